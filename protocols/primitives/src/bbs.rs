@@ -1,0 +1,150 @@
+//! BBS+ signatures on BLS12-381 (Au, Susilo and Mu), and their lean form (Tessaro and Zhu).
+
+use std::sync::LazyLock;
+
+use blstrs::{Bls12, G1Affine, G1Projective, G2Affine, G2Prepared, G2Projective, Scalar};
+use ff::Field;
+use group::Group;
+use pairing::{MillerLoopResult, MultiMillerLoop};
+use rand_core::CryptoRng;
+
+/// Which signature scheme.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Variant {
+    /// Signatures are (A, e, s).
+    Plus,
+    /// Signatures are (A, e).
+    Lean,
+}
+
+impl Variant {
+    /// Whether signatures carry the nonce `s`.
+    pub fn has_s(self) -> bool {
+        self == Self::Plus
+    }
+}
+
+/// A signature: `a` is `(g1 + s * h0 + sum of m_k * h_k) / (x + e)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// The point A.
+    pub a: G1Projective,
+    /// The exponent nonce.
+    pub e: Scalar,
+    /// The message nonce; the lean variant has none.
+    pub s: Option<Scalar>,
+}
+
+/// A public key, prepared for pairings.
+#[derive(Clone)]
+pub struct PublicKey {
+    point: G2Projective,
+    prepared: G2Prepared,
+}
+
+static PREPARED_G2: LazyLock<G2Prepared> =
+    LazyLock::new(|| G2Affine::from(G2Projective::generator()).into());
+
+impl PublicKey {
+    /// Prepares `point`.
+    pub fn new(point: G2Projective) -> Self {
+        LazyLock::force(&PREPARED_G2);
+        Self { point, prepared: G2Affine::from(point).into() }
+    }
+
+    /// The key, `x * g2`.
+    pub fn point(&self) -> &G2Projective {
+        &self.point
+    }
+
+    /// Whether `(x + e) * a = base`, tested as `e(a, pk) * e(e * a - base, g2) = 1`.
+    pub fn divides(&self, base: &G1Projective, a: &G1Projective, e: &Scalar) -> bool {
+        if (a.is_identity() | self.point.is_identity()).into() {
+            return false;
+        }
+        let (left, right) = (G1Affine::from(a), G1Affine::from(a * e - base));
+        let product = Bls12::multi_miller_loop(&[(&left, &self.prepared), (&right, &PREPARED_G2)]);
+        product.final_exponentiation().is_identity().into()
+    }
+}
+
+/// The public parameters for messages of a fixed number of attributes.
+#[derive(Clone, Debug)]
+pub struct Scheme {
+    variant: Variant,
+    /// h0 if the variant has it, then one per attribute.
+    generators: Vec<G1Projective>,
+}
+
+impl Scheme {
+    /// Hashes the generators to the curve, so that nobody knows their discrete logarithms.
+    pub fn new(variant: Variant, attributes: usize) -> Self {
+        const DOMAIN: &[u8] = b"UCLAB-V01-BBS-GENERATORS-with-BLS12381G1_XMD:SHA-256_SSWU_RO_";
+        let generator = |index: u64| G1Projective::hash_to_curve(&index.to_be_bytes(), DOMAIN, &[]);
+        let first = u64::from(!variant.has_s());
+        Self { variant, generators: (first..=attributes as u64).map(generator).collect() }
+    }
+
+    /// The variant.
+    pub fn variant(&self) -> Variant {
+        self.variant
+    }
+
+    /// h0, h1, ..., without h0 in the lean variant.
+    pub fn generators(&self) -> &[G1Projective] {
+        &self.generators
+    }
+
+    /// The generator of `s`.
+    pub fn h0(&self) -> Option<&G1Projective> {
+        self.generators.first().filter(|_| self.variant.has_s())
+    }
+
+    /// One generator per attribute.
+    pub fn attribute_generators(&self) -> &[G1Projective] {
+        &self.generators[usize::from(self.variant.has_s())..]
+    }
+
+    /// The number of attributes in a message.
+    pub fn attributes(&self) -> usize {
+        self.attribute_generators().len()
+    }
+
+    /// `g1 + s * h0 + sum of m_k * h_k`, leaving out h0 without `s`. Not constant time.
+    ///
+    /// # Panics
+    /// If the number of messages is wrong, or the lean variant is given an `s`.
+    pub fn base(&self, messages: &[Scalar], s: Option<Scalar>) -> G1Projective {
+        let points = if s.is_some() { self.generators() } else { self.attribute_generators() };
+        let scalars: Vec<Scalar> = s.iter().chain(messages).copied().collect();
+        assert!(messages.len() == self.attributes() && scalars.len() == points.len());
+        G1Projective::generator() + public_sum(points, &scalars)
+    }
+
+    /// Signs with the whole secret key.
+    pub fn sign(&self, key: &Scalar, messages: &[Scalar], rng: &mut impl CryptoRng) -> Signature {
+        let s = self.variant.has_s().then(|| Scalar::random(rng));
+        loop {
+            let e = Scalar::random(rng);
+            if let Some(inverse) = (key + e).invert().into_option() {
+                return Signature { a: self.base(messages, s) * inverse, e, s };
+            }
+        }
+    }
+
+    /// Verifies a signature. The identity is neither a valid `a` nor a valid key.
+    pub fn verify(&self, key: &PublicKey, messages: &[Scalar], signature: &Signature) -> bool {
+        messages.len() == self.attributes()
+            && signature.s.is_some() == self.variant.has_s()
+            && key.divides(&self.base(messages, signature.s), &signature.a, &signature.e)
+    }
+}
+
+/// `sum of scalars[k] * points[k]`, for public scalars: it is not constant time.
+pub fn public_sum(points: &[G1Projective], scalars: &[Scalar]) -> G1Projective {
+    if points.is_empty() || scalars.is_empty() {
+        return G1Projective::identity();
+    }
+    G1Projective::multi_exp(points, scalars)
+}

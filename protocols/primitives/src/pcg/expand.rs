@@ -1,0 +1,117 @@
+use std::collections::BTreeMap;
+
+use blstrs::Scalar;
+use ff::Field;
+
+use super::{Noise, Params, Seed};
+use crate::Transcript;
+use crate::dpf::{Engine, Term};
+use crate::ntt::Ntt;
+
+/// Runs independent jobs, perhaps on several threads.
+pub trait Workers {
+    /// Returns `job(0), ..., job(count - 1)`.
+    fn run<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T>;
+}
+
+/// Runs the jobs in turn on the calling thread.
+pub struct OneThread;
+
+impl Workers for OneThread {
+    fn run<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        (0..count).map(job).collect()
+    }
+}
+
+/// Expands noise and seeds under one public vector (1, a_2, ..., a_c).
+pub struct Expander<'a, W> {
+    params: Params,
+    workers: &'a W,
+    ntt: Ntt,
+    /// a_2 to a_c, drawn directly as their values at the roots.
+    public: Vec<Vec<Scalar>>,
+}
+
+/// Entries per job when polynomials are combined.
+const STRIPE: usize = 512;
+
+impl<'a, W: Workers> Expander<'a, W> {
+    /// All parties must use the same `session`, and no party may choose it.
+    pub fn new(params: Params, session: &[u8], workers: &'a W) -> Self {
+        let public = workers.run(params.compression - 1, |index| {
+            let oracle = Transcript::new("pcg public vector").bytes(session).number(index as u64);
+            let mut rng = oracle.rng();
+            (0..params.batch).map(|_| Scalar::random(&mut rng)).collect()
+        });
+        let ntt = Ntt::new(params.batch).expect("a valid batch size has a transform");
+        Self { params, workers, ntt, public }
+    }
+
+    /// The N pseudorandom scalars that `noise` stands for.
+    pub fn vector(&self, noise: &Noise) -> Vec<Scalar> {
+        let Self { params, ntt, .. } = self;
+        let polynomials = self.workers.run(params.compression, |index| {
+            let mut polynomial = vec![Scalar::ZERO; params.batch];
+            for (slot, (offset, value)) in params.slots().zip(noise.terms.iter()) {
+                if slot.polynomial == index {
+                    polynomial[slot.block * params.block_len() + *offset as usize] += value;
+                }
+            }
+            ntt.evaluate(&mut polynomial);
+            ((0, index), polynomial)
+        });
+        self.combine(&polynomials)
+    }
+
+    /// The sum of the shares that `seeds` stand for.
+    ///
+    /// Everything that meets the same public multiplier a_i * a_j is added before it is
+    /// transformed, so this takes at most ten transforms however many seeds there are.
+    pub fn shares(&self, seeds: &[&Seed]) -> Vec<Scalar> {
+        let Self { params, ntt, .. } = self;
+        let blocks = params.batch / params.block_len();
+        let mut terms: BTreeMap<(usize, usize), Vec<Vec<Term>>> = BTreeMap::new();
+        for seed in seeds {
+            for ((left, right), key) in seed.correlation.products(params).zip(&seed.keys) {
+                let (i, j) = (left.polynomial, right.polynomial);
+                let by_block =
+                    terms.entry((i.min(j), i.max(j))).or_insert_with(|| vec![Vec::new(); blocks]);
+                for window in 0..seed.correlation.windows() {
+                    // X^N = -1: what passes the end comes back negated.
+                    let block = left.block + right.block + window;
+                    by_block[block % blocks].push(Term { key, window, negate: block >= blocks });
+                }
+            }
+        }
+        let terms: Vec<_> = terms.into_iter().collect();
+        let polynomials = self.workers.run(terms.len(), |index| {
+            let (multipliers, by_block) = &terms[index];
+            let mut polynomial = vec![Scalar::ZERO; params.batch];
+            for (block, terms) in polynomial.chunks_mut(params.block_len()).zip(by_block) {
+                Engine::fastest().add(terms, block);
+            }
+            ntt.evaluate(&mut polynomial);
+            (*multipliers, polynomial)
+        });
+        self.combine(&polynomials)
+    }
+
+    /// The sum of a_i * a_j * polynomial, entry by entry.
+    fn combine(&self, polynomials: &[((usize, usize), Vec<Scalar>)]) -> Vec<Scalar> {
+        let (public, stripe) = (&self.public, STRIPE.min(self.params.batch));
+        let stripes = self.workers.run(self.params.batch / stripe, |index| {
+            let mut sums = vec![Scalar::ZERO; stripe];
+            for ((i, j), values) in polynomials {
+                for (sum, entry) in sums.iter_mut().zip(index * stripe..) {
+                    let mut value = values[entry];
+                    for multiplier in [i, j].into_iter().filter_map(|index| index.checked_sub(1)) {
+                        value *= &public[multiplier][entry];
+                    }
+                    *sum += &value;
+                }
+            }
+            sums
+        });
+        stripes.concat()
+    }
+}

@@ -1,0 +1,98 @@
+use blstrs::Scalar;
+use rand_core::CryptoRng;
+
+use super::{Noise, Params, Slot};
+use crate::dpf::Key;
+
+/// What a pair of seeds multiplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Correlation {
+    /// A vector by a scalar.
+    Vole,
+    /// Two vectors, entry by entry.
+    Ole,
+}
+
+impl Correlation {
+    /// The factors of each point function. A scalar counts as one term at position 0 of the
+    /// first polynomial, whose public multiplier is 1; so both kinds expand alike.
+    pub(super) fn products(self, params: &Params) -> impl Iterator<Item = (Slot, Slot)> + use<> {
+        let right = params.slots().take(if self == Self::Vole { 1 } else { usize::MAX });
+        params.slots().flat_map(move |left| right.clone().map(move |right| (left, right)))
+    }
+
+    /// The number of blocks in a point function's domain: a sum of two offsets needs two.
+    pub(super) fn windows(self) -> usize {
+        if self == Self::Vole { 1 } else { 2 }
+    }
+
+    fn depth(self, params: &Params) -> u32 {
+        (params.block_len() * self.windows()).ilog2()
+    }
+
+    /// The length of an encoded seed.
+    pub fn seed_len(self, params: &Params) -> usize {
+        self.products(params).count() * Key::encoded_len(self.depth(params))
+    }
+}
+
+/// One party's half of a correlation.
+pub struct Seed {
+    pub(super) correlation: Correlation,
+    /// In the order of [`Correlation::products`].
+    pub(super) keys: Vec<Key>,
+}
+
+impl Seed {
+    /// Construction 3, steps 2 to 4: positions add and coefficients multiply.
+    pub fn ole(
+        params: &Params,
+        left: &Noise,
+        right: &Noise,
+        rng: &mut impl CryptoRng,
+    ) -> [Self; 2] {
+        Self::pair(params, Correlation::Ole, left, &right.terms, rng)
+    }
+
+    /// Construction 4, steps 2 to 4.
+    pub fn vole(params: &Params, left: &Noise, x: &Scalar, rng: &mut impl CryptoRng) -> [Self; 2] {
+        Self::pair(params, Correlation::Vole, left, &[(0, *x)], rng)
+    }
+
+    fn pair(
+        params: &Params,
+        correlation: Correlation,
+        left: &Noise,
+        right: &[(u64, Scalar)],
+        rng: &mut impl CryptoRng,
+    ) -> [Self; 2] {
+        let depth = correlation.depth(params);
+        let mut seeds = [(); 2].map(|()| Self { correlation, keys: Vec::new() });
+        for (left_offset, left_value) in left.terms.iter() {
+            for (right_offset, right_value) in right {
+                let keys =
+                    Key::pair(depth, left_offset + right_offset, &(left_value * right_value), rng);
+                seeds.iter_mut().zip(keys).for_each(|(seed, key)| seed.keys.push(key));
+            }
+        }
+        seeds
+    }
+
+    /// The seed as bytes.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.keys.iter().for_each(|key| key.encode(&mut bytes));
+        bytes.shrink_to_fit();
+        bytes
+    }
+
+    /// Reads what [`Self::encode`] wrote for the same parameters.
+    pub fn decode(params: &Params, correlation: Correlation, bytes: &[u8]) -> Option<Self> {
+        if bytes.len() != correlation.seed_len(params) {
+            return None;
+        }
+        let keys = bytes.chunks(Key::encoded_len(correlation.depth(params))).map(Key::decode);
+        Some(Self { correlation, keys: keys.collect::<Option<_>>()? })
+    }
+}
