@@ -1,1 +1,29 @@
-//! x
+//! A laboratory for multi-party protocols: scenario files, the runner and its reports.
+//!
+//! To run a protocol of your own from scenario files, implement
+//! [`Protocol`](runtime::registry::Protocol) and add it to the registry:
+//!
+//! ```no_run
+//! # use uclab::blocks::all_to_all::AllToAll as MyProtocol;
+//! fn main() -> std::process::ExitCode {
+//!     uclab::main(uclab::registry().with(MyProtocol))
+//! }
+//! ```
+
+mod bundled;
+mod cli;
+mod commands;
+mod error;
+mod machine;
+mod output;
+mod runner;
+mod scenario;
+
+pub use cli::main;
+use uclab_runtime::registry::Registry;
+pub use {uclab_bbs as bbs, uclab_blocks as blocks, uclab_runtime as runtime};
+
+/// The protocols that ship with uclab.
+pub fn registry() -> Registry {
+    Registry::default().with(bbs::Tbbs).with(blocks::all_to_all::AllToAll)
+}

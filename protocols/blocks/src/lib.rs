@@ -1,1 +1,23 @@
-//! x
+//! Building blocks for uclab's protocols: one module per functionality, ideal beside real.
+//!
+//! Each module has a trait for the party's side of the functionality, `declare` to add what it
+//! needs to a protocol's declarations, and `realize` to build the implementation that a scenario
+//! chose. A call takes a session of its own, whose members are the parties that take part.
+
+pub mod all_to_all;
+pub mod broadcast;
+pub mod commit;
+pub mod keygen;
+mod relay;
+pub mod wire;
+pub mod zk;
+
+/// Makes each type a message with the given name.
+#[macro_export]
+macro_rules! messages {
+    ($($type:ident $(<$parameter:ident: $bound:path>)? = $name:literal),+ $(,)?) => {$(
+        impl$(<$parameter: $bound>)? ::uclab_runtime::Message for $type$(<$parameter>)? {
+            const NAME: &'static str = $name;
+        }
+    )+};
+}

@@ -1,0 +1,170 @@
+//! What `ideal` and `dealt` share: a trusted dealer that learns the key shares, and hands out
+//! values at the moment they are needed.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use blstrs::{G2Projective, Scalar};
+use ff::Field;
+use group::Group;
+use rand_core::Rng;
+use serde::{Deserialize, Serialize};
+use uclab_blocks::{messages, wire};
+use uclab_primitives::Transcript;
+use uclab_primitives::sharing::{Quorum, interpolate_public};
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Requirement, Trusted};
+
+use super::{Config, Prep, Presignature, Seeds, Tuples};
+use crate::setup::KeyClaim;
+use crate::{KeyShare, WireScalar};
+
+const TUPLE_CALL_WELL_FORMED: Requirement = Requirement::new(
+    "tuple-call-well-formed",
+    "A call to F_Prep names t distinct servers, its caller among them",
+);
+
+/// F_Prep consults the adversary with this when all servers have called it.
+#[non_exhaustive]
+pub struct Initialized {
+    /// The public key.
+    pub public_key: G2Projective,
+}
+
+#[derive(Serialize, Deserialize)]
+struct InitCall {
+    key: KeyClaim,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Ready;
+
+#[derive(Serialize, Deserialize)]
+struct TupleCall {
+    index: u64,
+    signers: Vec<u16>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TupleOutput(Vec<WireScalar>);
+
+messages!(InitCall = "prep-call", Ready = "prep-ready");
+messages!(TupleCall = "tuple-call", TupleOutput = "tuple");
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.message::<InitCall>().message::<TupleCall>().requirement(&TUPLE_CALL_WELL_FORMED)
+}
+
+/// What the functionality knows after its initialisation.
+pub(super) struct Secrets {
+    pub(super) config: Config,
+    /// From server 1 on.
+    key_shares: Vec<Scalar>,
+    coins: [u8; 32],
+}
+
+impl Secrets {
+    pub(super) fn key_share(&self, server: u16) -> Scalar {
+        self.key_shares[usize::from(server) - 1]
+    }
+
+    /// Values that depend on `place` alone, and not on who asks first.
+    pub(super) fn draw<const N: usize>(&self, place: impl IntoIterator<Item = u64>) -> [Scalar; N] {
+        let start = Transcript::new("dealer's coins").bytes(&self.coins);
+        let mut rng = place.into_iter().fold(start, Transcript::number).rng();
+        [(); N].map(|()| Scalar::random(&mut rng))
+    }
+}
+
+/// A valid call in the Tuple phase.
+pub(super) struct Query {
+    pub(super) index: u64,
+    pub(super) signers: Quorum,
+    pub(super) caller: u16,
+}
+
+/// Turns the dealer's answer into a presignature, at the party's own cost.
+pub(super) type Finish = fn(&KeyShare, &Quorum, &[Scalar]) -> Presignature;
+
+pub(super) struct Dealer {
+    init: PartyId,
+    tuple: PartyId,
+    finish: Finish,
+}
+
+impl Dealer {
+    pub(super) fn new(
+        env: &mut Env,
+        config: Config,
+        answer: impl Fn(&Trusted, &Secrets, Query) -> Result<Vec<Scalar>, Abort> + 'static,
+        finish: Finish,
+    ) -> Self {
+        let secrets = Rc::new(OnceCell::new());
+        let slot = secrets.clone();
+        let init = env.trusted("prep", async move |f| {
+            let learnt = initialize(f, config).await?;
+            slot.get_or_init(|| learnt);
+            f.send_all(f.members(), &Ready)
+        });
+        let tuple = env.trusted("prep", async move |f| {
+            let (caller, call) = f.recv_any::<TupleCall>().await?;
+            let signers = Quorum::new(&call.signers, config.t.into(), config.n.into());
+            let valid = signers.zip(caller.number()).zip(secrets.get());
+            let valid = valid.filter(|((signers, caller), _)| signers.position(*caller).is_some());
+            let ((signers, number), secrets) = f.require(&TUPLE_CALL_WELL_FORMED, valid, caller)?;
+            let values = answer(f, secrets, Query { index: call.index, signers, caller: number })?;
+            f.send(caller, &TupleOutput(wire::scalars(&values)))
+        });
+        Self { init, tuple, finish }
+    }
+}
+
+async fn initialize(f: &Trusted, config: Config) -> Result<Secrets, Abort> {
+    let calls = f.gather::<InitCall>(f.members()).await?;
+    let key_shares = KeyClaim::verify_all(f, calls.iter().map(|(_, call)| &call.key))?;
+    let points: Vec<_> = key_shares.iter().map(|share| G2Projective::generator() * share).collect();
+    f.consult(Initialized { public_key: interpolate_public(&points, config.t.into()).0 })?;
+    let mut coins = [0; 32];
+    f.rng().fill_bytes(&mut coins);
+    Ok(Secrets { config, key_shares, coins })
+}
+
+impl Prep for Dealer {
+    fn setup<'a>(&'a self, ctx: Ctx, key: &'a KeyShare) -> Pending<'a, Box<dyn Seeds>> {
+        Box::pin(async move {
+            let Ready = ctx.call(self.init, &InitCall { key: KeyClaim::new(key) }).await?;
+            Ok(Box::new(Account { dealer: self.tuple, key: key.clone(), finish: self.finish }) as _)
+        })
+    }
+}
+
+#[derive(Clone)]
+struct Account {
+    dealer: PartyId,
+    key: KeyShare,
+    finish: Finish,
+}
+
+impl Seeds for Account {
+    fn expand(&self, ctx: &Ctx) -> Box<dyn Tuples> {
+        ctx.ideally(|| Box::new(self.clone()))
+    }
+}
+
+impl Tuples for Account {
+    fn tuple<'a>(
+        &'a self,
+        ctx: &'a Ctx,
+        index: usize,
+        signers: &'a Quorum,
+    ) -> Pending<'a, Presignature> {
+        Box::pin(async move {
+            // A session to itself, so that no other signer's bad call can end it.
+            let own = ctx.ideally(|| ctx.among(format_args!("tuple-{}", ctx.me()), &[ctx.me()]));
+            let call = TupleCall { index: index as u64, signers: signers.parties().to_vec() };
+            let TupleOutput(output) = own.call(self.dealer, &call).await?;
+            let values = wire::values(&output);
+            Ok(ctx.span("adapt", || (self.finish)(&self.key, signers, &values)))
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! Ideal VOLE and OLE values under the real Adapt step, to time many signers without a PCG.
+//! As with a PCG, the values depend on the index and not on the signer set.
+
+use blstrs::Scalar;
+use ff::Field;
+use uclab_primitives::sharing::Quorum;
+use uclab_runtime::Env;
+
+use super::adapt::{Cross, adapt};
+use super::dealer::{Dealer, Query, Secrets};
+use super::{Config, Presignature};
+use crate::KeyShare;
+
+pub(super) fn realize(env: &mut Env, config: Config) -> Dealer {
+    Dealer::new(env, config, |_, secrets, query| Ok(deal(secrets, &query)), finish)
+}
+
+/// The caller's a, e and s, and then its four cross terms with each other signer.
+fn deal(secrets: &Secrets, &Query { index, ref signers, caller }: &Query) -> Vec<Scalar> {
+    let vectors = |server: u16| {
+        let [a, e, s] = secrets.draw([index, server.into()]);
+        [a, e, if secrets.config.variant.has_s() { s } else { Scalar::ZERO }]
+    };
+    // The shares that `left` gets of a_left times the right party's key, e and s.
+    let left_shares = |left: u16, right: u16| secrets.draw::<3>([index, left.into(), right.into()]);
+    let own @ [_, e, s] = vectors(caller);
+    let mut values = own.to_vec();
+    for &peer in signers.parties().iter().filter(|&&peer| peer != caller) {
+        let ([peer_a, ..], mine, theirs) =
+            (vectors(peer), left_shares(caller, peer), left_shares(peer, caller));
+        values.extend([
+            mine[0],
+            peer_a * secrets.key_share(caller) - theirs[0],
+            mine[1] + peer_a * e - theirs[1],
+            mine[2] + peer_a * s - theirs[2],
+        ]);
+    }
+    values
+}
+
+fn finish(key: &KeyShare, signers: &Quorum, values: &[Scalar]) -> Presignature {
+    let (own, cross) = values.split_first_chunk().expect("the dealer sends a, e and s");
+    let mut cross = cross.as_chunks().0.iter();
+    adapt(key, signers, *own, |_| {
+        let &[peer_key, own_key, e, s] = cross.next().expect("four values per peer");
+        Cross { peer_key, own_key, e, s }
+    })
+}

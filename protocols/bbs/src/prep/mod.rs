@@ -1,0 +1,144 @@
+//! F_Prep: presignatures for any set of t signers, without interaction.
+//!
+//! The public items are the interfaces that F_Prep and F_Setup offer the adversary.
+
+mod adapt;
+mod dealer;
+mod dealt;
+pub(crate) mod ideal;
+pub(crate) mod pcg;
+
+use std::rc::Rc;
+
+use blstrs::Scalar;
+pub use dealer::Initialized;
+pub use ideal::CorruptTuple;
+pub(crate) use pcg::memory as pcg_memory;
+use uclab_primitives::bbs::Variant;
+use uclab_primitives::sharing::Quorum;
+use uclab_runtime::registry::{Settings, Spec};
+use uclab_runtime::{Abort, Check, Ctx, Env, Pending, Requirement};
+use zeroize::Zeroize;
+
+pub use crate::setup::ideal::Dealing;
+use crate::{KeyShare, setup};
+
+const INDEX_IN_BATCH: Requirement =
+    Requirement::new("index-in-batch", "A request's index is below the batch size");
+const PRESIGNATURE_UNSPENT: Check = Check::new(
+    "presignature-unspent",
+    "No index is used twice, whatever the messages and the signer set",
+);
+
+/// One signer's additive shares of a, e, s, `delta = a * (sk + e)` and `alpha = a * s`.
+/// The lean variant leaves `s` and `alpha` at zero. Signing consumes it.
+#[derive(Default)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the paper's symbols, explained above")]
+pub struct Presignature {
+    pub a: Scalar,
+    pub e: Scalar,
+    pub s: Scalar,
+    pub delta: Scalar,
+    pub alpha: Scalar,
+}
+
+impl Presignature {
+    pub(crate) fn to_array(&self) -> [Scalar; 5] {
+        [self.a, self.e, self.s, self.delta, self.alpha]
+    }
+
+    pub(crate) fn from_array([a, e, s, delta, alpha]: [Scalar; 5]) -> Self {
+        Self { a, e, s, delta, alpha }
+    }
+}
+
+impl Drop for Presignature {
+    fn drop(&mut self) {
+        let Self { a, e, s, delta, alpha } = self;
+        [a, e, s, delta, alpha].into_iter().for_each(Zeroize::zeroize);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Config {
+    pub(crate) n: u16,
+    pub(crate) t: u16,
+    pub(crate) variant: Variant,
+    pub(crate) pcg: uclab_primitives::pcg::Params,
+}
+
+impl Config {
+    /// The scalar in a server's VOLE instances: its key share, or with n-of-n its additive share.
+    pub(crate) fn vole_scalar(&self, server: u16, key_share: &Scalar) -> Scalar {
+        let everyone = Quorum::new(&Vec::from_iter(1..=self.n), self.t.into(), self.n.into());
+        everyone.map_or(*key_share, |all| {
+            key_share * all.coefficient::<Scalar>(usize::from(server) - 1)
+        })
+    }
+}
+
+/// The party's side of the functionality, in three stages.
+pub(crate) trait Prep {
+    /// The interactive part, among all servers.
+    fn setup<'a>(&'a self, ctx: Ctx, key: &'a KeyShare) -> Pending<'a, Box<dyn Seeds>>;
+}
+
+pub(crate) trait Seeds {
+    /// The local part.
+    fn expand(&self, ctx: &Ctx) -> Box<dyn Tuples>;
+}
+
+pub(crate) trait Tuples {
+    /// The Tuple phase, for an index within the batch and signers that include this party.
+    fn tuple<'a>(
+        &'a self,
+        ctx: &'a Ctx,
+        index: usize,
+        signers: &'a Quorum,
+    ) -> Pending<'a, Presignature>;
+}
+
+/// A server's presignatures, behind the guard that spends each of them once.
+pub(crate) struct Stock {
+    tuples: Box<dyn Tuples>,
+    batch: usize,
+}
+
+impl Stock {
+    pub(crate) fn new(tuples: Box<dyn Tuples>, config: &Config) -> Self {
+        Self { tuples, batch: config.pcg.batch() }
+    }
+
+    /// Departure: the paper reduces the index mod N but records it unreduced, and keys tuples by
+    /// the signer set too. A second use of a, e and s gives away a forgery or the key.
+    pub(crate) async fn take(
+        &self,
+        ctx: &Ctx,
+        index: u64,
+        signers: &Quorum,
+    ) -> Result<Presignature, Abort> {
+        let position = usize::try_from(index).ok().filter(|&position| position < self.batch);
+        let position = ctx.require(&INDEX_IN_BATCH, position, None)?;
+        ctx.check(&PRESIGNATURE_UNSPENT, ctx.store().mark("spent presignatures", index), None)?;
+        Ok(ctx.choose(self.tuples.tuple(ctx, position, signers).await?).await)
+    }
+}
+
+pub(crate) fn declare(spec: Spec) -> Spec {
+    let summary = "Presignatures; `pcg` is Construction 2, and `dealt` has ideal VOLE and OLE \
+        values under the real Adapt step";
+    spec.functionality("prep", &["pcg", "ideal", "dealt"], summary)
+        .with(setup::declare)
+        .with(dealer::declare)
+        .requirement(&INDEX_IN_BATCH)
+        .check(&PRESIGNATURE_UNSPENT)
+}
+
+pub(crate) fn realize(env: &mut Env, settings: &Settings, config: Config) -> Rc<dyn Prep> {
+    match settings.choice("realize.prep") {
+        "ideal" => Rc::new(ideal::realize(env, config)),
+        "dealt" => Rc::new(dealt::realize(env, config)),
+        _ => Rc::new(pcg::PcgPrep { config, setup: setup::realize(env, config) }),
+    }
+}

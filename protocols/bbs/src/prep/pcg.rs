@@ -1,0 +1,171 @@
+//! Construction 2: preprocessing from pairwise generators for VOLE and OLE.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use blstrs::Scalar;
+use ff::Field;
+use rand_core::Rng;
+use uclab_primitives::pcg::{Correlation, Expander, Noise, Seed, Workers};
+use uclab_primitives::sharing::Quorum;
+use uclab_runtime::{Bytes, Ctx, Pending};
+use zeroize::Zeroizing;
+
+use super::adapt::{Cross, adapt};
+use super::{Config, Prep, Presignature, Seeds, Tuples};
+use crate::KeyShare;
+use crate::setup::{NoiseSeeds, PairSeeds, Setup};
+
+const SCALAR_BYTES: usize = 32;
+
+pub(crate) struct PcgPrep {
+    pub(crate) config: Config,
+    pub(crate) setup: Rc<dyn Setup>,
+}
+
+impl Prep for PcgPrep {
+    fn setup<'a>(&'a self, ctx: Ctx, key: &'a KeyShare) -> Pending<'a, Box<dyn Seeds>> {
+        Box::pin(async move {
+            // Step 2
+            let mut rho = NoiseSeeds::default();
+            for seed in [&mut rho.a, &mut rho.e, &mut rho.s] {
+                ctx.rng().fill_bytes(seed);
+            }
+            let pairs = self.setup.deal(ctx.child("seeds"), key, &rho).await?;
+            let own = size_of::<NoiseSeeds>() + SCALAR_BYTES;
+            ctx.stored(own + pairs.iter().map(PairSeeds::len).sum::<usize>());
+            let (config, key, session) = (self.config, key.clone(), *ctx.session_id());
+            Ok(Box::new(PcgSeeds { config, key, session, rho, pairs }) as _)
+        })
+    }
+}
+
+pub(crate) struct PcgSeeds {
+    pub(crate) config: Config,
+    pub(crate) key: KeyShare,
+    /// The public vector comes from the setup's session, which no party chooses.
+    pub(crate) session: [u8; 32],
+    pub(crate) rho: NoiseSeeds,
+    /// In rising order of peers.
+    pub(crate) pairs: Vec<PairSeeds>,
+}
+
+/// One value per index. The lean variant leaves those for s empty.
+type Column = Zeroizing<Vec<Scalar>>;
+
+fn entry(column: &Column, index: usize) -> Scalar {
+    column.get(index).copied().unwrap_or(Scalar::ZERO)
+}
+
+/// The number of columns that a server keeps.
+fn columns(config: &Config) -> usize {
+    let (s, peers) = (usize::from(config.variant.has_s()), usize::from(config.n) - 1);
+    if config.t == config.n { 3 + 2 * s } else { 2 + s + peers * (3 + s) }
+}
+
+/// Roughly the most memory that all servers' seeds and presignatures need.
+pub(crate) fn memory(config: &Config) -> u64 {
+    // The twiddles, the public vector, ten polynomials, and their combination twice.
+    const WORKING_COLUMNS: u64 = 16;
+    // Decoded seeds, with their index, take about three times their bytes.
+    const DECODED_COPIES: u64 = 3;
+    let (n, column) = (u64::from(config.n), (config.pcg.batch() * SCALAR_BYTES) as u64);
+    let oles = if config.variant.has_s() { 4 } else { 2 };
+    let seeds = (n - 1) * oles * Correlation::Ole.seed_len(&config.pcg) as u64;
+    (n * columns(config) as u64 + WORKING_COLUMNS) * column + (n + DECODED_COPIES) * seeds
+}
+
+struct Cores<'a>(&'a Ctx);
+
+impl Workers for Cores<'_> {
+    fn run<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        self.0.parallel(count, job)
+    }
+}
+
+impl Seeds for PcgSeeds {
+    fn expand(&self, ctx: &Ctx) -> Box<dyn Tuples> {
+        let (total, done) = (columns(&self.config), Cell::new(0.0));
+        let expanded = self.expand_on(&Cores(ctx), || {
+            done.update(|done| done + 1.0);
+            ctx.progress(done.get() / total as f64);
+        });
+        ctx.stored(total * self.config.pcg.batch() * SCALAR_BYTES);
+        Box::new(expanded)
+    }
+}
+
+impl PcgSeeds {
+    /// Step 3. It calls `tick` after each column.
+    pub(crate) fn expand_on(&self, workers: &impl Workers, tick: impl Fn()) -> Expanded {
+        let (params, has_s) = (&self.config.pcg, self.config.variant.has_s());
+        let expander = Expander::new(*params, &self.session, workers);
+        let column = |values: Vec<Scalar>| {
+            tick();
+            Column::new(values)
+        };
+        let vector = |rho| column(expander.vector(&Noise::derive(params, rho)));
+        let shares = |encoded: &[(Correlation, &Bytes)]| {
+            let decode = |&(kind, bytes): &(_, &Bytes)| Seed::decode(params, kind, bytes);
+            let seeds = workers.run(encoded.len(), |index| decode(&encoded[index]));
+            let seeds = seeds.iter().map(|seed| seed.as_ref().expect("F_Setup's seeds are valid"));
+            column(expander.shares(&seeds.collect::<Vec<_>>()))
+        };
+        let if_s = |make: &dyn Fn() -> Column| if has_s { make() } else { Column::default() };
+        let own = [vector(&self.rho.a), vector(&self.rho.e), if_s(&|| vector(&self.rho.s))];
+
+        if self.config.t < self.config.n {
+            let cross = self.pairs.iter().map(|pair| {
+                let [peer_key, own_key] = pair.vole().map(|seed| shares(&[seed]));
+                [peer_key, own_key, shares(&pair.ole_e()), if_s(&|| shares(&pair.ole_s()))]
+            });
+            return Expanded::AnySigners { key: self.key.clone(), own, cross: cross.collect() };
+        }
+        // With n-of-n the signer set is known, so everything is summed before it is transformed,
+        // and steps 6 and 7 happen now. F_Setup has put the Lagrange coefficients into the seeds.
+        let pairs = || self.pairs.iter();
+        let mut delta =
+            shares(&Vec::from_iter(pairs().flat_map(|p| [p.vole(), p.ole_e()].concat())));
+        let mut alpha = if_s(&|| shares(&Vec::from_iter(pairs().flat_map(PairSeeds::ole_s))));
+        let key = self.config.vole_scalar(self.key.number, &self.key.secret);
+        let [a, e, s] = own;
+        delta.iter_mut().zip(a.iter().zip(e.iter())).for_each(|(d, (a, e))| *d += a * (e + key));
+        alpha.iter_mut().zip(a.iter().zip(s.iter())).for_each(|(alpha, (a, s))| *alpha += a * s);
+        Expanded::AllSigners([a, e, s, delta, alpha])
+    }
+}
+
+pub(crate) enum Expanded {
+    /// Finished presignatures.
+    AllSigners([Column; 5]),
+    /// a, e and s, and per peer the columns of a [`Cross`].
+    AnySigners { key: KeyShare, own: [Column; 3], cross: Vec<[Column; 4]> },
+}
+
+impl Expanded {
+    /// Steps 5 to 8.
+    pub(crate) fn at(&self, index: usize, signers: &Quorum) -> Presignature {
+        let entry = |column| entry(column, index);
+        match self {
+            Self::AllSigners(columns) => Presignature::from_array(columns.each_ref().map(entry)),
+            Self::AnySigners { key, own, cross } => {
+                adapt(key, signers, own.each_ref().map(entry), |peer| {
+                    let position = usize::from(peer) - 1 - usize::from(peer > key.number);
+                    let [peer_key, own_key, e, s] = cross[position].each_ref().map(entry);
+                    Cross { peer_key, own_key, e, s }
+                })
+            }
+        }
+    }
+}
+
+impl Tuples for Expanded {
+    fn tuple<'a>(
+        &'a self,
+        ctx: &'a Ctx,
+        index: usize,
+        signers: &'a Quorum,
+    ) -> Pending<'a, Presignature> {
+        Box::pin(async move { Ok(ctx.span("adapt", || self.at(index, signers))) })
+    }
+}

@@ -1,0 +1,122 @@
+//! Faust, Hazay, Kretzler, Rometsch and Schlosser, "Non-Interactive Threshold BBS+ From
+//! Pseudorandom Correlations".
+
+pub(crate) mod sign;
+
+use uclab_primitives::pcg::{self, Distribution};
+use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::{Env, PartyId};
+
+use crate::issuance::{self, Issuance};
+use crate::prep::{self, Config, Stock};
+
+/// The protocol `tbbs`.
+pub struct Tbbs;
+
+struct Run {
+    issuance: Issuance,
+    prep: Config,
+    with_client: bool,
+    settings: Settings,
+}
+
+impl Protocol for Tbbs {
+    fn spec(&self) -> Spec {
+        let batches = 1..=pcg::Params::MAX_BATCH as u64;
+        let batch = "Presignatures per batch: a power of two from 16 on, and a toy below 2048";
+        let noise = "Ring-LPN noise; the paper's is uniform, which takes far longer to expand";
+        let receiver = "Who gets the signature; `signers` is the paper's form, with no client";
+        Spec::new("tbbs", "Non-interactive threshold BBS+ from presignatures (Faust et al.)")
+            .with(issuance::declare)
+            .parameter(Parameter::integer("batch", batches, 2048, batch))
+            .parameter(Parameter::choice("noise", &["regular", "uniform"], noise))
+            .parameter(Parameter::choice("receiver", &["client", "signers"], receiver))
+            .with(prep::declare)
+            .with(sign::declare)
+            .phase("setup")
+            .phase("expand")
+            .phase("sign")
+    }
+
+    fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        let issuance = Issuance::plan(settings)?;
+        let pcg = plan_batch(settings, issuance.signatures)?;
+        Ok(Box::new(Run {
+            prep: Config { n: issuance.n, t: issuance.t, variant: issuance.variant, pcg },
+            issuance,
+            with_client: settings.choice("params.receiver") == "client",
+            settings: settings.clone(),
+        }))
+    }
+}
+
+fn plan_batch(settings: &Settings, signatures: u64) -> Result<pcg::Params, Invalid> {
+    let batch: usize = settings.integer("params.batch");
+    let uniform = settings.choice("params.noise") == "uniform";
+    let distribution = if uniform { Distribution::Uniform } else { Distribution::Regular };
+    let fitting = |count: usize| count.next_power_of_two().max(pcg::Params::MIN_BATCH);
+    let params = pcg::Params::new(batch, distribution).ok_or_else(|| {
+        let cause = if batch.is_power_of_two() {
+            format!("a batch of {batch} is below the smallest, {}", pcg::Params::MIN_BATCH)
+        } else {
+            format!("a batch of {batch} is not a power of two")
+        };
+        Invalid::new("params.batch", cause, format!("use batch = {}", fitting(batch)))
+    })?;
+    if signatures > batch as u64 {
+        let cause = format!("{signatures} signatures need more than a batch of {batch}");
+        let help = format!("use batch = {}", fitting(signatures as usize));
+        return Err(Invalid::new("params.signatures", cause, help).or_at("params.batch"));
+    }
+    Ok(params)
+}
+
+impl Run {
+    fn uses_pcg(&self) -> bool {
+        self.settings.choice("realize.prep") == "pcg"
+    }
+}
+
+impl Experiment for Run {
+    fn parties(&self) -> Vec<PartyId> {
+        let mut parties = self.issuance.servers();
+        parties.extend(self.with_client.then_some(PartyId::CLIENT));
+        parties
+    }
+
+    fn memory(&self) -> u64 {
+        self.issuance.memory() + if self.uses_pcg() { prep::pcg_memory(&self.prep) } else { 0 }
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let smallest = pcg::Params::SMALLEST_STUDIED_BATCH;
+        let toy = self.uses_pcg() && self.prep.pcg.batch() < smallest;
+        Vec::from_iter(toy.then(|| format!("toy parameters: a batch below {smallest}")))
+    }
+
+    fn run(&self, env: &mut Env) {
+        let (servers, config) = (self.issuance.servers(), self.prep);
+        let prep = prep::realize(env, &self.settings, config);
+        let Some((public, keys)) = self.issuance.generate_key(env, &self.settings) else { return };
+
+        let seeds =
+            env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
+        if !seeds.complete() {
+            return;
+        }
+        let stocks = env.phase("expand", &servers, async |ctx| {
+            Ok(Stock::new(seeds.own(ctx)?.expand(ctx), &config))
+        });
+        drop(seeds);
+
+        self.issuance.sign_all(env, self.with_client, async |ctx, order| {
+            if ctx.me() == PartyId::CLIENT {
+                sign::request(ctx, &public, order).await.map(Some)
+            } else if self.with_client {
+                sign::serve(ctx, &public, stocks.own(ctx)?).await.map(|()| None)
+            } else {
+                sign::sign_together(ctx, &public, stocks.own(ctx)?, order).await.map(Some)
+            }
+        });
+    }
+}

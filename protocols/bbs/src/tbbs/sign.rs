@@ -1,0 +1,117 @@
+//! Construction 1: online signing. It is the same whatever made the key and the presignatures.
+
+use blstrs::{G1Projective, Scalar};
+use ff::Field;
+use serde::{Deserialize, Serialize};
+use uclab_blocks::{messages, wire};
+use uclab_primitives::bbs::{Scheme, Signature};
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Abort, Ctx, PartyId, Requirement};
+
+use crate::issuance::Public;
+use crate::prep::{Presignature, Stock};
+use crate::request::Order;
+use crate::{WirePoint, WireScalar};
+
+const PARTIAL_WELL_FORMED: Requirement =
+    Requirement::new("partial-well-formed", "A partial signature has an s iff the variant has one");
+const DELTA_INVERTIBLE: Requirement =
+    Requirement::new("delta-invertible", "The signers' deltas do not add up to zero");
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PartialSignature {
+    pub(crate) a: WirePoint,
+    pub(crate) delta: WireScalar,
+    pub(crate) e: WireScalar,
+    pub(crate) s: Option<WireScalar>,
+}
+
+messages!(PartialSignature = "partial-signature");
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.message::<PartialSignature>()
+        .requirement(&PARTIAL_WELL_FORMED)
+        .requirement(&DELTA_INVERTIBLE)
+}
+
+/// The client's side.
+pub(crate) async fn request(ctx: &Ctx, public: &Public, order: &Order) -> Result<Signature, Abort> {
+    order.send(ctx)?;
+    let partials = ctx.gather(&order.servers()).await?;
+    finish(ctx, public, order, &partials)
+}
+
+/// The signer's side, with a client.
+pub(crate) async fn serve(ctx: &Ctx, public: &Public, stock: &Stock) -> Result<(), Abort> {
+    let order = Order::receive(ctx, public).await?;
+    ctx.send(PartyId::CLIENT, &contribute(ctx, public, stock, &order).await?)
+}
+
+/// The paper's form: every signer has the order as its input, and gets the signature.
+pub(crate) async fn sign_together(
+    ctx: &Ctx,
+    public: &Public,
+    stock: &Stock,
+    order: &Order,
+) -> Result<Signature, Abort> {
+    let own = contribute(ctx, public, stock, order).await?;
+    ctx.send_all(&ctx.others(), &own)?;
+    let mut partials = ctx.gather(&ctx.others()).await?;
+    partials.push((ctx.me(), own));
+    finish(ctx, public, order, &partials)
+}
+
+async fn contribute(
+    ctx: &Ctx,
+    public: &Public,
+    stock: &Stock,
+    order: &Order,
+) -> Result<PartialSignature, Abort> {
+    // Step 1: taking a presignature spends it, whatever happens next.
+    let presignature = stock.take(ctx, order.index, &order.signers).await?;
+    // Step 2
+    let scheme = &public.scheme;
+    Ok(ctx.span("sign", || sign(scheme, &scheme.base(&order.messages, None), presignature)))
+}
+
+/// `base` is `g1 + sum of m_k * h_k`. The secret factors are applied in constant time.
+pub(crate) fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) -> PartialSignature {
+    let mut a = base * tuple.a;
+    if let Some(h0) = scheme.h0() {
+        a += h0 * tuple.alpha;
+    }
+    PartialSignature {
+        a: wire::Point(a),
+        delta: wire::Scalar(tuple.delta),
+        e: wire::Scalar(tuple.e),
+        s: scheme.variant().has_s().then_some(wire::Scalar(tuple.s)),
+    }
+}
+
+fn finish(
+    ctx: &Ctx,
+    public: &Public,
+    order: &Order,
+    partials: &[(PartyId, PartialSignature)],
+) -> Result<Signature, Abort> {
+    for (from, partial) in partials {
+        let fits = partial.s.is_some() == public.scheme.variant().has_s();
+        ctx.require(&PARTIAL_WELL_FORMED, fits.then_some(()), *from)?;
+    }
+    // Step 3a
+    let signature = ctx.span("reconstruct", || reconstruct(partials.iter().map(|(_, p)| p)));
+    // Step 3b. Departure: the paper's box outputs the signature in both branches.
+    public.accept(ctx, &order.messages, ctx.require(&DELTA_INVERTIBLE, signature, None)?)
+}
+
+pub(crate) fn reconstruct<'a>(
+    partials: impl Iterator<Item = &'a PartialSignature> + Clone,
+) -> Option<Signature> {
+    let delta: Scalar = partials.clone().map(|partial| partial.delta.0).sum();
+    let a: G1Projective = partials.clone().map(|partial| partial.a.0).sum();
+    Some(Signature {
+        a: a * delta.invert().into_option()?,
+        e: partials.clone().map(|partial| partial.e.0).sum(),
+        s: partials.map(|partial| partial.s.map(|s| s.0)).sum(),
+    })
+}

@@ -1,0 +1,66 @@
+//! Commitments in the random-oracle model (DKL+23, section 3.1).
+
+use std::rc::Rc;
+
+use rand_core::Rng;
+use serde::{Deserialize, Serialize};
+use uclab_primitives::Transcript;
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Abort, Bytes, Check, Ctx, PartyId, Pending, Step};
+
+use super::{Commit, Committed};
+use crate::broadcast::{Broadcast, Tentative};
+
+const COMMITMENT_OPENS: Check = Check::new(
+    "commitment-opens",
+    "An opening matches what its sender committed to in this session",
+);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Opening {
+    pub(crate) salt: [u8; 32],
+    pub(crate) value: Bytes,
+}
+
+crate::messages!(Opening = "opening");
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.message::<Opening>().check(&COMMITMENT_OPENS)
+}
+
+/// Departure: the session and the sender are hashed too, so that nobody can copy a commitment.
+fn digest(ctx: &Ctx, sender: PartyId, opening: &Opening) -> [u8; 32] {
+    let context = Transcript::new("commitment").bytes(ctx.session_id()).number(sender.code());
+    context.bytes(&opening.salt).bytes(&opening.value).digest()
+}
+
+pub(super) struct HashCommit(pub(super) Rc<dyn Broadcast>);
+
+impl Commit for HashCommit {
+    fn commit(&self, ctx: Ctx, value: Bytes) -> Result<Pending<'_, Committed<'_, Bytes>>, Abort> {
+        let mut own = Opening { salt: [0; 32], value };
+        ctx.rng().fill_bytes(&mut own.salt);
+        let commitment = Bytes(digest(&ctx, ctx.me(), &own).to_vec());
+        let commitments = self.0.broadcast(ctx.child("broadcast"), commitment)?;
+        Ok(Box::pin(async move {
+            let commitments = commitments.await?;
+            Ok(Step::new(move |()| {
+                // The openings travel beside the broadcast's echoes, which saves a round.
+                ctx.send_all(&ctx.others(), &own)?;
+                Ok(Box::pin(receive_openings(ctx, commitments)) as Pending<_>)
+            }))
+        }))
+    }
+}
+
+async fn receive_openings(
+    ctx: Ctx,
+    commitments: Tentative<'_>,
+) -> Result<Vec<(PartyId, Bytes)>, Abort> {
+    commitments.confirmation.await?;
+    let openings = ctx.gather::<Opening>(&ctx.others()).await?;
+    for ((from, opening), (_, commitment)) in openings.iter().zip(&commitments.values) {
+        ctx.check(&COMMITMENT_OPENS, digest(&ctx, *from, opening) == **commitment, *from)?;
+    }
+    Ok(openings.into_iter().map(|(from, opening)| (from, opening.value)).collect())
+}

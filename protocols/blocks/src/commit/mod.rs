@@ -1,0 +1,38 @@
+//! F_Com (DKL+23, Functionality A.1): every member commits to one value before any is opened.
+
+pub(crate) mod hash;
+pub(crate) mod ideal;
+
+use std::rc::Rc;
+
+use uclab_runtime::registry::{Settings, Spec};
+use uclab_runtime::{Abort, Bytes, Ctx, Env, PartyId, Pending, Step};
+
+use crate::broadcast;
+
+/// All commitments are in. Taking this step opens one's own; its result resolves to the other
+/// members' values, in rising order of parties. There is no way to open any earlier.
+pub type Committed<'a, T> = Step<'a, (), Pending<'a, Vec<(PartyId, T)>>>;
+
+/// The party's side of the functionality.
+pub trait Commit {
+    /// Commits to `value`. The result resolves once every other member has committed.
+    fn commit(&self, ctx: Ctx, value: Bytes) -> Result<Pending<'_, Committed<'_, Bytes>>, Abort>;
+}
+
+/// Declares `realize.commit`, and the broadcast under it.
+pub fn declare(spec: Spec) -> Spec {
+    let summary = "Commitments; `hash` broadcasts a salted hash of session, sender and value";
+    spec.functionality("commit", &["hash", "ideal"], summary)
+        .with(hash::declare)
+        .with(ideal::declare)
+        .with(broadcast::declare)
+}
+
+/// Builds the chosen implementation.
+pub fn realize(env: &mut Env, settings: &Settings) -> Rc<dyn Commit> {
+    match settings.choice("realize.commit") {
+        "ideal" => Rc::new(ideal::IdealCommit::new(env)),
+        _ => Rc::new(hash::HashCommit(broadcast::realize(env, settings))),
+    }
+}

@@ -1,0 +1,73 @@
+//! Key generation of Protocol 4.1 in Doerner et al., "Threshold BBS+ Signatures for Distributed
+//! Anonymous Credential Issuance", in three rounds.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use uclab_primitives::sharing::{Polynomial, interpolate_public};
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Abort, Check, Ctx, Pending, Requirement};
+use zeroize::Zeroizing;
+
+use super::{KeyGen, KeyShare, number};
+use crate::wire::{Curve, Scalar};
+use crate::zk::CommittedProof;
+
+const SHARES_ON_POLYNOMIAL: Check =
+    Check::new("shares-on-polynomial", "All public key shares lie on one polynomial of degree t-1");
+const KEY_NOT_IDENTITY: Requirement =
+    Requirement::new("key-not-identity", "The public key is not the identity");
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct DealtShare<G: Curve> {
+    pub(crate) share: Scalar<G::Scalar>,
+}
+
+crate::messages!(DealtShare<G: Curve> = "key-share");
+
+pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
+    spec.message::<DealtShare<G>>().check(&SHARES_ON_POLYNOMIAL).requirement(&KEY_NOT_IDENTITY)
+}
+
+pub(crate) struct Dkg<G> {
+    pub(crate) proofs: Rc<dyn CommittedProof<G>>,
+    pub(crate) threshold: usize,
+}
+
+impl<G: Curve> KeyGen<G> for Dkg<G> {
+    fn generate(&self, ctx: Ctx) -> Pending<'_, KeyShare<G>> {
+        Box::pin(self.run(ctx))
+    }
+}
+
+impl<G: Curve> Dkg<G> {
+    async fn run(&self, ctx: Ctx) -> Result<KeyShare<G>, Abort> {
+        let (me, others) = (number(ctx.me()), ctx.others());
+        // Step 1
+        let polynomial: Polynomial<G::Scalar> =
+            ctx.choose(Polynomial::random(self.threshold, &mut ctx.rng())).await;
+        for &party in &others {
+            ctx.send(party, &DealtShare::<G> { share: Scalar(polynomial.at(number(party))) })?;
+        }
+        // Step 2
+        let dealt = ctx.gather::<DealtShare<G>>(&others).await?;
+        let secret =
+            Zeroizing::new(dealt.iter().fold(polynomial.at(me), |sum, (_, d)| sum + d.share.0));
+        // Step 3. Departure: step 4 is left out, as the generators are hashed to the curve.
+        let own_point = G::generator() * *secret;
+        let committed = self.proofs.commit(ctx.child("zk"), own_point, &secret)?.await?;
+        // Steps 5 and 6
+        let opened = committed.take(())?.await?;
+        let mut public_shares: Vec<G> = opened.into_iter().map(|(_, point)| point).collect();
+        public_shares.insert(usize::from(me) - 1, own_point);
+        // Step 7. Departure: every share is checked against one polynomial. Subsets that merely
+        // cover all parties, as footnote 4 has it, can agree at 0 on different polynomials.
+        let (public_key, consistent) = interpolate_public(&public_shares, self.threshold);
+        ctx.check(&SHARES_ON_POLYNOMIAL, consistent, None)?;
+        // Step 8
+        let usable = (!bool::from(public_key.is_identity())).then_some(public_key);
+        let public_key = ctx.require(&KEY_NOT_IDENTITY, usable, None)?;
+        Ok(ctx.choose(KeyShare { number: me, secret, public_key, public_shares }).await)
+    }
+}

@@ -1,0 +1,55 @@
+//! F_KG: a Shamir sharing of a random secret key among servers `1..=n`, with its public key.
+
+pub(crate) mod dkg;
+mod ideal;
+
+use std::rc::Rc;
+
+pub use ideal::{CorruptShares, Delivery};
+use uclab_runtime::registry::{Settings, Spec};
+use uclab_runtime::{Ctx, Env, Pending};
+use zeroize::Zeroizing;
+
+use crate::wire::Curve;
+use crate::zk;
+
+/// One server's part of a shared key.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct KeyShare<G: Curve> {
+    /// The server's number.
+    pub number: u16,
+    /// The polynomial's value at that number.
+    pub secret: Zeroizing<G::Scalar>,
+    /// The secret key times the generator.
+    pub public_key: G,
+    /// Every server's share times the generator, from server 1 on.
+    pub public_shares: Vec<G>,
+}
+
+/// The party's side of the functionality.
+pub trait KeyGen<G: Curve> {
+    /// Generates a key. The members are servers `1..=n`.
+    fn generate(&self, ctx: Ctx) -> Pending<'_, KeyShare<G>>;
+}
+
+/// Declares `realize.keygen`, and the proofs under it.
+pub fn declare<G: Curve>(spec: Spec) -> Spec {
+    let summary = "Key generation; `dkg` is that of DKL+23's Protocol 4.1";
+    spec.functionality("keygen", &["dkg", "ideal"], summary)
+        .with(zk::declare::<G>)
+        .with(dkg::declare::<G>)
+        .message::<ideal::KeygenCall>()
+}
+
+/// Builds the chosen implementation, for keys that any `threshold` servers can use.
+pub fn realize<G: Curve>(env: &mut Env, settings: &Settings, threshold: u16) -> Rc<dyn KeyGen<G>> {
+    match settings.choice("realize.keygen") {
+        "ideal" => Rc::new(ideal::IdealKeyGen::new::<G>(env, threshold.into())),
+        _ => Rc::new(dkg::Dkg { proofs: zk::realize(env, settings), threshold: threshold.into() }),
+    }
+}
+
+fn number(party: uclab_runtime::PartyId) -> u16 {
+    party.number().expect("only servers hold key shares")
+}

@@ -1,0 +1,89 @@
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use uclab_primitives::Transcript;
+use uclab_primitives::fischlin::{Repetition, Statement};
+use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Step, codec};
+
+use super::{CommittedProof, PROOF_VERIFIES};
+use crate::commit::{Commit, Committed};
+use crate::wire::{self, Curve, Point, Scalar};
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct Proof<G: Curve> {
+    repetitions: Vec<WireRepetition<G>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+struct WireRepetition<G: Curve> {
+    challenge: u16,
+    responses: Vec<Scalar<G::Scalar>>,
+}
+
+/// A proof is worthless in another session, or from another prover.
+fn context(ctx: &Ctx, prover: PartyId) -> Transcript {
+    Transcript::new("proof of knowledge").bytes(ctx.session_id()).number(prover.code())
+}
+
+impl<G: Curve> Proof<G> {
+    fn new(ctx: &Ctx, statement: Statement<G>, witness: &[G::Scalar]) -> Self {
+        let proof = statement.prove(&context(ctx, ctx.me()), witness, &mut ctx.rng());
+        let wire = proof.into_iter().map(|Repetition { challenge, responses }| WireRepetition {
+            challenge,
+            responses: wire::scalars(&responses),
+        });
+        Self { repetitions: wire.collect() }
+    }
+
+    fn check(&self, ctx: &Ctx, prover: PartyId, statement: Statement<G>) -> Result<(), Abort> {
+        let proof = self.repetitions.iter().map(|repetition| Repetition {
+            challenge: repetition.challenge,
+            responses: wire::values(&repetition.responses),
+        });
+        let holds = statement.verify(&context(ctx, prover), &proof.collect::<Vec<_>>());
+        ctx.check(&PROOF_VERIFIES, holds, prover)
+    }
+}
+
+/// What is committed to.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct ProvenPoint<G: Curve> {
+    pub(crate) point: Point<G>,
+    proof: Proof<G>,
+}
+
+pub(super) struct CommittedFischlin(pub(super) Rc<dyn Commit>);
+
+impl<G: Curve> CommittedProof<G> for CommittedFischlin {
+    fn commit(
+        &self,
+        ctx: Ctx,
+        point: G,
+        witness: &G::Scalar,
+    ) -> Result<Pending<'_, Committed<'_, G>>, Abort> {
+        let proof = Proof::new(&ctx, Statement::new(&[G::generator()], &point), &[*witness]);
+        let value = Bytes(codec::encode(&ProvenPoint { point: Point(point), proof }));
+        let committed = self.0.commit(ctx.child("commit"), value)?;
+        Ok(Box::pin(async move {
+            let committed = committed.await?;
+            Ok(Step::new(move |()| {
+                let opened = committed.take(())?;
+                Ok(Box::pin(async move {
+                    let opened = opened.await?.into_iter();
+                    opened
+                        .map(|(from, value)| Ok((from, accept::<G>(&ctx, from, &value)?)))
+                        .collect()
+                }) as Pending<_>)
+            }))
+        }))
+    }
+}
+
+fn accept<G: Curve>(ctx: &Ctx, prover: PartyId, value: &[u8]) -> Result<G, Abort> {
+    let ProvenPoint { point: Point(point), proof } = ctx.decode(prover, value)?;
+    proof.check(ctx, prover, Statement::new(&[G::generator()], &point))?;
+    Ok(point)
+}

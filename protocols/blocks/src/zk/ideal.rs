@@ -1,0 +1,49 @@
+use serde::{Deserialize, Serialize};
+use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending};
+
+use super::{CommittedProof, PROOF_VERIFIES};
+use crate::commit::Committed;
+use crate::commit::ideal::{deposit, hold_until_opened};
+use crate::wire::{Curve, Point, Scalar};
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct ProveCall<G: Curve> {
+    pub(crate) point: Point<G>,
+    pub(crate) witness: Scalar<G::Scalar>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct Verdict<G: Curve> {
+    pub(crate) point: Point<G>,
+    pub(crate) accepted: bool,
+}
+
+crate::messages!(ProveCall<G: Curve> = "prove-call", Verdict<G: Curve> = "verdict");
+
+pub(super) struct IdealProof(PartyId);
+
+impl IdealProof {
+    pub(super) fn new<G: Curve>(env: &mut Env) -> Self {
+        let decide = |ProveCall { point, witness }: ProveCall<G>| Verdict {
+            point,
+            accepted: G::generator() * witness.0 == point.0,
+        };
+        Self(env.trusted("zk", async move |f| hold_until_opened(f, decide).await))
+    }
+}
+
+impl<G: Curve> CommittedProof<G> for IdealProof {
+    fn commit(
+        &self,
+        ctx: Ctx,
+        point: G,
+        witness: &G::Scalar,
+    ) -> Result<Pending<'_, Committed<'_, G>>, Abort> {
+        let call = ProveCall { point: Point(point), witness: Scalar(*witness) };
+        deposit(ctx, self.0, &call, |ctx, prover, verdict: Verdict<G>| {
+            ctx.check(&PROOF_VERIFIES, verdict.accepted, prover).map(|()| verdict.point.0)
+        })
+    }
+}

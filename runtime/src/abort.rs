@@ -1,0 +1,66 @@
+use crate::PartyId;
+
+/// A security check that yields nothing but yes or no. A simulated scenario can switch it off, to
+/// show what it is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+}
+
+impl Check {
+    /// `summary` says what holds if the check passes.
+    pub const fn new(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary }
+    }
+}
+
+/// A security check that yields a value which later code needs, and so is never switched off.
+#[derive(Clone, Copy, Debug)]
+pub struct Requirement(pub(crate) Check);
+
+impl Requirement {
+    /// `summary` says what holds if the requirement is met.
+    pub const fn new(name: &'static str, summary: &'static str) -> Self {
+        Self(Check::new(name, summary))
+    }
+}
+
+pub(crate) const MALFORMED_MESSAGE: Requirement = Requirement::new(
+    "malformed-message",
+    "Trips on bytes that do not decode, invalid points and scalars included",
+);
+pub(crate) const PEER_ABORTED: Requirement =
+    Requirement::new("peer-aborted", "Trips when an awaited party says that it has aborted");
+pub(crate) const ADVERSARY_ABORTED: Requirement = Requirement::new(
+    "adversary-aborted",
+    "Trips when the adversary uses its right to stop an ideal functionality",
+);
+pub(crate) const STATE_MISSING: Requirement = Requirement::new(
+    "state-missing",
+    "Trips when a party needs the output of an earlier phase that it did not finish",
+);
+pub(crate) const BUILT_IN: [Requirement; 4] =
+    [MALFORMED_MESSAGE, PEER_ABORTED, ADVERSARY_ABORTED, STATE_MISSING];
+
+/// A party's verdict that a peer misbehaved. It is a result of the run, not an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the check {check} failed")]
+#[non_exhaustive]
+pub struct Abort {
+    /// The declared name of the check that failed.
+    pub check: &'static str,
+    /// Who is to blame, where the protocol can know.
+    pub culprit: Option<PartyId>,
+}
+
+impl Abort {
+    pub(crate) fn new(requirement: &Requirement, culprit: Option<PartyId>) -> Self {
+        Self { check: requirement.0.name, culprit }
+    }
+}
+
+/// A mistake in local code, such as a session opened twice. It voids the run.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Bug(pub(crate) String);

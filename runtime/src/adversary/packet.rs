@@ -1,0 +1,75 @@
+use std::rc::Rc;
+
+use crate::session::Session;
+use crate::{Abort, Message, PartyId, codec};
+
+/// A message on its way: bytes, with what the channel knows about them.
+#[derive(Clone)]
+pub struct Packet {
+    pub(crate) from: PartyId,
+    pub(crate) to: PartyId,
+    pub(crate) session: Rc<Session>,
+    pub(crate) name: &'static str,
+    pub(crate) payload: Rc<Vec<u8>>,
+    /// The causal depth that its receiver reaches by reading it.
+    pub(crate) depth: u32,
+    /// In an abort notice, what a party that waits for the sender ends with.
+    pub(crate) abort: Option<Abort>,
+    pub(crate) from_twin: bool,
+}
+
+/// What the adversary sees of a message between honest parties.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Header {
+    /// The sender.
+    pub from: PartyId,
+    /// The receiver.
+    pub to: PartyId,
+    /// The message's name.
+    pub name: &'static str,
+    /// Its length in bytes.
+    pub size: usize,
+}
+
+impl Packet {
+    /// Sender, receiver, name and size.
+    pub fn header(&self) -> Header {
+        Header { from: self.from, to: self.to, name: self.name, size: self.payload.len() }
+    }
+
+    /// The path of its session.
+    pub fn path(&self) -> &str {
+        &self.session.path
+    }
+
+    /// The encoded message.
+    pub fn bytes(&self) -> &[u8] {
+        &self.payload
+    }
+
+    /// The message, if it is a valid `M`.
+    pub fn read<M: Message>(&self) -> Option<M> {
+        (self.name == M::NAME).then(|| codec::decode(&self.payload))?
+    }
+
+    /// The same packet with other bytes.
+    #[must_use]
+    pub fn with_bytes(self, bytes: Vec<u8>) -> Self {
+        Self { payload: Rc::new(bytes), ..self }
+    }
+
+    /// Applies `change` if the message is a valid `M`.
+    #[must_use]
+    pub fn edit<M: Message>(self, change: impl FnOnce(&mut M)) -> Self {
+        let Some(mut message) = self.read() else { return self };
+        change(&mut message);
+        self.with_bytes(codec::encode(&message))
+    }
+
+    /// The same bytes in the same session, as a message from `from` to `to`.
+    #[must_use]
+    pub fn readdressed(self, from: PartyId, to: PartyId) -> Self {
+        Self { from, to, abort: self.abort.filter(|_| from == self.from), ..self }
+    }
+}

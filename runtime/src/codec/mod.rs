@@ -1,0 +1,40 @@
+//! The one place where values become bytes: bincode, with fixed-width little-endian integers and
+//! 8-byte lengths, so that a value has exactly one encoding.
+
+mod atom;
+mod bytes;
+pub(crate) mod shape;
+
+pub use atom::{Atom, Mutation, deserialize_atom, serialize_atom};
+use bincode::config;
+pub use bytes::Bytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The largest message, in bytes.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 28;
+
+/// A value that parties send each other.
+pub trait Message: Serialize + DeserializeOwned + 'static {
+    /// Its name in scenario files and reports, in kebab case.
+    const NAME: &'static str;
+}
+
+fn config() -> impl config::Config {
+    config::legacy().with_limit::<MAX_MESSAGE_BYTES>()
+}
+
+/// Encodes `value`.
+///
+/// # Panics
+/// If its type has no bincode form, such as a sequence of unknown length.
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    bincode::serde::encode_to_vec(value, config()).expect("the type has a bincode form")
+}
+
+/// `None` unless `bytes` are exactly one valid value within the size limit.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    // Borrowing checks a claimed length against the input before anything is allocated.
+    let (value, used) = bincode::serde::borrow_decode_from_slice(bytes, config()).ok()?;
+    (used == bytes.len()).then_some(value)
+}

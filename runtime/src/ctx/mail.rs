@@ -1,0 +1,124 @@
+use std::future::poll_fn;
+use std::panic::Location;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+
+use super::Ctx;
+use crate::abort::MALFORMED_MESSAGE;
+use crate::adversary::Packet;
+use crate::kernel::{Action, Host, Senders, Wait};
+use crate::{Abort, Message, PartyId, codec};
+
+impl Ctx {
+    /// Sends `message` over the private, authenticated channel to `to`.
+    pub fn send<M: Message>(&self, to: PartyId, message: &M) -> Result<(), Abort> {
+        self.send_all(&[to], message)
+    }
+
+    /// Sends `message` to each receiver. It is no broadcast: a cheater can send different ones.
+    pub fn send_all<M: Message>(&self, receivers: &[PartyId], message: &M) -> Result<(), Abort> {
+        let ideal_call = receivers.iter().all(|to| to.is_trusted());
+        let payload = self.host.free_if(ideal_call, || Rc::new(codec::encode(message)));
+        self.host.unmetered(|| {
+            for &to in receivers {
+                let hops =
+                    u32::from(!(to.is_trusted() || self.me().is_trusted() || to == self.me()));
+                self.host.act(Action::Send(Packet {
+                    from: self.me(),
+                    to,
+                    session: self.session.clone(),
+                    name: M::NAME,
+                    payload: payload.clone(),
+                    depth: self.branch.depth().get() + hops,
+                    abort: None,
+                    from_twin: self.host.twin,
+                }));
+            }
+        });
+        Ok(())
+    }
+
+    /// Waits for the next `M` from `from` in this session.
+    #[track_caller]
+    pub fn recv<M: Message>(&self, from: PartyId) -> impl Future<Output = Result<M, Abort>> {
+        let received = self.receive(Senders::All(vec![from]), Location::caller());
+        async { Ok(received.await?.swap_remove(0).1) }
+    }
+
+    /// Waits for one `M` from each sender, and returns them in rising order of senders. The party
+    /// wakes once, and decodes them all then.
+    #[track_caller]
+    pub fn gather<'a, M: Message>(
+        &'a self,
+        senders: &[PartyId],
+    ) -> impl Future<Output = Result<Vec<(PartyId, M)>, Abort>> + use<'a, M> {
+        let mut senders = senders.to_vec();
+        senders.sort_unstable();
+        senders.dedup();
+        self.receive(Senders::All(senders), Location::caller())
+    }
+
+    /// Waits for the first `M` to arrive from anyone.
+    #[track_caller]
+    pub fn recv_any<M: Message>(&self) -> impl Future<Output = Result<(PartyId, M), Abort>> {
+        let received = self.receive(Senders::Any, Location::caller());
+        async { Ok(received.await?.swap_remove(0)) }
+    }
+
+    /// Calls an ideal functionality and waits for its answer.
+    #[track_caller]
+    pub fn call<'a, M: Message, R: Message>(
+        &'a self,
+        functionality: PartyId,
+        call: &M,
+    ) -> impl Future<Output = Result<R, Abort>> + use<'a, M, R> {
+        let (sent, answer) = (self.send(functionality, call), self.recv(functionality));
+        async move {
+            sent?;
+            answer.await
+        }
+    }
+
+    /// Decodes a value that `from` sent inside a message, and blames it if that fails.
+    pub fn decode<T: DeserializeOwned>(&self, from: PartyId, bytes: &[u8]) -> Result<T, Abort> {
+        let culprit = Some(from).filter(|from| !from.is_trusted());
+        self.require(&MALFORMED_MESSAGE, codec::decode(bytes), culprit)
+    }
+
+    async fn receive<M: Message>(
+        &self,
+        senders: Senders,
+        at: &'static Location<'static>,
+    ) -> Result<Vec<(PartyId, M)>, Abort> {
+        let host = &*self.host;
+        let wait = Wait { session: self.session.clone(), name: M::NAME, senders, at };
+        let registered = Registered { host, wait: Rc::new(wait) };
+        let packets = poll_fn(|cx| {
+            host.unmetered(|| host.mailbox.borrow_mut().poll(&registered.wait, cx.waker()))
+        })
+        .await?;
+        let depth = packets.iter().map(|packet| packet.depth).max().unwrap_or(0);
+        self.branch.reach(depth);
+        host.work.borrow_mut().reach(depth);
+        let decode = |packet: Packet| {
+            let from = packet.from;
+            Ok((from, host.free_if(from.is_trusted(), move || self.decode(from, &packet.payload))?))
+        };
+        packets.into_iter().map(decode).collect()
+    }
+}
+
+/// Withdraws a wait whose future is dropped, as when another branch of a join aborts.
+struct Registered<'a> {
+    host: &'a Host,
+    wait: Rc<Wait>,
+}
+
+impl Drop for Registered<'_> {
+    fn drop(&mut self) {
+        if Rc::strong_count(&self.wait) > 1 {
+            self.host.mailbox.borrow_mut().withdraw(&self.wait);
+        }
+    }
+}

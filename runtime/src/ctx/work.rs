@@ -1,0 +1,69 @@
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::Poll;
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use super::Ctx;
+use crate::kernel::{Action, Meter, nanos};
+
+impl Ctx {
+    /// Runs `work`, and reports its time under `name`. Spans of one name add up within a phase.
+    pub fn span<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = self.host.tick();
+        let result = work();
+        let elapsed = self.host.tick() - start;
+        self.host.work.borrow_mut().spans.push((name, elapsed));
+        result
+    }
+
+    /// Returns `job(0), ..., job(count - 1)`, spreading the jobs over threads.
+    ///
+    /// The party's clock advances by their total CPU time divided by its cores, but by no less
+    /// than the longest job.
+    pub fn parallel<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        self.host.unmetered(|| {
+            let timed = (0..count).into_par_iter().map(|index| Meter::time(|| job(index)));
+            let (results, times): (Vec<T>, Vec<u64>) = timed.unzip();
+            self.host.charge_jobs(&times);
+            results
+        })
+    }
+
+    /// Runs `work` at no cost. It is for the party's side of an ideal functionality, whose calls
+    /// are free.
+    pub fn ideally<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.host.unmetered(work)
+    }
+
+    /// Reports that this party keeps `bytes` more as a result of this phase.
+    pub fn stored(&self, bytes: usize) {
+        self.host.work.borrow_mut().stored += bytes as u64;
+    }
+
+    /// Tells the progress bar that this party has done `fraction` of its work in this phase.
+    pub fn progress(&self, fraction: f64) {
+        self.host.unmetered(|| self.host.world.progress(self.me(), fraction));
+    }
+
+    /// Lets `duration` of virtual time pass. The party's other sessions go on meanwhile.
+    pub async fn sleep(&self, duration: Duration) {
+        let rung = Rc::new(Cell::new(false));
+        let mut set = false;
+        poll_fn(|cx| {
+            if !std::mem::replace(&mut set, true) {
+                let (rung, waker) = (rung.clone(), cx.waker().clone());
+                self.host.unmetered(|| self.host.act(Action::Alarm(nanos(duration), rung, waker)));
+            }
+            if rung.get() { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+    }
+
+    /// A computing party's clock runs ahead of the kernel's. This waits for the kernel.
+    pub(super) async fn catch_up(&self) {
+        self.sleep(Duration::ZERO).await;
+    }
+}

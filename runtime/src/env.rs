@@ -1,0 +1,216 @@
+use std::any::Any;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use rand_core::SeedableRng;
+use serde_json::{Map, Value};
+
+use crate::abort::{PEER_ABORTED, STATE_MISSING};
+use crate::kernel::{Activity, Kernel, nanos};
+use crate::report::{Outcome, RunReport};
+use crate::session::Session;
+use crate::{Abort, Bug, Ctx, PartyId, Rng, Trusted};
+
+/// The environment of one run: it starts phases, hands out inputs, sees outputs, and referees.
+pub struct Env<'a> {
+    kernel: Kernel<'a>,
+    phase_counts: BTreeMap<&'static str, u64>,
+    ideal: BTreeSet<&'static str>,
+    wins: BTreeSet<&'static str>,
+    artifacts: Map<String, Value>,
+}
+
+/// One of several phases that run at the same time.
+#[derive(Clone)]
+pub struct Phase {
+    name: &'static str,
+    members: Vec<PartyId>,
+    offset: Duration,
+}
+
+impl Phase {
+    /// A phase that starts at once.
+    pub fn new(name: &'static str, members: &[PartyId]) -> Self {
+        Self { name, members: members.to_vec(), offset: Duration::ZERO }
+    }
+
+    /// Starts it `offset` later.
+    #[must_use]
+    pub fn after(self, offset: Duration) -> Self {
+        Self { offset, ..self }
+    }
+}
+
+/// The outputs of the parties that finished a phase.
+pub struct Outputs<T> {
+    outputs: BTreeMap<PartyId, T>,
+    honest: Vec<PartyId>,
+}
+
+impl<T> Outputs<T> {
+    /// The output of `party`.
+    pub fn get(&self, party: PartyId) -> Option<&T> {
+        self.outputs.get(&party)
+    }
+
+    /// A party's own output, as its input to a later phase. Without one it aborts.
+    pub fn own(&self, ctx: &Ctx) -> Result<&T, Abort> {
+        ctx.require(&STATE_MISSING, self.get(ctx.me()), None)
+    }
+
+    /// Whether every honest member finished.
+    pub fn complete(&self) -> bool {
+        self.honest.iter().all(|party| self.outputs.contains_key(party))
+    }
+
+    /// The honest parties' outputs.
+    pub fn honest(&self) -> impl Iterator<Item = (PartyId, &T)> {
+        self.honest.iter().filter_map(|&party| Some((party, self.get(party)?)))
+    }
+
+    /// All outputs, those of honest parties first.
+    pub fn iter(&self) -> impl Iterator<Item = (PartyId, &T)> {
+        let corrupt = self.outputs.iter().filter(|(party, _)| !self.honest.contains(party));
+        self.honest().chain(corrupt.map(|(&party, output)| (party, output)))
+    }
+}
+
+impl<'a> Env<'a> {
+    pub(crate) fn new(kernel: Kernel<'a>) -> Self {
+        let (phase_counts, ideal, wins, artifacts) = Default::default();
+        Self { kernel, phase_counts, ideal, wins, artifacts }
+    }
+
+    /// Runs `code` as each of `members` until nothing can run any more. The sessions of phases
+    /// called `sign` are `sign/1`, `sign/2` and so on.
+    pub fn phase<T>(
+        &mut self,
+        name: &'static str,
+        members: &[PartyId],
+        code: impl AsyncFn(&Ctx) -> Result<T, Abort>,
+    ) -> Outputs<T> {
+        self.phases(&[Phase::new(name, members)], async |ctx, _| code(ctx).await).swap_remove(0)
+    }
+
+    /// Runs several phases at the same time, competing for processors and links. `code` is told
+    /// the position of its phase in `phases`.
+    pub fn phases<T>(
+        &mut self,
+        phases: &[Phase],
+        code: impl AsyncFn(&Ctx, usize) -> Result<T, Abort>,
+    ) -> Vec<Outputs<T>> {
+        let world = self.kernel.world.clone();
+        let roots: Vec<_> = phases.iter().map(|phase| self.open(phase)).collect();
+        let outputs: Vec<RefCell<BTreeMap<PartyId, T>>> =
+            phases.iter().map(|_| RefCell::default()).collect();
+        let mut activity = Activity::new(&mut self.kernel);
+        for (position, (start, root)) in roots.iter().enumerate() {
+            let (code, outputs) = (&code, &outputs[position]);
+            for &party in root.members.iter() {
+                activity.start(*start, party, root, |ctx, counts| {
+                    Box::pin(async move {
+                        let output = code(&ctx, position).await?;
+                        if counts {
+                            ctx.ideally(|| outputs.borrow_mut().insert(party, output));
+                        }
+                        Ok(())
+                    })
+                });
+            }
+        }
+        activity.finish();
+        let outputs = phases.iter().zip(outputs).map(|(phase, outputs)| Outputs {
+            outputs: outputs.into_inner(),
+            honest: phase.members.iter().copied().filter(|p| !world.corrupt.contains(p)).collect(),
+        });
+        outputs.collect()
+    }
+
+    fn open(&mut self, phase: &Phase) -> (u64, Rc<Session>) {
+        let world = &self.kernel.world;
+        if let Some(observer) = &world.observer {
+            observer.phase(phase.name, phase.members.len());
+        }
+        let count = self.phase_counts.entry(phase.name).or_default();
+        *count += 1;
+        let start = world.now.get().saturating_add(nanos(phase.offset));
+        let all_corrupt = phase.members.iter().all(|party| world.corrupt.contains(party));
+        let position = self.kernel.ledger.open(phase.name, start, all_corrupt);
+        let path = format!("{}/{count}", phase.name);
+        (start, Rc::new(Session::root(&world.derive("sessions"), path, &phase.members, position)))
+    }
+
+    /// Adds an ideal functionality, lists it as ideal in the results, and returns its address.
+    /// `serve` runs once for each session in which a party calls it. A functionality with several
+    /// interfaces adds each under the same name.
+    pub fn trusted(
+        &mut self,
+        name: &'static str,
+        serve: impl AsyncFn(&Trusted) -> Result<(), Abort> + 'static,
+    ) -> PartyId {
+        let (id, serve) = (PartyId::trusted(self.kernel.functionalities.len()), Rc::new(serve));
+        self.ideal.insert(name);
+        self.kernel.add_host(id, name.to_owned());
+        self.kernel.functionalities.insert(
+            id,
+            Box::new(move |ctx| {
+                let serve = serve.clone();
+                Box::pin(async move { serve(&Trusted(ctx)).await })
+            }),
+        );
+        id
+    }
+
+    /// The environment's own randomness, for inputs. It depends on the seed and `purpose` alone.
+    pub fn rng(&self, purpose: &str) -> Rng {
+        Rng::from_seed(self.kernel.world.derive(&format!("environment {purpose}")))
+    }
+
+    /// Adds a public output to the run's artifacts.
+    pub fn publish(&mut self, key: &str, value: Value) {
+        self.artifacts.insert(key.to_owned(), value);
+    }
+
+    /// Whether the adversary controls `party`.
+    pub fn is_corrupt(&self, party: PartyId) -> bool {
+        self.kernel.world.corrupt.contains(&party)
+    }
+
+    /// Takes the evidence of type `T` that the attack has handed over so far.
+    pub fn claims<T: Any>(&mut self) -> Vec<T> {
+        let claims = &mut self.kernel.world.port.borrow_mut().claims;
+        let claims = claims.extract_if(.., |claim| claim.is::<T>());
+        claims.filter_map(|claim| Some(*claim.downcast().ok()?)).collect()
+    }
+
+    /// Records, as the referee, that the adversary has achieved `win`.
+    pub fn confirm(&mut self, win: &'static str) {
+        self.wins.insert(win);
+    }
+
+    pub(crate) fn into_report(self) -> Result<RunReport, Bug> {
+        let Kernel { world, mut ledger, rules, .. } = self.kernel;
+        // An attack may hold contexts, which hold the world.
+        world.attack.take();
+        if let Some(bug) = world.bug.take() {
+            return Err(bug);
+        }
+        let phases = ledger.take_phases();
+        ledger.aborts.sort_by_key(|(phase, a)| (*phase, a.check == PEER_ABORTED.0.name, a.party));
+        Ok(RunReport {
+            seed: world.seed,
+            outcome: phases.iter().map(|phase| phase.outcome).max().unwrap_or(Outcome::Success),
+            trace_hash: ledger.trace_hash(),
+            aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
+            waiting: ledger.waiting,
+            adversary_won: self.wins.into_iter().collect(),
+            phases,
+            artifacts: self.artifacts,
+            ideal: self.ideal.into_iter().collect(),
+            rule_firings: rules.firings(),
+            ignored_failures: world.ignored_failures.take().into_iter().collect(),
+        })
+    }
+}

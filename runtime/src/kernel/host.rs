@@ -1,0 +1,159 @@
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::rc::Rc;
+use std::task::Waker;
+
+use uclab_netsim::Nanos;
+
+use super::mailbox::Mailbox;
+use super::world::World;
+use crate::adversary::{Decision, Packet};
+use crate::session::Session;
+use crate::{Check, PartyId, Store};
+
+/// Something that a party asks of the kernel. It takes effect at the party's own clock.
+pub(crate) enum Action {
+    Send(Packet),
+    /// After this long, set the flag and wake.
+    Alarm(Nanos, Rc<Cell<bool>>, Waker),
+}
+
+/// What a host has done since the kernel last polled it.
+#[derive(Default)]
+pub(crate) struct Work {
+    pub(crate) actions: Vec<(Nanos, Action)>,
+    pub(crate) cpu: Nanos,
+    pub(crate) spans: Vec<(&'static str, Nanos)>,
+    pub(crate) stored: u64,
+    pub(crate) depth: u32,
+}
+
+impl Work {
+    pub(crate) fn reach(&mut self, depth: u32) {
+        self.depth = self.depth.max(depth);
+    }
+}
+
+/// One party's or functionality's machine: a processor with its clock, a mailbox and a store.
+pub(crate) struct Host {
+    pub(crate) id: PartyId,
+    pub(crate) name: String,
+    pub(crate) corrupt: bool,
+    /// Whether this is the second copy of an equivocating party.
+    pub(crate) twin: bool,
+    pub(crate) world: Rc<World>,
+    pub(crate) rng_key: [u8; 32],
+    pub(crate) store: Store,
+    pub(crate) mailbox: RefCell<Mailbox>,
+    pub(crate) work: RefCell<Work>,
+    pub(crate) clock: Cell<Nanos>,
+    pub(crate) crashed: Cell<bool>,
+    on_meter: Cell<bool>,
+}
+
+impl Host {
+    pub(crate) fn new(world: Rc<World>, id: PartyId, name: String) -> Self {
+        Self {
+            id,
+            corrupt: world.corrupt.contains(&id),
+            twin: false,
+            rng_key: world.derive(&format!("host {name}")),
+            name,
+            world,
+            store: Store::default(),
+            mailbox: RefCell::default(),
+            work: RefCell::default(),
+            clock: Cell::new(0),
+            crashed: Cell::new(false),
+            on_meter: Cell::new(false),
+        }
+    }
+
+    /// A copy with the same memory and other randomness.
+    pub(crate) fn twin(&self) -> Self {
+        Self {
+            twin: true,
+            rng_key: self.world.derive(&format!("twin {}", self.name)),
+            store: self.store.clone(),
+            ..Self::new(self.world.clone(), self.id, self.name.clone())
+        }
+    }
+
+    /// Runs `code` on this host's processor, from `now` on.
+    pub(crate) fn run<T>(&self, now: Nanos, code: impl FnOnce() -> T) -> T {
+        self.clock.set(now);
+        self.set_meter(!self.id.is_trusted());
+        let result = code();
+        self.set_meter(false);
+        result
+    }
+
+    pub(crate) fn unmetered<T>(&self, code: impl FnOnce() -> T) -> T {
+        let was_on = self.on_meter.get();
+        self.set_meter(false);
+        let result = code();
+        self.set_meter(was_on);
+        result
+    }
+
+    pub(crate) fn free_if<T>(&self, free: bool, code: impl FnOnce() -> T) -> T {
+        if free { self.unmetered(code) } else { code() }
+    }
+
+    fn set_meter(&self, on: bool) {
+        let Some(meter) = &self.world.meter else { return };
+        self.tick();
+        self.on_meter.set(on);
+        if on {
+            meter.borrow_mut().restart();
+        }
+    }
+
+    /// Brings the clock up to date, and returns it.
+    pub(crate) fn tick(&self) -> Nanos {
+        if let Some(meter) = self.world.meter.as_ref().filter(|_| self.on_meter.get()) {
+            let lap = meter.borrow_mut().lap();
+            self.charge(lap, lap);
+        }
+        self.clock.get()
+    }
+
+    pub(crate) fn charge_jobs(&self, jobs: &[Nanos]) {
+        if self.world.meter.is_some() && !self.id.is_trusted() {
+            let total: Nanos = jobs.iter().sum();
+            let spread = total / u64::from(self.world.compute.cores);
+            self.charge(total, jobs.iter().fold(spread, |longest, &job| longest.max(job)));
+        }
+    }
+
+    fn charge(&self, cpu: Nanos, elapsed: Nanos) {
+        let scaled = |time: Nanos| (time as f64 * self.world.compute.scale) as Nanos;
+        self.work.borrow_mut().cpu += scaled(cpu);
+        self.clock.update(|clock| clock.saturating_add(scaled(elapsed)));
+    }
+
+    pub(crate) fn act(&self, action: Action) {
+        self.work.borrow_mut().actions.push((self.clock.get(), action));
+    }
+
+    /// Whether a failure of `check` is to be ignored.
+    pub(crate) fn skips(&self, check: &Check) -> bool {
+        let skips = self.world.skipped.iter().any(|name| name == check.name);
+        if skips && !self.corrupt {
+            self.world.ignored_failures.borrow_mut().insert(check.name);
+        }
+        skips
+    }
+
+    /// Lets the adversary see and change `value`. Returns false if it asks for an abort.
+    pub(crate) fn consult(&self, session: &Session, value: &mut dyn Any) -> bool {
+        let mut decision = Decision { party: self.id, session, value, abort: false };
+        self.world.with_attack(|attack, port| attack.decide(port, &mut decision));
+        !decision.abort
+    }
+
+    pub(crate) fn bug(&self, what: impl Display) {
+        self.world.bug(format_args!("party {} {what}", self.name));
+    }
+}

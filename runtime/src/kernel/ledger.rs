@@ -1,0 +1,100 @@
+use std::collections::BTreeMap;
+
+use uclab_netsim::Nanos;
+
+use super::host::{Host, Work};
+use crate::adversary::Packet;
+use crate::report::{AbortReport, Outcome, PhaseReport, Waiting};
+use crate::session::Session;
+use crate::{Abort, PartyId};
+
+/// The measurements of a run so far.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    phases: Vec<Account>,
+    pub(crate) aborts: Vec<(usize, AbortReport)>,
+    pub(crate) waiting: Vec<Waiting>,
+    /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
+    trace_sum: [u128; 2],
+}
+
+struct Account {
+    report: PhaseReport,
+    start: Nanos,
+    /// Latency is the honest members' to end, if there are any.
+    all_corrupt: bool,
+    spans: BTreeMap<(&'static str, PartyId), Nanos>,
+}
+
+impl Ledger {
+    /// Returns the phase's position in the run.
+    pub(crate) fn open(&mut self, name: &'static str, start: Nanos, all_corrupt: bool) -> usize {
+        let report = PhaseReport::new(name);
+        self.phases.push(Account { report, start, all_corrupt, spans: BTreeMap::new() });
+        self.phases.len() - 1
+    }
+
+    /// The name of the phase that `session` belongs to.
+    pub(crate) fn name(&self, session: &Session) -> &'static str {
+        self.phases[session.phase].report.name
+    }
+
+    pub(super) fn record_work(&mut self, host: &Host, session: &Session, work: &Work) {
+        if host.id.is_trusted() || host.twin {
+            return;
+        }
+        let account = &mut self.phases[session.phase];
+        let report = &mut account.report;
+        *report.cpu_ns.entry(host.id).or_default() += work.cpu;
+        if work.stored > 0 {
+            *report.stored_bytes.entry(host.id).or_default() += work.stored;
+        }
+        for &(name, time) in &work.spans {
+            let total = account.spans.entry((name, host.id)).or_default();
+            *total += time;
+            report.record_span(name, *total);
+        }
+        if !host.corrupt || account.all_corrupt {
+            report.rounds = report.rounds.max(work.depth);
+            report.latency_ns = report.latency_ns.max(host.clock.get() - account.start);
+        }
+    }
+
+    pub(super) fn record_packet(&mut self, packet: &Packet, on_network: bool) {
+        if on_network {
+            let report = &mut self.phases[packet.session.phase].report;
+            report.messages += 1;
+            report.bytes += packet.payload.len() as u64;
+        }
+        let mut hasher = blake3::Hasher::new_keyed(&packet.session.id);
+        let header = [packet.from.code(), packet.to.code(), packet.name.len() as u64];
+        hasher.update(header.map(u64::to_le_bytes).as_flattened());
+        let hash = hasher.update(packet.name.as_bytes()).update(&packet.payload).finalize();
+        for (sum, half) in self.trace_sum.iter_mut().zip(hash.as_bytes().as_chunks().0) {
+            *sum = sum.wrapping_add(u128::from_le_bytes(*half));
+        }
+    }
+
+    pub(super) fn record_abort(&mut self, host: &Host, session: &Session, abort: Abort) {
+        if !host.corrupt && !host.id.is_trusted() {
+            let (phase, Abort { check, culprit }) = (self.worsen(session, Outcome::Abort), abort);
+            self.aborts
+                .push((session.phase, AbortReport { party: host.id, check, culprit, phase }));
+        }
+    }
+
+    /// Returns the phase's name.
+    pub(super) fn worsen(&mut self, session: &Session, outcome: Outcome) -> &'static str {
+        let report = &mut self.phases[session.phase].report;
+        report.outcome = report.outcome.max(outcome);
+        report.name
+    }
+
+    pub(crate) fn trace_hash(&self) -> String {
+        blake3::hash(self.trace_sum.map(u128::to_le_bytes).as_flattened()).to_string()
+    }
+
+    pub(crate) fn take_phases(&mut self) -> Vec<PhaseReport> {
+        self.phases.drain(..).map(|account| account.report).collect()
+    }
+}

@@ -1,0 +1,260 @@
+//! The simulation kernel: one thread that polls the parties in the order of virtual time.
+
+mod host;
+mod ledger;
+mod mailbox;
+mod meter;
+mod routing;
+mod stall;
+mod tasks;
+mod world;
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::task::Waker;
+use std::time::Duration;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use uclab_netsim::{EventQueue, FlowNetwork, Nanos};
+
+pub(crate) use host::{Action, Host};
+pub(crate) use ledger::Ledger;
+pub(crate) use mailbox::{Senders, Wait};
+pub(crate) use meter::Meter;
+use tasks::{Finished, Tasks};
+pub(crate) use world::{World, derive};
+
+use crate::abort::PEER_ABORTED;
+use crate::adversary::{ABORT_NOTICE, Packet, Rules};
+use crate::registry::Spec;
+use crate::session::Session;
+use crate::{Abort, Ctx, PartyId, Pending};
+
+pub(crate) fn nanos(duration: Duration) -> Nanos {
+    duration.as_nanos().try_into().unwrap_or(Nanos::MAX)
+}
+
+/// Starts an ideal functionality's instance for a session.
+pub(crate) type Serve = Box<dyn Fn(Ctx) -> Pending<'static, ()>>;
+
+/// What lasts for a whole run.
+pub(crate) struct Kernel<'a> {
+    pub(crate) spec: &'a Spec,
+    pub(crate) world: Rc<World>,
+    /// The parties in the network's order, then the functionalities.
+    pub(crate) hosts: Vec<Rc<Host>>,
+    pub(crate) host_index: FxHashMap<PartyId, usize>,
+    pub(crate) functionalities: FxHashMap<PartyId, Serve>,
+    /// An item is `None` if a rushing adversary has it already, and it only takes up bandwidth.
+    pub(crate) network: FlowNetwork<Option<Packet>>,
+    pub(crate) rules: Rules,
+    pub(crate) rushing: bool,
+    pub(crate) ledger: Ledger,
+}
+
+enum Event {
+    /// A host's packet leaves its code.
+    Send(Packet),
+    /// A packet that the attack has delayed meets the scenario's rules.
+    Forward(Packet),
+    /// A packet enters the network.
+    Transmit(Packet),
+    /// A packet that the adversary has held up reaches its receiver.
+    Release(Packet),
+    Alarm(Rc<Cell<bool>>, Waker),
+    Poll(usize),
+}
+
+/// The phases that run at one time, until nothing can run any more.
+pub(crate) struct Activity<'k, 'a, 't> {
+    kernel: &'k mut Kernel<'a>,
+    events: EventQueue<Event>,
+    tasks: Tasks<'t>,
+    twins: FxHashMap<PartyId, Rc<Host>>,
+    /// The functionalities' instances so far, by session.
+    instances: FxHashSet<(PartyId, u64)>,
+    /// Per honest link, until when the adversary holds it up.
+    held_until: FxHashMap<(PartyId, PartyId), Nanos>,
+}
+
+impl Kernel<'_> {
+    pub(crate) fn add_host(&mut self, id: PartyId, name: String) {
+        self.host_index.insert(id, self.hosts.len());
+        self.hosts.push(Rc::new(Host::new(self.world.clone(), id, name)));
+    }
+
+    pub(crate) fn host(&self, id: PartyId) -> Option<&Rc<Host>> {
+        self.host_index.get(&id).map(|&index| &self.hosts[index])
+    }
+
+    fn name(&self, id: PartyId) -> String {
+        self.host(id).map_or_else(|| id.to_string(), |host| host.name.clone())
+    }
+}
+
+impl<'k, 'a, 't> Activity<'k, 'a, 't> {
+    pub(crate) fn new(kernel: &'k mut Kernel<'a>) -> Self {
+        Self {
+            kernel,
+            events: EventQueue::default(),
+            tasks: Tasks::default(),
+            twins: FxHashMap::default(),
+            instances: FxHashSet::default(),
+            held_until: FxHashMap::default(),
+        }
+    }
+
+    /// Starts `party` in a phase's root session at time `at`. `code` makes its honest task, and
+    /// is told whether the output counts: that of an equivocator's second copy does not.
+    pub(crate) fn start(
+        &mut self,
+        at: Nanos,
+        party: PartyId,
+        session: &Rc<Session>,
+        code: impl Fn(Ctx, bool) -> Pending<'t, ()>,
+    ) {
+        let Some(host) = self.kernel.host(party).filter(|_| !party.is_trusted()).cloned() else {
+            return self.kernel.world.bug(format_args!("the run has no party {party}"));
+        };
+        let mut copies = vec![host.clone()];
+        if host.corrupt && self.kernel.rules.equivocates(party, self.kernel.ledger.name(session)) {
+            copies.push(self.twins.entry(party).or_insert_with(|| Rc::new(host.twin())).clone());
+        }
+        for copy in copies {
+            let ctx = Ctx::root(copy.clone(), session.clone());
+            let program = host.corrupt.then(|| host.world.with_attack(|a, _| a.program(&ctx)));
+            let future = program.flatten().flatten().unwrap_or_else(|| code(ctx, !copy.twin));
+            self.spawn(at, copy, session.clone(), future);
+        }
+    }
+
+    fn spawn(&mut self, at: Nanos, host: Rc<Host>, session: Rc<Session>, future: Pending<'t, ()>) {
+        let id = host.id;
+        let task = self.tasks.add(host, session, future);
+        self.schedule(at, id, Event::Poll(task));
+    }
+
+    /// At one instant the network's arrivals come first and polls last, so that a party wakes to
+    /// all the mail that is due. Within a class, parties go in order.
+    fn schedule(&mut self, at: Nanos, party: PartyId, event: Event) {
+        let class = u64::from(matches!(event, Event::Poll(_)));
+        self.events.push(at, class << 32 | party.code(), event);
+    }
+
+    fn now(&self) -> Nanos {
+        self.kernel.world.now.get()
+    }
+
+    /// Runs until nothing can, and reports who still waits.
+    pub(crate) fn finish(mut self) {
+        let world = self.kernel.world.clone();
+        while world.bug.borrow().is_none() {
+            let (arrival, event) = (self.kernel.network.next_time(), self.events.next_time());
+            let Some(now) = arrival.into_iter().chain(event).min() else { break };
+            if now == Nanos::MAX {
+                world.bug("virtual time overflowed, after 584 years");
+            }
+            world.now.set(now);
+            if arrival == Some(now) {
+                if let Some(packet) = self.kernel.network.step().flatten() {
+                    self.arrive(packet);
+                }
+            } else if let Some((_, event)) = self.events.pop() {
+                self.handle(event);
+            }
+            self.forward_attack_mail();
+            self.schedule_woken();
+        }
+        self.report_stalls();
+        drop(self.tasks);
+        for host in &self.kernel.hosts {
+            host.mailbox.take();
+            world.now.update(|now| now.max(host.clock.get()));
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Send(packet) => self.send(packet),
+            Event::Forward(packet) => self.apply_rules(packet),
+            Event::Transmit(packet) => self.transmit(packet),
+            Event::Release(packet) => self.deliver(packet),
+            Event::Poll(task) => self.poll(task),
+            Event::Alarm(rung, waker) => {
+                rung.set(true);
+                waker.wake();
+            }
+        }
+    }
+
+    fn schedule_woken(&mut self) {
+        while let Some((task, party)) = self.tasks.pop_woken() {
+            self.schedule(self.now(), party, Event::Poll(task));
+        }
+    }
+
+    fn poll(&mut self, task: usize) {
+        let Some((host, session)) = self.tasks.place(task) else { return };
+        let now = self.now();
+        if host.crashed.get() {
+            return;
+        }
+        // A busy party reads its mail late.
+        if host.clock.get() > now {
+            return self.schedule(host.clock.get(), host.id, Event::Poll(task));
+        }
+        let _log = log_scope(now, &host.name);
+        let finished = self.tasks.poll(task, now);
+        let mut work = host.work.take();
+        self.kernel.ledger.record_work(&host, &session, &work);
+        for (at, action) in work.actions.drain(..) {
+            let (at, event) = match action {
+                Action::Send(packet) => (at, Event::Send(packet)),
+                Action::Alarm(after, rung, waker) => {
+                    (at.saturating_add(after), Event::Alarm(rung, waker))
+                }
+            };
+            self.schedule(at, host.id, event);
+        }
+        // Keeps the allocation.
+        host.work.borrow_mut().actions = work.actions;
+        match finished {
+            Finished::No => {}
+            Finished::Yes => self.kernel.world.progress(host.id, 1.0),
+            Finished::Aborted(abort) => self.abort(&host, &session, abort),
+        }
+    }
+
+    /// Records an abort, and tells the session's members and the functionalities.
+    fn abort(&mut self, host: &Host, session: &Rc<Session>, abort: Abort) {
+        tracing::info!(check = abort.check, culprit = ?abort.culprit, session = session.path, "abort");
+        if self.kernel.spec.checks().iter().all(|check| check.name != abort.check) {
+            host.bug(format_args!("aborted on the undeclared check {}", abort.check));
+        }
+        self.kernel.ledger.record_abort(host, session, abort);
+        // A functionality is believed; a party's word says only that it has stopped.
+        let trusted = host.id.is_trusted();
+        let told = if trusted { abort } else { Abort::new(&PEER_ABORTED, None) };
+        let functionalities = self.kernel.hosts.iter().map(|host| host.id);
+        let functionalities = functionalities.filter(|id| id.is_trusted() && !trusted);
+        let receivers: Vec<_> = session.members.iter().copied().chain(functionalities).collect();
+        for to in receivers.into_iter().filter(|&to| to != host.id) {
+            let notice = Packet {
+                from: host.id,
+                to,
+                session: session.clone(),
+                name: ABORT_NOTICE,
+                payload: Rc::default(),
+                depth: 0,
+                abort: Some(told),
+                from_twin: host.twin,
+            };
+            self.schedule(host.clock.get(), host.id, Event::Send(notice));
+        }
+    }
+}
+
+/// Puts the virtual time and the party into every log line while it lives.
+fn log_scope(now: Nanos, party: &str) -> tracing::span::EnteredSpan {
+    tracing::error_span!("at", time = ?Duration::from_nanos(now), party = %party).entered()
+}

@@ -1,0 +1,63 @@
+//! Who still waits when nothing can run, for what, from whom and at which line.
+
+use super::mailbox::Waiter;
+use super::{Activity, Host};
+use crate::report::{Outcome, Unread, Waiting};
+use crate::session::Session;
+
+impl Activity<'_, '_, '_> {
+    pub(super) fn report_stalls(&mut self) {
+        let honest = self.tasks.unfinished().filter(|(h, _)| !h.corrupt && !h.id.is_trusted());
+        for (host, root) in honest {
+            let phase = self.kernel.ledger.worsen(root, Outcome::Stalled);
+            let mailbox = host.mailbox.borrow();
+            let waiters = mailbox.waiters().filter(|waiter| root.contains(&waiter.wait.session));
+            let mut waits: Vec<_> = waiters.map(|w| self.describe(host, root, phase, w)).collect();
+            if waits.is_empty() {
+                host.bug("awaits a future that is not its context's");
+            }
+            waits.sort_by(|a, b| (&a.session, a.message).cmp(&(&b.session, b.message)));
+            self.kernel.ledger.waiting.extend(waits);
+        }
+    }
+
+    fn describe(
+        &self,
+        host: &Host,
+        root: &Session,
+        phase: &'static str,
+        waiter: &Waiter,
+    ) -> Waiting {
+        let (kernel, wait) = (&*self.kernel, &waiter.wait);
+        let mut behind = Vec::new();
+        for functionality in waiter.missing().filter(|from| from.is_trusted()) {
+            if let Some(functionality) = kernel.host(functionality) {
+                let mailbox = functionality.mailbox.borrow();
+                let same_session =
+                    mailbox.waiters().filter(|w| w.wait.session.id == wait.session.id);
+                behind.extend(same_session.flat_map(Waiter::missing));
+            }
+        }
+        behind.sort_unstable();
+        behind.dedup();
+        let mailbox = host.mailbox.borrow();
+        let mut unread: Vec<_> =
+            mailbox.unread().filter(|p| p.session.phase == root.phase).collect();
+        unread.sort_by_key(|packet| (packet.from, &packet.session.path, packet.name));
+        let unread = unread.into_iter().map(|packet| Unread {
+            from: kernel.name(packet.from),
+            message: packet.name,
+            session: packet.session.path.clone(),
+        });
+        Waiting {
+            party: host.id,
+            phase,
+            session: wait.session.path.clone(),
+            message: wait.name,
+            from: waiter.missing().map(|from| kernel.name(from)).collect(),
+            behind,
+            at: format!("{}:{}", wait.at.file(), wait.at.line()),
+            unread: unread.collect(),
+        }
+    }
+}

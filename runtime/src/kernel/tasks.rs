@@ -1,0 +1,98 @@
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Wake, Waker};
+
+use uclab_netsim::Nanos;
+
+use super::Host;
+use crate::session::Session;
+use crate::{Abort, PartyId, Pending};
+
+pub(super) enum Finished {
+    No,
+    Yes,
+    Aborted(Abort),
+}
+
+struct Task<'t> {
+    host: Rc<Host>,
+    session: Rc<Session>,
+    future: Pending<'t, ()>,
+    signal: Arc<Signal>,
+}
+
+/// The unfinished tasks, and which of them have been woken.
+#[derive(Default)]
+pub(super) struct Tasks<'t> {
+    tasks: Vec<Option<Task<'t>>>,
+    woken: Arc<Woken>,
+}
+
+/// A `Waker` has to be thread-safe, though all of this stays on the kernel's thread.
+#[derive(Default)]
+struct Woken {
+    any: AtomicBool,
+    queue: Mutex<VecDeque<(usize, PartyId)>>,
+}
+
+struct Signal {
+    task: (usize, PartyId),
+    poll_is_due: AtomicBool,
+    woken: Arc<Woken>,
+}
+
+impl Wake for Signal {
+    fn wake(self: Arc<Self>) {
+        if !self.poll_is_due.swap(true, Relaxed) {
+            self.woken.queue.lock().expect("no holder panics").push_back(self.task);
+            self.woken.any.store(true, Relaxed);
+        }
+    }
+}
+
+impl<'t> Tasks<'t> {
+    /// The caller schedules the first poll.
+    pub(super) fn add(
+        &mut self,
+        host: Rc<Host>,
+        session: Rc<Session>,
+        future: Pending<'t, ()>,
+    ) -> usize {
+        let index = self.tasks.len();
+        let signal =
+            Signal { task: (index, host.id), poll_is_due: true.into(), woken: self.woken.clone() };
+        self.tasks.push(Some(Task { host, session, future, signal: Arc::new(signal) }));
+        index
+    }
+
+    pub(super) fn pop_woken(&mut self) -> Option<(usize, PartyId)> {
+        if !self.woken.any.load(Relaxed) {
+            return None;
+        }
+        let mut queue = self.woken.queue.lock().expect("no holder panics");
+        self.woken.any.store(queue.len() > 1, Relaxed);
+        queue.pop_front()
+    }
+
+    /// Where an unfinished task runs.
+    pub(super) fn place(&self, index: usize) -> Option<(Rc<Host>, Rc<Session>)> {
+        self.tasks[index].as_ref().map(|task| (task.host.clone(), task.session.clone()))
+    }
+
+    pub(super) fn unfinished(&self) -> impl Iterator<Item = (&Host, &Session)> {
+        self.tasks.iter().flatten().map(|task| (&*task.host, &*task.session))
+    }
+
+    pub(super) fn poll(&mut self, index: usize, now: Nanos) -> Finished {
+        let Some(task) = &mut self.tasks[index] else { return Finished::No };
+        task.signal.poll_is_due.store(false, Relaxed);
+        let waker = Waker::from(task.signal.clone());
+        let poll =
+            task.host.run(now, || task.future.as_mut().poll(&mut Context::from_waker(&waker)));
+        let Poll::Ready(result) = poll else { return Finished::No };
+        self.tasks[index] = None;
+        result.map_or_else(Finished::Aborted, |()| Finished::Yes)
+    }
+}

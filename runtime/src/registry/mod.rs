@@ -1,0 +1,66 @@
+//! How a protocol makes itself known to the runner. Scenario validation, `uclab list` and the
+//! reference tables all come from these declarations.
+
+mod settings;
+mod spec;
+
+pub use settings::{Invalid, Settings};
+pub use spec::{CheckSpec, Field, Functionality, Kind, MessageSpec, Parameter, Spec};
+
+use crate::{Env, PartyId};
+
+/// A protocol that scenario files can name.
+pub trait Protocol: Send + Sync {
+    /// Its parameters, functionalities, phases, messages and checks.
+    fn spec(&self) -> Spec;
+
+    /// Checks what the declarations cannot, and fills in the defaults that depend on other keys.
+    /// Every declared key that is present has its declared kind.
+    fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid>;
+}
+
+/// A protocol with all of its parameters.
+pub trait Experiment: Send + Sync {
+    /// The parties, servers first.
+    fn parties(&self) -> Vec<PartyId>;
+
+    /// Roughly the most memory that one run needs, in bytes.
+    fn memory(&self) -> u64;
+
+    /// Warnings that go with its results, such as toy parameters.
+    fn caveats(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Runs the phases.
+    fn run(&self, env: &mut Env);
+}
+
+/// The protocols that a runner knows.
+#[derive(Default)]
+pub struct Registry(Vec<(Spec, Box<dyn Protocol>)>);
+
+impl Registry {
+    /// Adds `protocol`.
+    ///
+    /// # Panics
+    /// If its name is taken.
+    #[must_use]
+    pub fn with(mut self, protocol: impl Protocol + 'static) -> Self {
+        let spec = protocol.spec();
+        assert!(self.get(spec.name()).is_none(), "two protocols are called {}", spec.name());
+        self.0.push((spec, Box::new(protocol)));
+        self
+    }
+
+    /// The protocol called `name`.
+    pub fn get(&self, name: &str) -> Option<(&Spec, &dyn Protocol)> {
+        let (spec, protocol) = self.0.iter().find(|(spec, _)| spec.name() == name)?;
+        Some((spec, protocol.as_ref()))
+    }
+
+    /// Every protocol's declarations.
+    pub fn specs(&self) -> impl Iterator<Item = &Spec> {
+        self.0.iter().map(|(spec, _)| spec)
+    }
+}

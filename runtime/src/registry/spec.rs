@@ -1,0 +1,296 @@
+use std::any::TypeId;
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::abort::BUILT_IN;
+use crate::codec::shape::{KnownAtom, Shape};
+use crate::codec::{Atom, Mutation};
+use crate::{Check, Message, Requirement};
+
+/// What a protocol declares. Declaring a thing again changes nothing, so that every building
+/// block can declare all that it uses.
+#[derive(Clone, Serialize)]
+pub struct Spec {
+    name: &'static str,
+    summary: &'static str,
+    phases: Vec<&'static str>,
+    parameters: Vec<Parameter>,
+    functionalities: Vec<Functionality>,
+    messages: Vec<MessageSpec>,
+    checks: Vec<CheckSpec>,
+    #[serde(skip)]
+    atoms: Vec<KnownAtom>,
+}
+
+/// A key under `[params]`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// The key.
+    pub name: &'static str,
+    /// What it means.
+    pub summary: &'static str,
+    /// Its possible values.
+    pub kind: Kind,
+    /// Its default, unless that depends on other keys.
+    pub default: Option<Value>,
+}
+
+/// The possible values of a parameter.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// An integer in a range.
+    Integer(RangeInclusive<u64>),
+    /// A list of integers in a range.
+    Integers(RangeInclusive<u64>),
+    /// One of some names.
+    Choice(&'static [&'static str]),
+}
+
+impl Kind {
+    /// Whether `value` is of this kind.
+    pub fn admits(&self, value: &Value) -> bool {
+        let all =
+            |kind: Self| value.as_array().is_some_and(|all| all.iter().all(|v| kind.admits(v)));
+        match self {
+            Self::Integer(range) => value.as_u64().is_some_and(|number| range.contains(&number)),
+            Self::Integers(range) => all(Self::Integer(range.clone())),
+            Self::Choice(names) => names.iter().any(|name| value == name),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Integer(range) => {
+                write!(f, "a whole number from {} to {}", range.start(), range.end())
+            }
+            Self::Integers(range) => {
+                write!(f, "a list of numbers from {} to {}", range.start(), range.end())
+            }
+            Self::Choice(names) => f.write_str(&names.join(", ")),
+        }
+    }
+}
+
+impl Parameter {
+    /// A parameter without a fixed default.
+    pub fn new(name: &'static str, kind: Kind, summary: &'static str) -> Self {
+        Self { name, summary, kind, default: None }
+    }
+
+    /// An integer with a default.
+    pub fn integer(
+        name: &'static str,
+        range: RangeInclusive<u64>,
+        default: u64,
+        summary: &'static str,
+    ) -> Self {
+        Self { default: Some(default.into()), ..Self::new(name, Kind::Integer(range), summary) }
+    }
+
+    /// One of `choices`, by default the first.
+    pub fn choice(name: &'static str, choices: &'static [&str], summary: &'static str) -> Self {
+        Self { default: Some(choices[0].into()), ..Self::new(name, Kind::Choice(choices), summary) }
+    }
+}
+
+/// A key under `[realize]`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Functionality {
+    /// The key, and the name under which results list it when it is ideal.
+    pub name: &'static str,
+    /// What it does, and what its realisations are.
+    pub summary: &'static str,
+    /// Its realisations. The first is the default.
+    pub realizations: &'static [&'static str],
+}
+
+/// A message that parties may send.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct MessageSpec {
+    /// Its name.
+    pub name: &'static str,
+    /// The fields that a rule can tamper with.
+    pub fields: Vec<Field>,
+    #[serde(skip)]
+    pub(crate) shape: Shape,
+    #[serde(skip)]
+    type_id: TypeId,
+}
+
+/// A field of a message.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its dotted path.
+    pub name: String,
+    /// The name of its type.
+    pub kind: &'static str,
+    /// The mutations that apply to it.
+    #[serde(rename = "with", serialize_with = "mutation_names")]
+    pub mutations: &'static [Mutation],
+}
+
+fn mutation_names<S: serde::Serializer>(all: &[Mutation], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(all.iter().map(|mutation| mutation.name()))
+}
+
+/// A [`Check`] or a [`Requirement`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CheckSpec {
+    /// Its name.
+    pub name: &'static str,
+    /// What it ensures.
+    pub summary: &'static str,
+    /// Whether a scenario can switch it off.
+    pub skippable: bool,
+}
+
+/// Appends `item`, unless one of its name is there.
+fn declare<T>(all: &mut Vec<T>, item: T, name: fn(&T) -> &str) {
+    if all.iter().all(|known| name(known) != name(&item)) {
+        all.push(item);
+    }
+}
+
+/// Declaring.
+impl Spec {
+    /// A protocol with the runtime's own checks and nothing else.
+    pub fn new(name: &'static str, summary: &'static str) -> Self {
+        let (phases, parameters, functionalities, messages, checks, atoms) = Default::default();
+        let spec =
+            Self { name, summary, phases, parameters, functionalities, messages, checks, atoms };
+        BUILT_IN.iter().fold(spec, Self::requirement)
+    }
+
+    /// Adds the declarations of a building block.
+    #[must_use]
+    pub fn with(self, block: impl FnOnce(Self) -> Self) -> Self {
+        block(self)
+    }
+
+    /// Declares a phase.
+    #[must_use]
+    pub fn phase(mut self, name: &'static str) -> Self {
+        declare(&mut self.phases, name, |name| name);
+        self
+    }
+
+    /// Declares a key under `[params]`.
+    #[must_use]
+    pub fn parameter(mut self, parameter: Parameter) -> Self {
+        declare(&mut self.parameters, parameter, |parameter| parameter.name);
+        self
+    }
+
+    /// Declares a key under `[realize]`. The first realisation is the default.
+    #[must_use]
+    pub fn functionality(
+        mut self,
+        name: &'static str,
+        realizations: &'static [&str],
+        summary: &'static str,
+    ) -> Self {
+        let functionality = Functionality { name, summary, realizations };
+        declare(&mut self.functionalities, functionality, |functionality| functionality.name);
+        self
+    }
+
+    /// Declares a point or scalar type, before the messages that contain it.
+    #[must_use]
+    pub fn atom<A: Atom>(mut self) -> Self {
+        declare(&mut self.atoms, KnownAtom::of::<A>(), KnownAtom::name);
+        self
+    }
+
+    /// Declares a message that parties send, to each other or to an ideal functionality.
+    ///
+    /// # Panics
+    /// If another type has its name, or it contains an atom that is not yet declared.
+    #[must_use]
+    pub fn message<M: Message>(mut self) -> Self {
+        let (name, type_id) = (M::NAME, TypeId::of::<M>());
+        if let Some(known) = self.messages.iter().find(|known| known.name == name) {
+            assert!(known.type_id == type_id, "two message types are called {name}");
+            return self;
+        }
+        let shape = Shape::of::<M>(&self.atoms)
+            .unwrap_or_else(|error| panic!("declare the atoms of {name} before it: {error}"));
+        let fields = shape.leaves().into_iter().map(|(name, leaf)| Field {
+            name,
+            kind: leaf.kind,
+            mutations: leaf.mutations,
+        });
+        self.messages.push(MessageSpec { name, fields: fields.collect(), shape, type_id });
+        self
+    }
+
+    /// Declares a check that a scenario can switch off.
+    #[must_use]
+    pub fn check(self, check: &Check) -> Self {
+        self.guard(check, true)
+    }
+
+    /// Declares a check that cannot be switched off.
+    #[must_use]
+    pub fn requirement(self, requirement: &Requirement) -> Self {
+        self.guard(&requirement.0, false)
+    }
+
+    fn guard(mut self, &Check { name, summary }: &Check, skippable: bool) -> Self {
+        declare(&mut self.checks, CheckSpec { name, summary, skippable }, |check| check.name);
+        self
+    }
+}
+
+/// Reading.
+impl Spec {
+    /// The protocol's name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// One line about it.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Its phases.
+    pub fn phases(&self) -> &[&'static str] {
+        &self.phases
+    }
+
+    /// Its parameters.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// Its functionalities.
+    pub fn functionalities(&self) -> &[Functionality] {
+        &self.functionalities
+    }
+
+    /// Its messages.
+    pub fn messages(&self) -> &[MessageSpec] {
+        &self.messages
+    }
+
+    /// Its checks and requirements.
+    pub fn checks(&self) -> &[CheckSpec] {
+        &self.checks
+    }
+
+    pub(crate) fn declares(&self, message: &str) -> bool {
+        self.messages.iter().any(|known| known.name == message)
+    }
+}

@@ -1,0 +1,48 @@
+use std::rc::Rc;
+
+use crate::PartyId;
+
+/// A path such as `sign/7/mul/2-3`, with the parties that take part in it.
+pub(crate) struct Session {
+    pub(crate) path: String,
+    /// Covers the run, the path and the members: parties that disagree on any of them are in
+    /// different sessions, and hear nothing from each other.
+    pub(crate) id: [u8; 32],
+    pub(crate) members: Rc<[PartyId]>,
+    /// The position of its phase in the run.
+    pub(crate) phase: usize,
+}
+
+impl Session {
+    pub(crate) fn root(run: &[u8; 32], path: String, members: &[PartyId], phase: usize) -> Self {
+        Self { id: derive(run, &path, members), path, members: members.into(), phase }
+    }
+
+    pub(crate) fn child(&self, label: &str, members: Option<&[PartyId]>) -> Self {
+        Self {
+            path: [&self.path, label].join("/"),
+            id: derive(&self.id, label, members.unwrap_or_default()),
+            members: members.map_or_else(|| self.members.clone(), Rc::from),
+            phase: self.phase,
+        }
+    }
+
+    /// A short form of the id, for routing within one process.
+    pub(crate) fn key(&self) -> u64 {
+        u64::from_le_bytes(self.id.as_chunks().0[0])
+    }
+
+    /// Whether `other` is this session or one below it.
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        other.path.strip_prefix(&self.path).is_some_and(|r| r.is_empty() || r.starts_with('/'))
+    }
+}
+
+fn derive(parent: &[u8; 32], label: &str, members: &[PartyId]) -> [u8; 32] {
+    let mut hasher = blake3::Hasher::new_keyed(parent);
+    hasher.update(&(label.len() as u64).to_le_bytes()).update(label.as_bytes());
+    for member in members {
+        hasher.update(&member.code().to_le_bytes());
+    }
+    hasher.finalize().into()
+}

@@ -1,0 +1,159 @@
+//! The runner's side: setting up one simulated run, and its report.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rand_core::SeedableRng;
+use uclab_netsim::{FlowNetwork, Links, Topology};
+
+use crate::adversary::{Adversary, Port, Rule, Rules};
+use crate::kernel::{Kernel, Ledger, Meter, World, derive};
+use crate::registry::Spec;
+pub use crate::report::{AbortReport, Outcome, PhaseReport, RunReport, Unread, Waiting};
+use crate::{Bug, Env, PartyId, Rng};
+
+/// What computation costs.
+#[derive(Clone, Copy, Debug)]
+pub struct Compute {
+    measured: bool,
+    pub(crate) cores: u32,
+    pub(crate) scale: f64,
+}
+
+impl Compute {
+    /// Nothing: only the network takes time, and runs repeat exactly.
+    pub const FREE: Self = Self { measured: false, cores: 1, scale: 1.0 };
+
+    /// Its CPU time on this machine times `scale`, on a machine of `cores` for each party.
+    pub fn measured(cores: u32, scale: f64) -> Self {
+        Self { measured: true, cores: cores.max(1), scale }
+    }
+}
+
+/// Follows a run, for a progress bar.
+pub trait Observer {
+    /// A phase with this many members begins.
+    fn phase(&self, name: &'static str, members: usize);
+    /// A party has done `fraction` of its work in the phase.
+    fn progress(&self, party: PartyId, fraction: f64);
+}
+
+/// One run. By default all parties are honest, and both network and computation are free.
+#[must_use]
+pub struct Simulation<'a> {
+    spec: &'a Spec,
+    parties: Vec<PartyId>,
+    seed: u64,
+    topology: Topology,
+    links: Links,
+    compute: Compute,
+    corrupt: Vec<PartyId>,
+    rules: Vec<Rule>,
+    rushing: bool,
+    attack: Option<Box<dyn Adversary>>,
+    skipped: Vec<String>,
+    observer: Option<Box<dyn Observer>>,
+}
+
+impl<'a> Simulation<'a> {
+    /// A run of `parties`, who may use the messages and checks that `spec` declares.
+    pub fn new(spec: &'a Spec, parties: &[PartyId]) -> Self {
+        Self {
+            spec,
+            parties: parties.to_vec(),
+            seed: 0,
+            topology: Topology::uniform(parties.len(), 0),
+            links: Links::default(),
+            compute: Compute::FREE,
+            corrupt: Vec::new(),
+            rules: Vec::new(),
+            rushing: false,
+            attack: None,
+            skipped: Vec::new(),
+            observer: None,
+        }
+    }
+
+    /// Fixes all randomness.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the network. Its hosts are the parties, in their order.
+    ///
+    /// # Panics
+    /// If their numbers differ.
+    pub fn network(self, topology: Topology, links: Links) -> Self {
+        assert_eq!(topology.hosts(), self.parties.len(), "one host per party");
+        Self { topology, links, ..self }
+    }
+
+    /// Sets what computation costs.
+    pub fn compute(self, compute: Compute) -> Self {
+        Self { compute, ..self }
+    }
+
+    /// Hands `parties` to the adversary.
+    pub fn corrupt(self, parties: &[PartyId]) -> Self {
+        Self { corrupt: parties.to_vec(), ..self }
+    }
+
+    /// Applies `rules`, in order, to whatever corrupt parties send.
+    pub fn rules(self, rules: &[Rule]) -> Self {
+        Self { rules: rules.to_vec(), ..self }
+    }
+
+    /// Whether corrupt parties get their mail at its departure.
+    pub fn rushing(self, rushing: bool) -> Self {
+        Self { rushing, ..self }
+    }
+
+    /// Puts `attack` behind the adversary's port. Rules apply to what it sends.
+    pub fn attack(self, attack: Box<dyn Adversary>) -> Self {
+        Self { attack: Some(attack), ..self }
+    }
+
+    /// Switches off the checks with these names.
+    pub fn skip(self, checks: &[String]) -> Self {
+        Self { skipped: checks.to_vec(), ..self }
+    }
+
+    /// Reports progress to `observer`.
+    pub fn observer(self, observer: Box<dyn Observer>) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Lets `environment` drive the run.
+    pub fn run(self, environment: impl FnOnce(&mut Env)) -> Result<RunReport, Bug> {
+        let rng = |purpose| Rng::from_seed(derive(self.seed, purpose));
+        let world = Rc::new(World {
+            seed: self.seed,
+            now: 0.into(),
+            compute: self.compute,
+            meter: self.compute.measured.then(|| RefCell::new(Meter::new())),
+            corrupt: self.corrupt.iter().copied().collect(),
+            skipped: self.skipped,
+            ignored_failures: RefCell::default(),
+            attack: RefCell::new(self.attack),
+            port: RefCell::new(Port::new(&self.corrupt, rng("attack"))),
+            observer: self.observer,
+            bug: RefCell::default(),
+        });
+        let jitter_seed = u64::from_le_bytes(world.derive("jitter").as_chunks().0[0]);
+        let mut kernel = Kernel {
+            spec: self.spec,
+            hosts: Vec::new(),
+            host_index: Default::default(),
+            functionalities: Default::default(),
+            network: FlowNetwork::new(self.topology, self.links, jitter_seed),
+            rules: Rules::new(self.rules, world.derive("rules")),
+            rushing: self.rushing,
+            ledger: Ledger::default(),
+            world,
+        };
+        self.parties.iter().for_each(|&party| kernel.add_host(party, party.to_string()));
+        let mut env = Env::new(kernel);
+        environment(&mut env);
+        env.into_report()
+    }
+}

@@ -1,0 +1,7 @@
+//! Rebuilds when a bundled scenario changes, which `include_dir` cannot ask for by itself.
+
+fn main() {
+    for folder in ["latency", "faults"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
+}

@@ -1,0 +1,79 @@
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use clap::{ArgAction, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+use uclab_runtime::registry::Registry;
+
+use crate::commands::{Verdict, check, list, run};
+use crate::error::Error;
+
+const FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const BUG: u8 = 3;
+
+/// A laboratory for multi-party protocols.
+#[derive(Parser)]
+#[command(name = "uclab", version, after_help = "Start with `uclab run wan`, or see `uclab list`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log aborts and fired rules to standard error; twice: every send; three times: arrivals too
+    #[arg(short, long, action = ArgAction::Count, global = true)]
+    verbose: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run scenarios
+    Run(run::Args),
+    /// Validate a scenario, and print its points and the memory that they need
+    Check(check::Args),
+    /// List protocols with their parameters, messages and checks, and presets and scenarios
+    List(list::Args),
+}
+
+/// Runs the `uclab` command line with the protocols in `registry`.
+///
+/// The exit status is 0 if everything ran and every expectation held, 1 if one failed, 2 for bad
+/// input, and 3 for a bug.
+pub fn main(registry: Registry) -> ExitCode {
+    let cli = Cli::parse();
+    start_logging(cli.verbose);
+    let out = &mut io::BufWriter::new(io::stdout());
+    let command = || {
+        let verdict = match &cli.command {
+            Command::Run(args) => run::execute(args, &registry, out),
+            Command::Check(args) => check::execute(args, &registry, out),
+            Command::List(args) => list::execute(args, &registry, out),
+        }?;
+        out.flush()?;
+        Ok(verdict)
+    };
+    let (status, complaint) = match catch_unwind(AssertUnwindSafe(command)) {
+        Ok(Ok(Verdict::Held)) => return ExitCode::SUCCESS,
+        Ok(Ok(Verdict::Failed)) => return FAILED.into(),
+        Ok(Err(Error::Output(error))) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return BAD_INPUT.into();
+        }
+        Ok(Err(Error::Input(error))) => (BAD_INPUT, error.render()),
+        Ok(Err(error @ Error::Output(_))) => (BAD_INPUT, format!("error: {error}")),
+        Ok(Err(error @ Error::Bug(_))) => (BUG, format!("error: {error}")),
+        Err(_) => (BUG, "error: this is a bug in uclab or in the protocol's code".to_owned()),
+    };
+    eprintln!("{}", complaint.trim_end());
+    status.into()
+}
+
+fn start_logging(verbosity: u8) {
+    let level = match verbosity {
+        0 => return,
+        1 => LevelFilter::INFO,
+        2 => LevelFilter::DEBUG,
+        _ => LevelFilter::TRACE,
+    };
+    // Lines carry virtual time instead of the wall clock's. A caller's own subscriber wins.
+    let format = tracing_subscriber::fmt().without_time().with_target(false);
+    let _ = format.with_max_level(level).with_writer(io::stderr).try_init();
+}

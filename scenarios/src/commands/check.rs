@@ -1,0 +1,48 @@
+use std::io::Write;
+
+use uclab_runtime::registry::Registry;
+
+use super::{Overrides, Verdict};
+use crate::error::Error;
+use crate::machine;
+use crate::output::{format, new_table};
+use crate::scenario::Scenario;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Scenario files, or names of bundled scenarios
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+pub(crate) fn execute(
+    args: &Args,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<Verdict, Error> {
+    let available = machine::memory();
+    for scenario in Scenario::load_all(&args.files, &args.overrides.assignments, registry)? {
+        let header = ["point", "settings", "protocol", "parties", "runs", "memory", "caveats"];
+        let mut table = new_table(header);
+        for (index, point) in scenario.points.iter().enumerate() {
+            let mut caveats = point.caveats.clone();
+            if point.memory() > available {
+                caveats.push(format!("this machine has only {}", format::memory(available)));
+            }
+            table.add_row([
+                (index + 1).to_string(),
+                point.label.clone(),
+                point.spec.name().to_owned(),
+                point.parties.len().to_string(),
+                point.runs.to_string(),
+                format::memory(point.memory()),
+                caveats.join("; "),
+            ]);
+        }
+        let points = format::count(scenario.points.len(), "point");
+        writeln!(out, "{} is valid, with {points}\n{}", scenario.file, table.trim_fmt())?;
+    }
+    Ok(Verdict::Held)
+}

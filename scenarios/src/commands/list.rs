@@ -1,0 +1,100 @@
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use uclab_runtime::registry::{Registry, Spec};
+
+use super::Verdict;
+use crate::bundled;
+use crate::error::{BadInput, Error, suggest};
+use crate::output::{format, json, new_table};
+use crate::scenario::{KEYS, PRESETS};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Show everything about this protocol alone
+    protocol: Option<String>,
+    /// Print one JSON document instead of tables
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn execute(
+    args: &Args,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<Verdict, Error> {
+    let wanted = |spec: &&Spec| args.protocol.as_ref().is_none_or(|name| name == spec.name());
+    let specs: Vec<&Spec> = registry.specs().filter(wanted).collect();
+    if let Some(name) = args.protocol.as_ref().filter(|_| specs.is_empty()) {
+        let help = suggest(name, registry.specs().map(Spec::name));
+        return Err(BadInput::new(format!("there is no protocol `{name}`"), help).into());
+    }
+    if args.json {
+        let named = |name: &str, summary: &str| json!({ "name": name, "summary": summary });
+        let scenarios = scenarios().map(|[name, title]| json!({ "name": name, "title": title }));
+        let document = json!({
+            "format": json::FORMAT,
+            "protocols": specs,
+            "keys": Value::from_iter(KEYS.iter().map(|(key, summary)| named(key, summary))),
+            "presets": Value::from_iter(PRESETS.iter().map(|p| named(p.name, &p.summary()))),
+            "scenarios": Value::from_iter(scenarios),
+        });
+        json::write(&document, out)?;
+    } else if args.protocol.is_some() {
+        describe(specs[0], out)?;
+    } else {
+        overview(&specs, out)?;
+    }
+    Ok(Verdict::Held)
+}
+
+/// The bundled scenarios' names and titles.
+fn scenarios() -> impl Iterator<Item = [String; 2]> {
+    bundled::scenarios().map(|(name, text)| {
+        let table: toml::Table = text.parse().unwrap_or_default();
+        [name, table.get("title").and_then(toml::Value::as_str).unwrap_or_default().to_owned()]
+    })
+}
+
+/// Writes a table, unless it has no rows.
+fn section<const N: usize>(
+    out: &mut dyn Write,
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let mut table = new_table(header);
+    if table.add_rows(rows).is_empty() { Ok(()) } else { writeln!(out, "{}\n", table.trim_fmt()) }
+}
+
+fn overview(specs: &[&Spec], out: &mut dyn Write) -> io::Result<()> {
+    let protocols = specs.iter().map(|spec| [spec.name().into(), spec.summary().into()]);
+    section(out, ["protocol", "what it is"], protocols)?;
+    let presets = PRESETS.iter().map(|preset| [preset.name.into(), preset.summary()]);
+    section(out, ["network preset", "what it is"], presets)?;
+    section(out, ["bundled scenario", "title"], scenarios())?;
+    writeln!(out, "`uclab list PROTOCOL` shows parameters, functionalities, messages and checks.")
+}
+
+fn describe(spec: &Spec, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}: {}\n\nPhases: {}\n", spec.name(), spec.summary(), spec.phases().join(", "))?;
+    let parameters = spec.parameters().iter().map(|parameter| {
+        let default = parameter.default.as_ref().map(format::value).unwrap_or_default();
+        let key = format!("params.{}", parameter.name);
+        [key, parameter.kind.to_string(), default, parameter.summary.into()]
+    });
+    section(out, ["parameter", "values", "default", "meaning"], parameters)?;
+    let functionalities = spec.functionalities().iter().map(|functionality| {
+        let key = format!("realize.{}", functionality.name);
+        [key, functionality.realizations.join(", "), functionality.summary.into()]
+    });
+    section(out, ["functionality", "realisations, default first", "meaning"], functionalities)?;
+    let messages = spec.messages().iter().map(|message| {
+        let fields = message.fields.iter().map(|field| format!("{} ({})", field.name, field.kind));
+        [message.name.into(), fields.collect::<Vec<_>>().join(", ")]
+    });
+    section(out, ["message", "fields"], messages)?;
+    let checks = spec.checks().iter().map(|check| {
+        [check.name.into(), if check.skippable { "yes" } else { "no" }.into(), check.summary.into()]
+    });
+    section(out, ["check", "skippable", "meaning"], checks)
+}

@@ -1,0 +1,39 @@
+//! Facts about the machine and the build.
+
+use serde::Serialize;
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+/// What produced a result.
+#[derive(Serialize)]
+pub(crate) struct Provenance {
+    version: &'static str,
+    pub(crate) cpu: String,
+    pub(crate) profile: &'static str,
+}
+
+impl Provenance {
+    pub(crate) fn here() -> Self {
+        let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
+        let system = System::new_with_specifics(cpus);
+        let brand = system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|b| !b.is_empty());
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            cpu: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
+            profile: if cfg!(debug_assertions) { "debug" } else { "release" },
+        }
+    }
+}
+
+/// The bytes of memory that this process could get at best.
+pub(crate) fn memory() -> u64 {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(ram);
+    match system.total_memory() {
+        0 => u64::MAX,
+        total => system.cgroup_limits().map_or(total, |limits| limits.total_memory.min(total)),
+    }
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

@@ -1,0 +1,79 @@
+//! `[expect]`, which makes a scenario a test.
+
+use uclab_runtime::PartyId;
+use uclab_runtime::registry::Spec;
+use uclab_runtime::sim::{AbortReport, Outcome, RunReport};
+
+use super::keys::{Keys, choice, named, party};
+use crate::error::{BadInput, Place};
+use crate::output::format;
+
+pub(crate) struct Expect {
+    outcome: Option<Outcome>,
+    check: Option<&'static str>,
+    party: Option<PartyId>,
+    culprit: Option<Option<PartyId>>,
+    pub(super) place: Place,
+}
+
+impl Expect {
+    pub(super) fn resolve(
+        keys: &mut Keys,
+        spec: &Spec,
+        parties: &[PartyId],
+    ) -> Result<Self, BadInput> {
+        let checks = Vec::from_iter(spec.checks().iter().map(|check| check.name));
+        Ok(Self {
+            outcome: keys.read("expect.outcome", named(Outcome::ALL, |outcome| outcome.name()))?,
+            check: keys.read("expect.check", choice(&checks))?,
+            party: keys.read("expect.party", party(parties))?,
+            culprit: keys.read("expect.culprit", |value| match *value == "none" {
+                true => Ok(None),
+                false => party(parties)(value).map(Some).map_err(|help| help + r#"; or "none""#),
+            })?,
+            place: keys.place("expect.outcome"),
+        })
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.outcome.is_some() || self.asks_for_abort()
+    }
+
+    fn asks_for_abort(&self) -> bool {
+        self.check.is_some() || self.party.is_some() || self.culprit.is_some()
+    }
+
+    fn matches(&self, abort: &AbortReport) -> bool {
+        self.check.is_none_or(|check| check == abort.check)
+            && self.party.is_none_or(|party| party == abort.party)
+            && self.culprit.is_none_or(|culprit| culprit == abort.culprit)
+    }
+
+    /// How `run` differs from what is expected, if it does.
+    pub(super) fn violation(&self, run: &RunReport) -> Option<String> {
+        let expected = match self.outcome {
+            Some(outcome) if outcome != run.outcome => outcome.name().to_owned(),
+            _ if self.asks_for_abort() && !run.aborts.iter().any(|abort| self.matches(abort)) => {
+                format!("an abort{}", describe(self.check, self.party, self.culprit))
+            }
+            _ => return None,
+        };
+        let aborts = run.aborts.iter().take(5);
+        let aborts = aborts.map(|a| describe(Some(a.check), Some(a.party), Some(a.culprit)));
+        Some(format!("expected {expected}, but got {}{}", run.outcome.name(), format::list(aborts)))
+    }
+}
+
+fn describe(
+    check: Option<&str>,
+    party: Option<PartyId>,
+    culprit: Option<Option<PartyId>>,
+) -> String {
+    let culprit = culprit.map(|culprit| culprit.map_or("none".to_owned(), |c| c.to_string()));
+    let parts = [
+        check.map(|check| format!(" on {check}")),
+        party.map(|party| format!(" at {party}")),
+        culprit.map(|culprit| format!(" blaming {culprit}")),
+    ];
+    parts.into_iter().flatten().collect()
+}

@@ -1,0 +1,69 @@
+//! From a scenario file to validated points.
+
+mod adversary;
+mod document;
+mod expect;
+mod keys;
+mod matrix;
+mod network;
+mod point;
+mod presets;
+mod source;
+mod sweep;
+mod units;
+
+use document::Document;
+pub(crate) use keys::KEYS;
+pub(crate) use point::Point;
+pub(crate) use presets::PRESETS;
+use source::Source;
+use uclab_runtime::registry::Registry;
+
+use crate::error::BadInput;
+
+/// A validated file.
+pub(crate) struct Scenario<'r> {
+    pub(crate) file: String,
+    pub(crate) title: Option<String>,
+    pub(crate) points: Vec<Point<'r>>,
+}
+
+impl<'r> Scenario<'r> {
+    /// Loads files or bundled scenarios, with `KEY=VALUE` overrides on top of each. All are
+    /// validated before any runs.
+    pub(crate) fn load_all(
+        files: &[String],
+        overrides: &[String],
+        registry: &'r Registry,
+    ) -> Result<Vec<Self>, BadInput> {
+        files.iter().map(|file| Self::load(&Source::open(file)?, overrides, registry)).collect()
+    }
+
+    fn load(
+        source: &Source,
+        overrides: &[String],
+        registry: &'r Registry,
+    ) -> Result<Self, BadInput> {
+        let document = Document::parse(&source.start)?;
+        let overrides: Vec<Document> =
+            overrides.iter().map(|text| Document::assignment(text)).collect::<Result<_, _>>()?;
+        let drafts = sweep::expand(&document, &overrides, &source.start)?;
+        keys::refuse_unknown(&drafts, &source.start, registry)?;
+        let title = document.layer.entries.get("title").and_then(|title| title.value.as_str());
+        let points = drafts.into_iter().map(|draft| {
+            let label = draft.label.clone();
+            Point::resolve(draft, source, registry).map_err(|error| error.at_point(&label))
+        });
+        Ok(Self {
+            file: source.name.clone(),
+            title: title.map(str::to_owned),
+            points: points.collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// The seed of run number `run`, counted from 0. It is below 2^53, so that any JSON reader keeps it.
+pub(crate) fn run_seed(seed: u64, run: u64) -> u64 {
+    let key = blake3::derive_key("uclab runs", [seed, run].map(u64::to_le_bytes).as_flattened());
+    u64::from_le_bytes(key.as_chunks().0[0]) >> 11
+}

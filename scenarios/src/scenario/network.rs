@@ -1,0 +1,115 @@
+//! `[network]`
+
+use uclab_netsim::{Links, Nanos, Topology};
+use uclab_runtime::PartyId;
+
+use super::keys::{Keys, choice, list, named, text};
+use super::matrix::Matrix;
+use super::presets::{PRESETS, Preset};
+use super::source::Source;
+use super::units;
+use crate::error::{BadInput, suggest};
+
+const RTT: &str = "network.rtt";
+const MATRIX: &str = "network.matrix";
+const PRESET: &str = "network.preset";
+const SERVERS: &str = "network.servers";
+const CLIENT: &str = "network.client";
+
+pub(super) fn resolve(
+    keys: &mut Keys,
+    source: &Source,
+    parties: &[PartyId],
+    caveats: &mut Vec<String>,
+) -> Result<(Topology, Links), BadInput> {
+    keys.read_or("network.model", "flow", choice(&["flow"]))?;
+    let preset = keys.read_or(PRESET, PRESETS[0].name, named(PRESETS, |preset| preset.name))?;
+    let links = Links::default()
+        .with_bandwidth(keys.read_or("network.bandwidth", preset.bandwidth, units::bandwidth)?)
+        .with_window(keys.read_or("network.window", "unlimited", units::window)?)
+        .with_jitter(keys.read_or("network.jitter", "0ms", units::duration)?);
+    let own_distances = keys.rank(RTT).max(keys.rank(MATRIX));
+    if own_distances.is_some() && keys.rank(PRESET) > own_distances {
+        let name = preset.name;
+        caveats.push(format!("the scenario's own round trips win over those of the preset {name}"));
+    }
+    Ok((topology(keys, source, parties, &preset)?, links))
+}
+
+/// Of `rtt` and `matrix`, the one from the higher layer counts.
+fn topology(
+    keys: &mut Keys,
+    source: &Source,
+    parties: &[PartyId],
+    preset: &Preset,
+) -> Result<Topology, BadInput> {
+    let (rtt, matrix) = (keys.rank(RTT), keys.rank(MATRIX));
+    if matrix.is_some() && matrix == rtt {
+        return Err(keys.error(MATRIX, "`rtt` and `matrix` both give the round trips", "keep one"));
+    }
+    if matrix > rtt {
+        let path = keys.need(MATRIX, text, "")?;
+        let file = source.neighbour(&path).map_err(|error| {
+            let help = "the path is relative to the scenario file";
+            keys.error(MATRIX, format!("cannot read {path}: {error}"), help)
+        })?;
+        return place(keys, parties, &Matrix::parse(&file)?);
+    }
+    let uniform = rtt.or(keys.rank(PRESET));
+    if let Some(key) =
+        [SERVERS, CLIENT].into_iter().find(|key| keys.rank(key) >= uniform.max(Some(0)))
+    {
+        let help =
+            r#"add matrix = "FILE.csv" with the round trips between the sites, in place of rtt"#;
+        return Err(keys.error(
+            key,
+            format!("`{key}` names sites, but the network has none"),
+            help,
+        ));
+    }
+    Ok(Topology::uniform(parties.len(), keys.read_or(RTT, preset.rtt, units::duration)?))
+}
+
+fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topology, BadInput> {
+    let example = matrix.sites().next().unwrap_or_default();
+    let servers = keys.need(SERVERS, list(text), format!("add servers = [{example:?}, ...]"))?;
+    if servers.is_empty() {
+        return Err(keys.error(SERVERS, "the list of sites is empty", suggest("", matrix.sites())));
+    }
+    let client = match parties.contains(&PartyId::CLIENT) {
+        true => Some(keys.need(CLIENT, text, format!("add client = {example:?}"))?),
+        false => None,
+    };
+    let named = servers.iter().map(|site| (SERVERS, site));
+    for (key, site) in named.chain(client.iter().map(|site| (CLIENT, site))) {
+        if matrix.sites().all(|known| known != site) {
+            let cause = format!("the site `{site}` is not in {}", matrix.name());
+            return Err(keys.error(key, cause, suggest(site, matrix.sites())));
+        }
+    }
+
+    let mut sites: Vec<&str> = Vec::new();
+    let mut site_of_host = Vec::new();
+    for party in parties {
+        let site = match (party.number(), &client) {
+            (Some(number), _) => &servers[usize::from(number - 1) % servers.len()],
+            (None, client) => client.as_ref().unwrap_or(&servers[0]),
+        };
+        site_of_host.push(sites.iter().position(|known| known == site).unwrap_or_else(|| {
+            sites.push(site);
+            sites.len() - 1
+        }));
+    }
+    let round_trip = |from: usize, to: usize| -> Result<Nanos, BadInput> {
+        // A party alone at its site never uses the diagonal.
+        let alone = from == to && site_of_host.iter().filter(|&&site| site == from).count() == 1;
+        let (from, to) = (sites[from], sites[to]);
+        matrix.round_trip(from, to).or(alone.then_some(0)).ok_or_else(|| {
+            let cause = format!("{} has no round trip from `{from}` to `{to}`", matrix.name());
+            keys.error(SERVERS, cause, "add it to the matrix; the diagonal is within a site")
+        })
+    };
+    let row = |from| (0..sites.len()).map(|to| round_trip(from, to)).collect();
+    let round_trips = (0..sites.len()).map(row).collect::<Result<_, _>>()?;
+    Ok(Topology::placed(site_of_host, round_trips))
+}

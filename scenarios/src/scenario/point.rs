@@ -1,0 +1,150 @@
+use std::fmt::Display;
+
+use serde_json::Value;
+use uclab_netsim::{Links, Topology};
+use uclab_runtime::PartyId;
+use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
+use uclab_runtime::sim::{Compute, RunReport, Simulation};
+
+use super::adversary::Threat;
+use super::document::FORMAT;
+use super::expect::Expect;
+use super::keys::{Keys, choice, integer, text};
+use super::network;
+use super::source::Source;
+use super::sweep::Draft;
+use crate::error::{BadInput, Place};
+
+/// The program, its threads and its tables.
+const BASE_MEMORY: u64 = 16 << 20;
+const MEMORY_PER_REPORT: u64 = 8 << 10;
+
+/// One fully resolved configuration.
+pub(crate) struct Point<'r> {
+    pub(crate) file: String,
+    pub(crate) case: Option<String>,
+    /// What sets it apart from the file's other points.
+    pub(crate) label: String,
+    /// Where to point if the whole of it is at fault.
+    pub(crate) place: Place,
+    pub(crate) settings: Settings,
+    pub(crate) spec: &'r Spec,
+    pub(crate) experiment: Box<dyn Experiment>,
+    pub(crate) parties: Vec<PartyId>,
+    pub(crate) seed: u64,
+    pub(crate) runs: u64,
+    pub(crate) measured: bool,
+    pub(crate) threat: Threat,
+    pub(crate) expect: Expect,
+    pub(crate) caveats: Vec<String>,
+    compute: Compute,
+    network: (Topology, Links),
+}
+
+impl<'r> Point<'r> {
+    pub(super) fn resolve(
+        draft: Draft,
+        source: &Source,
+        registry: &'r Registry,
+    ) -> Result<Self, BadInput> {
+        let mut keys = Keys::new(&draft.layer, &source.start);
+        keys.read_or("format", FORMAT, integer(FORMAT..=FORMAT))?;
+        keys.read("title", text)?;
+        let spec = keys.protocol(registry)?;
+        read_declared(&mut keys, spec)?;
+        let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
+        let experiment = protocol.plan(&mut keys.settings).map_err(|error| keys.locate(error))?;
+
+        let (parties, mut caveats) = (experiment.parties(), experiment.caveats());
+        let (measured, compute) = read_compute(&mut keys)?;
+        let threat = Threat::resolve(&mut keys, spec, &parties)?;
+        if !threat.skipped.is_empty() {
+            caveats.push(format!("insecure, without {}", threat.skipped.join(" and ")));
+        }
+        Ok(Self {
+            file: source.name.clone(),
+            place: keys.place("protocol"),
+            seed: keys.read_or("seed", 1, integer(0..=u64::MAX))?,
+            runs: keys.read_or("runs", 1, integer(1..=1_000_000))?,
+            network: network::resolve(&mut keys, source, &parties, &mut caveats)?,
+            expect: Expect::resolve(&mut keys, spec, &parties)?,
+            settings: keys.settings,
+            case: draft.case,
+            label: draft.label,
+            spec,
+            experiment,
+            parties,
+            measured,
+            threat,
+            caveats,
+            compute,
+        })
+    }
+
+    /// Roughly the most memory that running it needs.
+    pub(crate) fn memory(&self) -> u64 {
+        self.experiment.memory().saturating_add(BASE_MEMORY + self.runs * MEMORY_PER_REPORT)
+    }
+
+    /// One run, ready to start.
+    pub(crate) fn simulation(&self, seed: u64) -> Simulation<'r> {
+        Simulation::new(self.spec, &self.parties)
+            .seed(seed)
+            .network(self.network.0.clone(), self.network.1)
+            .compute(self.compute)
+            .corrupt(&self.threat.corrupt)
+            .rushing(self.threat.rushing)
+            .rules(&self.threat.rules)
+            .skip(&self.threat.skipped)
+    }
+
+    /// Why `runs` fail the scenario, if they do.
+    pub(crate) fn failures(&self, runs: &[RunReport]) -> Vec<String> {
+        let mut violations =
+            (1..).zip(runs).filter_map(|(number, run)| Some((number, self.expect.violation(run)?)));
+        let first = violations.next().map(|(number, violation)| match violations.count() {
+            _ if runs.len() == 1 => violation,
+            0 => format!("{violation} in run {number}"),
+            more => format!("{violation} in run {number}, and {more} more runs fail"),
+        });
+        let violation = first.map(|text| (&self.expect.place, text));
+        let all = violation.into_iter().chain(self.threat.idle_parts(runs));
+        all.map(|(place, text)| self.blame(place, text)).collect()
+    }
+
+    /// A failure's message.
+    pub(crate) fn blame(&self, place: &Place, what: impl Display) -> String {
+        place.error(what, "").at_point(&self.label).to_string()
+    }
+}
+
+/// Reads `[params]` and `[realize]` as the protocol declares them.
+fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
+    for parameter in spec.parameters() {
+        let key = format!("params.{}", parameter.name);
+        if let Some(default) = &parameter.default {
+            keys.default(&key, default.clone());
+        }
+        keys.read(&key, |value| match &parameter.kind {
+            Kind::Choice(names) => choice(names)(value).map(drop),
+            kind => kind.admits(value).then_some(()).ok_or_else(|| format!("give {kind}")),
+        })?;
+    }
+    for functionality in spec.functionalities() {
+        let (key, names) = (format!("realize.{}", functionality.name), functionality.realizations);
+        keys.read_or(&key, names[0], choice(names))?;
+    }
+    Ok(())
+}
+
+fn read_compute(keys: &mut Keys) -> Result<(bool, Compute), BadInput> {
+    let measured =
+        keys.read_or("compute.mode", "measured", choice(&["measured", "free"]))? != "free";
+    let cores = keys.read_or("compute.cores", 1, integer(1..=4096))?;
+    let scale = keys.read_or("compute.scale", 1.0, |value: &Value| {
+        let scale = value.as_f64().filter(|&scale| scale > 0.0 && scale <= 1e6);
+        scale
+            .ok_or_else(|| r#"give a factor above 0, up to a million; or mode = "free""#.to_owned())
+    })?;
+    Ok((measured, if measured { Compute::measured(cores as u32, scale) } else { Compute::FREE }))
+}

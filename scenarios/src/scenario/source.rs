@@ -1,0 +1,75 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::bundled;
+use crate::error::{BadInput, Place, nearest};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// A scenario's text, and where the files that it names are.
+pub(super) struct Source {
+    pub(super) name: String,
+    pub(super) start: Place,
+    home: Home,
+}
+
+enum Home {
+    Folder(PathBuf),
+    Bundled(String),
+}
+
+impl Source {
+    /// A file if there is one, and otherwise the bundled scenario of that name.
+    pub(super) fn open(name: &str) -> Result<Self, BadInput> {
+        let path = Path::new(name);
+        if (!path.exists() || path.is_dir())
+            && let Some((name, text)) = bundled::find(name)
+        {
+            let home = Home::Bundled(name.split('/').next().unwrap_or_default().to_owned());
+            return Ok(Self { start: Place::start(&name, text.to_owned()), name, home });
+        }
+        let text = read_text(path).map_err(|error| {
+            let names = bundled::scenarios().map(|(name, _)| name);
+            let short = |full: String| [full.rsplit('/').next().unwrap_or_default().into(), full];
+            let help = match nearest(name, &names.flat_map(short).collect::<Vec<_>>()) {
+                Some(near) => format!("did you mean the bundled scenario `{near}`?"),
+                None => "give a TOML file in UTF-8, or a bundled scenario from `uclab list`".into(),
+            };
+            BadInput::new(format!("cannot read {name}: {error}"), help)
+        })?;
+        let home = Home::Folder(path.parent().unwrap_or(path).to_owned());
+        Ok(Self { name: name.to_owned(), start: Place::start(name, text), home })
+    }
+
+    /// Reads a file whose path is relative to the scenario.
+    pub(super) fn neighbour(&self, relative: &str) -> io::Result<Place> {
+        let path = match &self.home {
+            Home::Folder(folder) => folder.join(relative),
+            Home::Bundled(folder) => match bundled::file(&format!("{folder}/{relative}")) {
+                Some(text) => return Ok(Place::start(relative, text.to_owned())),
+                None => relative.into(),
+            },
+        };
+        Ok(Place::start(&path.display().to_string(), read_text(&path)?))
+    }
+}
+
+/// Reads UTF-8, or the UTF-16 with a byte-order mark that Windows tools write.
+fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("it is larger than 16 MiB"));
+    }
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit))).ok()
+    };
+    let text = match bytes[..] {
+        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    };
+    let text = text.ok_or_else(|| io::Error::other("it is not UTF-8 text"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,177 @@
+//! Cases times sweeps: from one document to the keys of each point.
+
+use serde_json::Value;
+use toml::de::{DeTable, DeValue};
+
+use super::document::{Document, Entry, Layer, Node, in_order, plain_value};
+use crate::error::{BadInput, Place};
+use crate::output::format;
+
+const MAX_POINTS: usize = 100_000;
+
+/// One swept key.
+pub(super) struct Axis {
+    key: String,
+    start: usize,
+    /// Each value as text, and as the keys that it sets.
+    values: Vec<(String, Layer)>,
+}
+
+/// A point whose keys are known but not yet validated.
+#[derive(Clone)]
+pub(super) struct Draft {
+    pub(super) case: Option<String>,
+    /// What sets it apart from the file's other points.
+    pub(super) label: String,
+    pub(super) layer: Layer,
+}
+
+impl Axis {
+    /// Reads `[sweep]`, in file order.
+    pub(super) fn read_all(node: &Node, place: &Place) -> Result<Vec<Self>, BadInput> {
+        let help = r#"write [sweep], and under it "network.rtt" = ["1ms", "100ms"]"#;
+        let table = node.get_ref().as_table();
+        let mut axes = Vec::new();
+        collect(
+            table.ok_or_else(|| place.error("`sweep` is a table", help))?,
+            "",
+            place,
+            &mut axes,
+        )?;
+        axes.sort_by_key(|axis| axis.start);
+        Ok(axes)
+    }
+
+    fn read(key: String, key_place: &Place, node: &Node) -> Result<Self, BadInput> {
+        let (place, mut values) = (key_place.at(node.span()), Vec::new());
+        if let Some(nodes) = node.get_ref().as_array() {
+            for node in nodes.iter() {
+                let mut layer = Layer::default();
+                layer.add(&key, key_place, node)?;
+                values.push((format::value(&plain_value(node, key_place)?), layer));
+            }
+        } else if node.get_ref().is_table() {
+            for number in range(&plain_value(node, key_place)?, &place)? {
+                let (mut layer, key_place) = (Layer::default(), key_place.clone());
+                let entry =
+                    Entry { value: number.into(), key_place, place: place.clone(), rank: 0 };
+                layer.insert(&key, entry)?;
+                values.push((number.to_string(), layer));
+            }
+        }
+        if values.is_empty() {
+            let help = "give a list such as [2, 4], or a range such as { from = 2, to = 30 }";
+            return Err(place.error(format!("the sweep of `{key}` has no values"), help));
+        }
+        Ok(Self { key, start: key_place.span.start, values })
+    }
+}
+
+fn collect(
+    table: &DeTable,
+    prefix: &str,
+    place: &Place,
+    axes: &mut Vec<Axis>,
+) -> Result<(), BadInput> {
+    for (key, place, node) in in_order(table, place) {
+        let key = format!("{prefix}{key}");
+        let is_number = |value: Option<&Node>| value.is_some_and(|v| !v.get_ref().is_array());
+        match node.get_ref() {
+            DeValue::Table(inner)
+                if !is_number(inner.get("from")) && !is_number(inner.get("to")) =>
+            {
+                collect(inner, &format!("{key}."), &place, axes)?;
+            }
+            _ if axes.iter().any(|axis| axis.key == key) => {
+                return Err(place.error(format!("`{key}` is swept twice"), "remove one"));
+            }
+            _ => axes.push(Axis::read(key, &place, node)?),
+        }
+    }
+    Ok(())
+}
+
+/// `{ from, to }`, both included, with a `step` to add or a `factor` to multiply by.
+fn range(table: &Value, place: &Place) -> Result<Vec<u64>, BadInput> {
+    let number = |key| table.get(key).and_then(Value::as_u64);
+    let keys = table.as_object().map_or(0, serde_json::Map::len);
+    let (from, to, step, factor) =
+        match (number("from"), number("to"), number("step"), number("factor")) {
+            (Some(from), Some(to), None, None) if keys == 2 => (from, to, 1, 1),
+            (Some(from), Some(to), Some(step @ 1..), None) if keys == 3 => (from, to, step, 1),
+            (Some(from @ 1..), Some(to), None, Some(factor @ 2..)) if keys == 3 => {
+                (from, to, 0, factor)
+            }
+            _ => {
+                let help =
+                    "use whole numbers: { from = 2, to = 30 }, with step = 2 or factor = 2 at will";
+                return Err(place.error("this is not a range", help));
+            }
+        };
+    let numbers = std::iter::successors(Some(from), |x| x.checked_mul(factor)?.checked_add(step));
+    // One too many is enough for the limit on points to refuse it.
+    Ok(numbers.take_while(|&x| x <= to).take(MAX_POINTS + 1).collect())
+}
+
+/// The cases in file order, times the cross product of the sweep, whose last key changes fastest.
+pub(super) fn expand(
+    file: &Document,
+    overrides: &[Document],
+    source: &Place,
+) -> Result<Vec<Draft>, BadInput> {
+    let no_case = Document::default();
+    let mut cases: Vec<_> = file.cases.iter().map(|(name, case)| (Some(name), case)).collect();
+    if cases.is_empty() {
+        cases.push((None, &no_case));
+    }
+    let mut all = Vec::new();
+    for (name, case) in cases {
+        let axes = axes(file, case, overrides);
+        let count = axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.values.len()));
+        if count.saturating_add(all.len()) > MAX_POINTS {
+            let cause = format!("the scenario has more than {MAX_POINTS} points");
+            return Err(source.error(cause, "sweep fewer values, or split it into several files"));
+        }
+        let mut layer = Layer::default();
+        layer.stack(&file.layer);
+        layer.stack(&case.layer);
+        let label = name.cloned().unwrap_or_default();
+        let mut drafts = vec![Draft { case: name.cloned(), label, layer }];
+        for axis in axes {
+            drafts = drafts.iter().flat_map(|draft| draft.along(axis)).collect();
+        }
+        for draft in &mut drafts {
+            overrides.iter().for_each(|upper| draft.layer.stack(&upper.layer));
+        }
+        all.append(&mut drafts);
+    }
+    Ok(all)
+}
+
+/// A later sweep of a key replaces an earlier one, and setting the key on the command line ends it.
+fn axes<'d>(file: &'d Document, case: &'d Document, overrides: &'d [Document]) -> Vec<&'d Axis> {
+    let mut axes: Vec<&Axis> = Vec::new();
+    for axis in [file, case].into_iter().chain(overrides).flat_map(|document| &document.axes) {
+        match axes.iter_mut().find(|known| known.key == axis.key) {
+            Some(known) => *known = axis,
+            None => axes.push(axis),
+        }
+    }
+    let sets = |Document { layer, .. }: &Document, key: &String| {
+        layer.entries.contains_key(key) || layer.lists.contains(key)
+    };
+    axes.retain(|axis| !overrides.iter().any(|upper| sets(upper, &axis.key)));
+    axes
+}
+
+impl Draft {
+    fn along(&self, axis: &Axis) -> impl Iterator<Item = Self> {
+        let short_key = axis.key.rsplit('.').next().unwrap_or_default();
+        axis.values.iter().map(move |(text, layer)| {
+            let mut draft = self.clone();
+            draft.layer.stack(layer);
+            draft.label = format!("{} {short_key}={text}", self.label).trim_start().to_owned();
+            draft
+        })
+    }
+}
