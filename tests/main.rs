@@ -1,1 +1,10 @@
-//! x
+//! Tests that drive the `uclab` binary, as a user would.
+
+mod bundled;
+mod command;
+mod errors;
+mod faults;
+mod harness;
+mod network;
+mod oracle;
+mod signing;

@@ -128,7 +128,11 @@ impl Issuance {
             let mut members = order.servers();
             members.extend(with_client.then_some(PartyId::CLIENT));
             let outputs = env.phase("sign", &members, async |ctx| sign(ctx, &order).await);
-            let signature = outputs.iter().find_map(|(_, signature)| signature.as_ref());
+            // What a cheating signer keeps for itself is no output of the protocol.
+            let all_corrupt = members.iter().all(|&party| env.is_corrupt(party));
+            let counts = |party| party == PartyId::CLIENT || all_corrupt || !env.is_corrupt(party);
+            let signature =
+                outputs.iter().find_map(|(party, out)| out.as_ref().filter(|_| counts(party)));
             signatures.extend(signature.map(|signature| artifact(&order.messages, signature)));
         }
         env.publish("signatures", signatures.into());

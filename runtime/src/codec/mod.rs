@@ -14,6 +14,8 @@ use serde::de::DeserializeOwned;
 /// The largest message, in bytes.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 28;
 
+const SMALL_MESSAGE_BYTES: usize = 160;
+
 /// A value that parties send each other.
 pub trait Message: Serialize + DeserializeOwned + 'static {
     /// Its name in scenario files and reports, in kebab case.
@@ -29,7 +31,11 @@ fn config() -> impl config::Config {
 /// # Panics
 /// If its type has no bincode form, such as a sequence of unknown length.
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    bincode::serde::encode_to_vec(value, config()).expect("the type has a bincode form")
+    // One pass: counting the size first would compress every point twice.
+    let mut bytes = Vec::with_capacity(SMALL_MESSAGE_BYTES);
+    let written = bincode::serde::encode_into_std_write(value, &mut bytes, config());
+    written.expect("the type has a bincode form");
+    bytes
 }
 
 /// `None` unless `bytes` are exactly one valid value within the size limit.

@@ -19,8 +19,9 @@ impl Ctx {
     /// Sends `message` to each receiver. It is no broadcast: a cheater can send different ones.
     pub fn send_all<M: Message>(&self, receivers: &[PartyId], message: &M) -> Result<(), Abort> {
         let ideal_call = receivers.iter().all(|to| to.is_trusted());
-        let payload = self.host.free_if(ideal_call, || Rc::new(codec::encode(message)));
+        let payload = self.host.free_if(ideal_call, || codec::encode(message));
         self.host.unmetered(|| {
+            let payload = Rc::new(payload);
             for &to in receivers {
                 let hops =
                     u32::from(!(to.is_trusted() || self.me().is_trusted() || to == self.me()));
@@ -98,15 +99,25 @@ impl Ctx {
             host.unmetered(|| host.mailbox.borrow_mut().poll(&registered.wait, cx.waker()))
         })
         .await?;
+        host.unmetered(|| packets.iter().for_each(|packet| warm(&packet.payload)));
         let depth = packets.iter().map(|packet| packet.depth).max().unwrap_or(0);
         self.branch.reach(depth);
         host.work.borrow_mut().reach(depth);
-        let decode = |packet: Packet| {
-            let from = packet.from;
-            Ok((from, host.free_if(from.is_trusted(), move || self.decode(from, &packet.payload))?))
+        let decode = |Packet { from, payload, .. }: &Packet| {
+            Ok((*from, host.free_if(from.is_trusted(), || self.decode(*from, payload))?))
         };
-        packets.into_iter().map(decode).collect()
+        let messages = packets.iter().map(decode).collect();
+        host.unmetered(|| drop(packets));
+        messages
     }
+}
+
+/// Brings a payload's start into the cache, where a real party's socket would have just put it.
+/// Here the other parties have pushed it out since.
+fn warm(payload: &[u8]) {
+    const CACHE_LINE: usize = 64;
+    let lines = payload.iter().step_by(CACHE_LINE).take(1024);
+    std::hint::black_box(lines.chain(payload.last()).fold(0, |all, byte| all ^ byte));
 }
 
 /// Withdraws a wait whose future is dropped, as when another branch of a join aborts.

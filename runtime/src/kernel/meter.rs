@@ -15,7 +15,14 @@ use super::nanos;
 /// The most that a preemption can add to a lap unnoticed.
 const SHORT_LAP: Duration = Duration::from_micros(20);
 
-static WALL_READ_COST: LazyLock<Duration> = LazyLock::new(|| median(|| Instant::now().elapsed()));
+/// What an empty lap reads.
+static LAP_COST: LazyLock<Duration> = LazyLock::new(|| {
+    median(|| {
+        let mut meter = Meter::anchored();
+        meter.restart();
+        meter.lap_start.elapsed()
+    })
+});
 static CPU_READ_COST: LazyLock<Duration> = LazyLock::new(|| median(|| ThreadTime::now().elapsed()));
 
 fn median(sample: fn() -> Duration) -> Duration {
@@ -31,7 +38,7 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub(crate) fn new() -> Self {
-        LazyLock::force(&WALL_READ_COST);
+        LazyLock::force(&LAP_COST);
         LazyLock::force(&CPU_READ_COST);
         Self::anchored()
     }
@@ -52,7 +59,7 @@ impl Meter {
     /// Ends a lap and starts the next.
     pub(crate) fn lap(&mut self) -> Nanos {
         let now = Instant::now();
-        let wall = (now - self.lap_start).saturating_sub(*WALL_READ_COST);
+        let wall = (now - self.lap_start).saturating_sub(*LAP_COST);
         if wall <= SHORT_LAP {
             self.lap_start = now;
             return nanos(wall);

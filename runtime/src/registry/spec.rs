@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::Settings;
 use crate::abort::BUILT_IN;
 use crate::codec::shape::{KnownAtom, Shape};
 use crate::codec::{Atom, Mutation};
@@ -288,6 +289,20 @@ impl Spec {
     /// Its checks and requirements.
     pub fn checks(&self) -> &[CheckSpec] {
         &self.checks
+    }
+
+    /// The settings in which every declared key has its default, if it has a fixed one.
+    pub fn defaults(&self) -> Settings {
+        let mut settings = Settings::default();
+        for Parameter { name, default, .. } in &self.parameters {
+            if let Some(default) = default {
+                settings.set(&format!("params.{name}"), default.clone());
+            }
+        }
+        for Functionality { name, realizations, .. } in &self.functionalities {
+            settings.set(&format!("realize.{name}"), realizations[0]);
+        }
+        settings
     }
 
     pub(crate) fn declares(&self, message: &str) -> bool {

@@ -120,11 +120,11 @@ impl<'r> Point<'r> {
 
 /// Reads `[params]` and `[realize]` as the protocol declares them.
 fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
+    for (key, default) in spec.defaults().iter() {
+        keys.default(key, default.clone());
+    }
     for parameter in spec.parameters() {
         let key = format!("params.{}", parameter.name);
-        if let Some(default) = &parameter.default {
-            keys.default(&key, default.clone());
-        }
         keys.read(&key, |value| match &parameter.kind {
             Kind::Choice(names) => choice(names)(value).map(drop),
             kind => kind.admits(value).then_some(()).ok_or_else(|| format!("give {kind}")),
@@ -132,7 +132,7 @@ fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     }
     for functionality in spec.functionalities() {
         let (key, names) = (format!("realize.{}", functionality.name), functionality.realizations);
-        keys.read_or(&key, names[0], choice(names))?;
+        keys.read(&key, choice(names))?;
     }
     Ok(())
 }

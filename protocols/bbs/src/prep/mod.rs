@@ -7,6 +7,8 @@ mod dealer;
 mod dealt;
 pub(crate) mod ideal;
 pub(crate) mod pcg;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 

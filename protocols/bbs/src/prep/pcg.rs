@@ -119,7 +119,11 @@ impl PcgSeeds {
                 let [peer_key, own_key] = pair.vole().map(|seed| shares(&[seed]));
                 [peer_key, own_key, shares(&pair.ole_e()), if_s(&|| shares(&pair.ole_s()))]
             });
-            return Expanded::AnySigners { key: self.key.clone(), own, cross: cross.collect() };
+            return Expanded::AnySigners {
+                key: self.key.clone().into(),
+                own,
+                cross: cross.collect(),
+            };
         }
         // With n-of-n the signer set is known, so everything is summed before it is transformed,
         // and steps 6 and 7 happen now. F_Setup has put the Lagrange coefficients into the seeds.
@@ -139,7 +143,7 @@ pub(crate) enum Expanded {
     /// Finished presignatures.
     AllSigners([Column; 5]),
     /// a, e and s, and per peer the columns of a [`Cross`].
-    AnySigners { key: KeyShare, own: [Column; 3], cross: Vec<[Column; 4]> },
+    AnySigners { key: Box<KeyShare>, own: [Column; 3], cross: Vec<[Column; 4]> },
 }
 
 impl Expanded {

@@ -1,0 +1,51 @@
+//! Benchmarks of whole protocols, as the meter sees them. Absolute times drift, so the summary at
+//! the end gives each figure as a ratio to a floor or a peer from the same run.
+
+mod floors;
+mod harness;
+
+use criterion::Criterion;
+use harness::{Figures, cpu, simulate};
+use serde_json::json;
+
+fn expansion(figures: &mut Figures) {
+    for (noise, log_batch, t, n) in
+        [("regular", 16, 2, 2), ("uniform", 12, 2, 2), ("regular", 14, 2, 3)]
+    {
+        let batch = 1u32 << log_batch;
+        let settings = json!({
+            "params.t": t, "params.n": n, "params.batch": batch, "params.noise": noise,
+            "realize.keygen": "ideal",
+        });
+        let name = format!("expand/{t}-of-{n}, {noise}, 2^{log_batch}, per presignature and party");
+        figures.measure(&name, floors::AES_BLOCK, || {
+            cpu(&simulate("tbbs", &settings), "expand", &["1"]) / batch
+        });
+    }
+}
+
+fn online_signing(figures: &mut Figures) {
+    for (t, attributes) in [(2, 1), (30, 10), (2, 50)] {
+        let settings = json!({
+            "params.t": t, "params.attributes": attributes, "params.signatures": 10,
+            "realize.keygen": "ideal", "realize.prep": "dealt",
+        });
+        let name = format!("sign/tbbs, t = {t}, k = {attributes}, one signer and the client");
+        figures.measure(&name, floors::PAIRING_CHECK, || {
+            cpu(&simulate("tbbs", &settings), "sign", &["1", "client"])
+        });
+    }
+}
+
+fn main() {
+    let mut figures = Figures::new(Criterion::default().sample_size(10).configure_from_args());
+    floors::measure(&mut figures);
+    expansion(&mut figures);
+    online_signing(&mut figures);
+    figures.measure(
+        "kernel/all-to-all, 64 parties, per message",
+        floors::AES_BLOCK,
+        harness::kernel,
+    );
+    figures.summarize();
+}

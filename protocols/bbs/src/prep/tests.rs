@@ -1,0 +1,192 @@
+//! The conformance suite of F_Prep, and its interface to the adversary.
+
+use blstrs::G2Projective;
+use ff::Field;
+use group::Group;
+use uclab_blocks::keygen;
+use uclab_primitives::pcg::{Distribution, Params};
+use uclab_runtime::adversary::{Action, Adversary, Decision, Port, Rule};
+use uclab_runtime::codec::Mutation;
+use uclab_runtime::registry::Protocol;
+use uclab_runtime::sim::{RunReport, Simulation};
+use uclab_runtime::{Outputs, PartyId};
+
+use super::*;
+use crate::Tbbs;
+
+const BATCH: u64 = 16;
+const REALIZATIONS: [&str; 3] = ["pcg", "ideal", "dealt"];
+
+fn config(t: u16, n: u16, variant: Variant, noise: Distribution) -> Config {
+    Config { n, t, variant, pcg: Params::new(BATCH as usize, noise).unwrap() }
+}
+
+fn two_of_three() -> Config {
+    config(2, 3, Variant::Plus, Distribution::Regular)
+}
+
+struct Bench<'e, 'a> {
+    env: &'e mut Env<'a>,
+    config: Config,
+    key: G2Projective,
+    stocks: Outputs<Stock>,
+}
+
+impl Bench<'_, '_> {
+    fn take(&mut self, index: u64, signers: &[u16]) -> Outputs<Presignature> {
+        let quorum = Quorum::new(signers, self.config.t.into(), self.config.n.into()).unwrap();
+        let members = Vec::from_iter(signers.iter().copied().map(PartyId::server));
+        self.env.phase("sign", &members, async |ctx| {
+            self.stocks.own(ctx)?.take(ctx, index, &quorum).await
+        })
+    }
+
+    /// Equation 4, with the key in the exponent.
+    fn assert_correlated(&self, tuples: &Outputs<Presignature>) {
+        assert!(tuples.complete());
+        let sum = |k: usize| tuples.iter().map(|(_, tuple)| tuple.to_array()[k]).sum::<Scalar>();
+        let [a, e, s, delta, alpha] = [0, 1, 2, 3, 4].map(sum);
+        assert_eq!(G2Projective::generator() * (delta - a * e), self.key * a);
+        assert_eq!(alpha, a * s);
+        assert!(a != Scalar::ZERO && (s != Scalar::ZERO) == self.config.variant.has_s());
+    }
+}
+
+/// Server 2 is corrupt. `test` runs only if the setup succeeds.
+fn run(
+    prep: &str,
+    config: Config,
+    adversary: impl FnOnce(Simulation) -> Simulation,
+    test: impl FnOnce(&mut Bench),
+) -> RunReport {
+    let (spec, servers) = (Tbbs.spec(), PartyId::servers(config.n));
+    let mut settings = spec.defaults();
+    settings.set("realize.prep", prep);
+    settings.set("realize.keygen", "ideal");
+    let simulation = adversary(Simulation::new(&spec, &servers).corrupt(&servers[1..2]));
+    let report = simulation.run(|env| {
+        let (keygen, prep) =
+            (keygen::realize(env, &settings, config.t), realize(env, &settings, config));
+        let keys = env.phase("keygen", &servers, async |ctx| keygen.generate(ctx.clone()).await);
+        let stocks = env.phase("setup", &servers, async |ctx| {
+            Ok(Stock::new(prep.setup(ctx.clone(), keys.own(ctx)?).await?.expand(ctx), &config))
+        });
+        if stocks.complete() {
+            test(&mut Bench { env, config, key: keys.get(servers[0]).unwrap().public_key, stocks });
+        }
+    });
+    report.unwrap()
+}
+
+fn checks(report: &RunReport) -> Vec<&str> {
+    report.aborts.iter().map(|abort| abort.check).collect()
+}
+
+#[test]
+fn every_signer_set_gets_correlated_and_fresh_tuples() {
+    for prep in REALIZATIONS {
+        for config in [
+            config(2, 4, Variant::Plus, Distribution::Regular),
+            config(3, 4, Variant::Lean, Distribution::Uniform),
+            config(3, 3, Variant::Plus, Distribution::Uniform),
+            config(2, 2, Variant::Lean, Distribution::Regular),
+            config(1, 2, Variant::Plus, Distribution::Regular),
+        ] {
+            let mut nonces = std::collections::BTreeSet::new();
+            let report = run(
+                prep,
+                config,
+                |honest| honest,
+                |bench| {
+                    let subsets =
+                        (0..1u16 << config.n).filter(|set| set.count_ones() == u32::from(config.t));
+                    for (index, subset) in (0..BATCH).zip(subsets.cycle()) {
+                        let signers =
+                            Vec::from_iter((1..=config.n).filter(|p| subset >> (p - 1) & 1 == 1));
+                        let tuples = bench.take(index, &signers);
+                        bench.assert_correlated(&tuples);
+                        nonces.extend(tuples.iter().flat_map(|(_, tuple)| [tuple.a, tuple.e]));
+                    }
+                },
+            );
+            assert_eq!(nonces.len() as u64, BATCH * 2 * u64::from(config.t), "{prep}");
+            assert!(report.phases[2..].iter().all(|phase| phase.messages == 0));
+        }
+    }
+}
+
+#[test]
+fn an_index_is_spent_once_whatever_the_signer_set() {
+    for prep in REALIZATIONS {
+        let report = run(
+            prep,
+            two_of_three(),
+            |honest| honest,
+            |bench| {
+                assert!(bench.take(5, &[1, 2]).complete());
+                for (index, signers) in [(5, [1, 2]), (5 + BATCH, [1, 2]), (5, [1, 3])] {
+                    assert!(bench.take(index, &signers).get(PartyId::server(1)).is_none());
+                }
+            },
+        );
+        assert_eq!(
+            checks(&report),
+            ["presignature-unspent", "index-in-batch", "presignature-unspent"]
+        );
+    }
+}
+
+#[test]
+fn the_dealer_refuses_a_key_share_that_is_not_the_public_one() {
+    for prep in REALIZATIONS {
+        for field in ["key.secret", "key.public_shares"] {
+            let rule = Rule::new(Action::Tamper { field: field.into(), with: Mutation::PlusOne });
+            let report =
+                run(prep, two_of_three(), |run| run.rules(&[rule]), |_| panic!("it dealt"));
+            assert_eq!(checks(&report), ["key-shares-match"; 2]);
+        }
+    }
+}
+
+struct Decide(fn(&mut Decision));
+
+impl Adversary for Decide {
+    fn decide(&mut self, _: &mut Port, decision: &mut Decision) {
+        self.0(decision);
+    }
+}
+
+#[test]
+fn the_ideal_adversary_chooses_its_tuples_and_may_halt_the_functionality() {
+    let attack = Box::new(Decide(|decision| match decision.value::<CorruptTuple>() {
+        Some(choice) if choice.index == 0 => choice.tuple = Presignature::from_array([7.into(); 5]),
+        Some(_) => decision.abort(),
+        None => {}
+    }));
+    let report = run(
+        "ideal",
+        two_of_three(),
+        |run| run.attack(attack),
+        |bench| {
+            let tuples = bench.take(0, &[2, 3]);
+            bench.assert_correlated(&tuples);
+            assert_eq!(tuples.get(PartyId::server(2)).unwrap().to_array(), [7.into(); 5]);
+            bench.take(1, &[1, 2]);
+            bench.take(2, &[1, 3]);
+        },
+    );
+    assert_eq!(checks(&report), ["adversary-aborted"; 3]);
+}
+
+#[test]
+fn the_ideal_adversary_may_stop_the_setup() {
+    for prep in REALIZATIONS {
+        let attack = Box::new(Decide(|decision| {
+            if decision.value::<Dealing>().is_some() || decision.value::<Initialized>().is_some() {
+                decision.abort();
+            }
+        }));
+        let report = run(prep, two_of_three(), |run| run.attack(attack), |_| panic!("it dealt"));
+        assert_eq!(checks(&report), ["adversary-aborted"; 2]);
+    }
+}

@@ -1,0 +1,73 @@
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+/// What a command left behind.
+pub struct Finished {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs `uclab` in a new folder that holds `files`.
+pub fn uclab(files: &[(&str, &str)], arguments: &[&str]) -> Finished {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    uclab_in(folder.path(), arguments)
+}
+
+pub fn uclab_in(folder: &Path, arguments: &[&str]) -> Finished {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_uclab"));
+    let output = command.current_dir(folder).args(arguments).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    Finished { status: output.status.code().unwrap(), stdout, stderr }
+}
+
+pub fn run(scenario: &str, flags: &[&str]) -> Finished {
+    uclab(&[("s.toml", scenario)], &[&["run", "s.toml"], flags].concat())
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}", self.stderr))
+    }
+
+    /// The points of a command that must have succeeded.
+    #[track_caller]
+    pub fn points(&self) -> Vec<Value> {
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        items(&self.json()["points"]).to_vec()
+    }
+}
+
+#[track_caller]
+pub fn points(scenario: &str) -> Vec<Value> {
+    run(scenario, &["--json"]).points()
+}
+
+#[track_caller]
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+/// The first phase called `name` in a point's first run.
+#[track_caller]
+pub fn phase<'a>(point: &'a Value, name: &str) -> &'a Value {
+    items(&point["runs"][0]["phases"]).iter().find(|phase| phase["name"] == name).unwrap()
+}
+
+#[track_caller]
+pub fn figure(point: &Value, phase_name: &str, key: &str) -> u64 {
+    phase(point, phase_name)[key].as_u64().unwrap()
+}
+
+/// Everything about a protocol, from `uclab list`.
+pub fn declarations(protocol: &str) -> Value {
+    uclab(&[], &["list", protocol, "--json"]).json()["protocols"][0].take()
+}

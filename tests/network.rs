@@ -1,0 +1,76 @@
+use serde_json::Value;
+
+use crate::harness::{figure, points, uclab};
+
+const SIGNING: &str = r#"
+    protocol = "tbbs"
+    params = { n = 4, t = 2 }
+    realize = { prep = "ideal", keygen = "ideal" }
+    compute.mode = "free"
+    [network]
+    bandwidth = "unlimited"
+"#;
+
+fn latencies(points: &[Value], phase: &str) -> Vec<u64> {
+    points.iter().map(|point| figure(point, phase, "latency_ns")).collect()
+}
+
+#[test]
+fn signing_takes_exactly_one_round_trip() {
+    let points = points(&format!("{SIGNING}\n[sweep]\nnetwork.rtt = ['146us', '300ms', '7ns']"));
+    assert_eq!(latencies(&points, "sign"), [146_000, 300_000_000, 7]);
+    assert!(points.iter().all(|point| figure(point, "sign", "rounds") == 2));
+}
+
+#[test]
+fn the_slowest_signer_decides_whatever_form_the_matrix_has() {
+    let scenario = format!(
+        "{SIGNING}
+        matrix = 'rtt.csv'
+        servers = ['a', 'b', 'c']
+        client = 'a'
+        [sweep]
+        params.signers = [[1, 4], [1, 2], [2, 3]]"
+    );
+    for matrix in [
+        ",a,b,c\na,0.146,20,290\nb,20,,50\nc,310,50,\n",
+        "src,dst,rtt_ms\na,a,0.146\nb,a,20\na,c,290\nc,a,310\nb,c,50\n",
+        "\u{feff}Round trips;;\r\n\r\nRTT_ms; dst ;src\r\n0,146;a;a\r\n20;a;b\r\n3e2;c;a\r\n50;c;b\r\n;;\r\n",
+        "# by hand\nsite\tc\tb\ta\na\t300\t20\t0.146\nb\t50\t-\n",
+    ] {
+        let files = [("sub/s.toml", scenario.as_str()), ("sub/rtt.csv", matrix)];
+        let points = uclab(&files, &["run", "sub/s.toml", "--json"]).points();
+        assert_eq!(latencies(&points, "sign"), [146_000, 20_000_000, 300_000_000], "{matrix}");
+    }
+}
+
+#[test]
+fn transfers_follow_the_formula() {
+    let points = points(
+        r#"
+        protocol = "all-to-all"
+        params = { n = 2, size = 999_992 } # a million bytes with its length
+        network = { rtt = "100ms", bandwidth = "100Mbps" }
+        compute.mode = "free"
+        case = [
+            { name = "idle" },
+            { name = "shared", params.n = 5 },
+            { name = "rounds", params.rounds = 3 },
+            { name = "window", network.window = "250kB" },
+        ]
+        "#,
+    );
+    assert_eq!(figure(&points[0], "exchange", "bytes"), 2_000_000);
+    let milliseconds = [80 + 50, 4 * 80 + 50, 3 * (80 + 50), 4 * 100 + 50];
+    assert_eq!(latencies(&points, "exchange"), milliseconds.map(|ms| ms * 1_000_000));
+}
+
+#[test]
+fn jitter_changes_times_and_never_rounds() {
+    let sweep = "rtt = '10ms'\njitter = '30ms'\n[sweep]\nseed = { from = 1, to = 8 }";
+    let points = points(&format!("{SIGNING}\n{sweep}"));
+    let latencies = latencies(&points, "sign");
+    assert!(latencies.iter().all(|latency| (10_000_001..=70_000_000).contains(latency)));
+    assert!(latencies.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(points.iter().all(|point| figure(point, "sign", "rounds") == 2));
+}
