@@ -8,62 +8,62 @@ use uclab::runtime::registry::Registry;
 use uclab::runtime::sim::{Compute, Outcome, RunReport, Simulation};
 use uclab_netsim::{Links, Topology};
 
-/// Criterion's benchmarks, with their medians kept for the summary.
+/// A floor or a peer.
+pub struct Reference {
+    pub name: String,
+    /// Times one unit of it, in nanoseconds.
+    pub sample: Box<dyn FnMut() -> f64>,
+}
+
+/// Criterion's benchmarks, with a line each for the summary.
 pub struct Figures {
     criterion: Criterion,
-    /// Name, nanoseconds, and the name of the figure to compare with.
-    medians: Vec<(String, f64, Option<String>)>,
+    summary: Vec<String>,
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
 }
 
 impl Figures {
     pub fn new(criterion: Criterion) -> Self {
-        Self { criterion, medians: Vec::new() }
+        Self { criterion, summary: Vec::new() }
     }
 
-    /// A floor or a peer. One `sample` covers `units` of it.
-    pub fn measure_reference(
+    /// Each sample is paired with one of `reference`, so that both see the same drift.
+    pub fn measure(
         &mut self,
         name: &str,
-        units: u32,
+        reference: &mut Reference,
         mut sample: impl FnMut() -> Duration,
     ) {
-        let median = self.median(name, &mut sample).unwrap_or_else(|| {
-            // A filter on the command line must not cost the other figures their ratios.
-            let mut samples = [(); 5].map(|()| sample());
-            *samples.select_nth_unstable(2).1
-        });
-        self.medians.push((name.into(), median.as_nanos() as f64 / f64::from(units), None));
-    }
-
-    pub fn measure(&mut self, name: &str, reference: &str, mut sample: impl FnMut() -> Duration) {
-        if let Some(median) = self.median(name, &mut sample) {
-            self.medians.push((name.into(), median.as_nanos() as f64, Some(reference.into())));
-        }
-    }
-
-    fn median(&mut self, name: &str, sample: &mut dyn FnMut() -> Duration) -> Option<Duration> {
         let (group, function) = name.split_once('/').unwrap();
-        let mut samples = Vec::new();
+        let mut pairs = Vec::new();
         let mut group = self.criterion.benchmark_group(group);
         group.sampling_mode(SamplingMode::Flat).bench_function(function, |bencher| {
-            bencher.iter_custom(|count| {
-                let start = samples.len();
-                samples.extend((0..count).map(|_| sample()));
-                samples[start..].iter().sum()
-            });
+            let mut timed = |_| {
+                let time = sample();
+                pairs.push((time.as_nanos() as f64, (reference.sample)()));
+                time
+            };
+            bencher.iter_custom(|count| (0..count).map(&mut timed).sum());
         });
-        samples.sort();
-        samples.get(samples.len() / 2).copied()
+        let figures = [|(own, _)| own, |(own, other)| own / other, |(_, other)| other];
+        if let [Some(own), Some(ratio), Some(other)] =
+            figures.map(|f: fn((f64, f64)) -> f64| median(pairs.iter().copied().map(f)))
+        {
+            let reference = &reference.name;
+            self.summary.push(format!(
+                "{name}: {:.2} us = {ratio:.2} x {reference} ({other:.2} ns)",
+                own / 1e3
+            ));
+        }
     }
 
     pub fn summarize(self) {
-        println!("\nMedians:");
-        for (name, nanoseconds, reference) in &self.medians {
-            let reference = self.medians.iter().find(|other| Some(&other.0) == reference.as_ref());
-            let ratio =
-                reference.map(|(other, time, _)| format!(" = {:.2} x {other}", nanoseconds / time));
-            println!("{name}: {:.4} us{}", nanoseconds / 1e3, ratio.unwrap_or_default());
-        }
+        println!("\nMedians:\n{}", self.summary.join("\n"));
     }
 }
 

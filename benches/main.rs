@@ -3,9 +3,10 @@
 
 mod floors;
 mod harness;
+mod peer;
 
 use criterion::Criterion;
-use harness::{Figures, cpu, simulate};
+use harness::{Figures, Reference, cpu, simulate};
 use serde_json::json;
 
 fn expansion(figures: &mut Figures) {
@@ -18,7 +19,7 @@ fn expansion(figures: &mut Figures) {
             "realize.keygen": "ideal",
         });
         let name = format!("expand/{t}-of-{n}, {noise}, 2^{log_batch}, per presignature and party");
-        figures.measure(&name, floors::AES_BLOCK, || {
+        figures.measure(&name, &mut floors::aes_block(), || {
             cpu(&simulate("tbbs", &settings), "expand", &["1"]) / batch
         });
     }
@@ -31,20 +32,37 @@ fn online_signing(figures: &mut Figures) {
             "realize.keygen": "ideal", "realize.prep": "dealt",
         });
         let name = format!("sign/tbbs, t = {t}, k = {attributes}, one signer and the client");
-        figures.measure(&name, floors::PAIRING_CHECK, || {
+        figures.measure(&name, &mut floors::pairing_check(), || {
             cpu(&simulate("tbbs", &settings), "sign", &["1", "client"])
         });
     }
 }
 
+fn interactive_signing(figures: &mut Figures) {
+    for t in [2, 5] {
+        let mut signers = peer::Signers::new(t);
+        let sample = Box::new(move || signers.sign_once().as_nanos() as f64);
+        let mut peer = Reference { name: "the crate bbs_plus".into(), sample };
+        for profile in ["paper", "hardened"] {
+            let settings = json!({
+                "params.t": t, "params.profile": profile, "params.signatures": 10,
+                "realize.keygen": "ideal", "realize.base_ot": "ideal",
+            });
+            let name = format!("sign/dkl23, {profile}, t = {t}, per server");
+            figures
+                .measure(&name, &mut peer, || cpu(&simulate("dkl23", &settings), "sign", &["1"]));
+        }
+    }
+}
+
 fn main() {
     let mut figures = Figures::new(Criterion::default().sample_size(10).configure_from_args());
-    floors::measure(&mut figures);
     expansion(&mut figures);
     online_signing(&mut figures);
+    interactive_signing(&mut figures);
     figures.measure(
         "kernel/all-to-all, 64 parties, per message",
-        floors::AES_BLOCK,
+        &mut floors::aes_block(),
         harness::kernel,
     );
     figures.summarize();

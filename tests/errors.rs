@@ -75,7 +75,7 @@ fn bad_arguments_are_bad_input() {
     assert_refused(&uclab(&[], &["run", "wann"]), "wann", "cannot read", "`wan`");
     assert_refused(&uclab(&[], &["run", "wan", "--set", "t"]), "--set", "no value", "params.t=3");
     assert_refused(&uclab(&[], &["run", "wan", "--set", "t=3"]), "--set", "unknown", "`params.t`");
-    assert_refused(&uclab(&[], &["list", "tbs"]), "tbs", "no protocol", "`tbbs`");
+    assert_refused(&uclab(&[], &["list", "tbbss"]), "tbbss", "no protocol", "`tbbs`");
     assert_refused(&run("seed = 1", &[]), "s.toml:1", "`protocol` is missing", "tbbs");
     assert_refused(&run("protocl = 'tbbs'", &[]), "s.toml:1", "unknown key", "`protocol`");
     let endless = "protocol = 'tbbs'\nsweep.seed = { from = 0, to = 9_000_000_000_000 }";

@@ -99,7 +99,8 @@ fn no_rule_on_any_tbbs_message_panics_blames_the_honest_or_gives_a_bad_signature
             { name = "ideal commit", realize = { commit = "ideal", prep = "ideal" } },
             { name = "ideal zk", realize = { zk = "ideal", prep = "ideal" } },
             { name = "pcg", realize.keygen = "ideal", params.n = 2 },
-            { name = "client", realize = { keygen = "ideal", prep = "dealt" }, adversary.corrupt = ["client"] },
+            { name = "client", realize = { keygen = "ideal", prep = "dealt" }, adversary.corrupt = ["client"], sweep.params.blind = ["none", "partial"] },
+            { name = "blind, ideal zk", realize = { keygen = "ideal", prep = "ideal", zk = "ideal" }, params.blind = "partial", sweep.adversary.corrupt = [["client"], [2]] },
         ]
         "#,
         "tbbs",

@@ -5,6 +5,7 @@ mod command;
 mod errors;
 mod faults;
 mod harness;
+mod interactive;
 mod network;
 mod oracle;
 mod signing;

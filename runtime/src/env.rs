@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::abort::{PEER_ABORTED, STATE_MISSING};
 use crate::kernel::{Activity, Kernel, nanos};
+use crate::registry::Finding;
 use crate::report::{Outcome, RunReport};
 use crate::session::Session;
 use crate::{Abort, Bug, Ctx, PartyId, Rng, Trusted};
@@ -19,6 +20,7 @@ pub struct Env<'a> {
     phase_counts: BTreeMap<&'static str, u64>,
     ideal: BTreeSet<&'static str>,
     wins: BTreeSet<&'static str>,
+    damage: BTreeSet<&'static str>,
     artifacts: Map<String, Value>,
 }
 
@@ -79,8 +81,8 @@ impl<T> Outputs<T> {
 
 impl<'a> Env<'a> {
     pub(crate) fn new(kernel: Kernel<'a>) -> Self {
-        let (phase_counts, ideal, wins, artifacts) = Default::default();
-        Self { kernel, phase_counts, ideal, wins, artifacts }
+        let (phase_counts, ideal, wins, damage, artifacts) = Default::default();
+        Self { kernel, phase_counts, ideal, wins, damage, artifacts }
     }
 
     /// Runs `code` as each of `members` until nothing can run any more. The sessions of phases
@@ -185,9 +187,17 @@ impl<'a> Env<'a> {
         claims.filter_map(|claim| Some(*claim.downcast().ok()?)).collect()
     }
 
-    /// Records, as the referee, that the adversary has achieved `win`.
-    pub fn confirm(&mut self, win: &'static str) {
-        self.wins.insert(win);
+    /// Records, as the referee, a win of the adversary or damage to an honest party.
+    pub fn confirm(&mut self, finding: Finding) {
+        if self.kernel.spec.findings().iter().all(|known| known.name != finding.name) {
+            self.kernel.world.bug(format_args!("the finding {} is undeclared", finding.name));
+        }
+        if finding.is_win { &mut self.wins } else { &mut self.damage }.insert(finding.name);
+    }
+
+    /// Whether any party is corrupt, so that there is something to referee.
+    pub fn has_adversary(&self) -> bool {
+        !self.kernel.world.corrupt.is_empty()
     }
 
     pub(crate) fn into_report(self) -> Result<RunReport, Bug> {
@@ -206,6 +216,7 @@ impl<'a> Env<'a> {
             aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
             waiting: ledger.waiting,
             adversary_won: self.wins.into_iter().collect(),
+            damage: self.damage.into_iter().collect(),
             phases,
             artifacts: self.artifacts,
             ideal: self.ideal.into_iter().collect(),

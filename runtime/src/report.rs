@@ -51,6 +51,8 @@ pub struct RunReport {
     pub waiting: Vec<Waiting>,
     /// The adversary's wins, as confirmed by the referee.
     pub adversary_won: Vec<&'static str>,
+    /// The invalid outputs that honest parties accepted, as found by the referee.
+    pub damage: Vec<&'static str>,
     /// The phases, in order.
     pub phases: Vec<PhaseReport>,
     /// Public outputs, for other software to check.

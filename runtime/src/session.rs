@@ -27,6 +27,11 @@ impl Session {
         }
     }
 
+    pub(crate) fn bound_to(&self, context: &[u8; 32]) -> Self {
+        let id = blake3::derive_key("uclab bound session", [self.id, *context].as_flattened());
+        Self { path: self.path.clone(), id, members: self.members.clone(), phase: self.phase }
+    }
+
     /// A short form of the id, for routing within one process.
     pub(crate) fn key(&self) -> u64 {
         u64::from_le_bytes(self.id.as_chunks().0[0])

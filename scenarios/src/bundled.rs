@@ -4,6 +4,7 @@ use include_dir::{Dir, include_dir};
 
 static FOLDERS: &[(&str, Dir)] = &[
     ("latency", include_dir!("$CARGO_MANIFEST_DIR/latency")),
+    ("compare", include_dir!("$CARGO_MANIFEST_DIR/compare")),
     ("faults", include_dir!("$CARGO_MANIFEST_DIR/faults")),
 ];
 

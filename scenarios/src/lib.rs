@@ -25,5 +25,11 @@ pub use {uclab_bbs as bbs, uclab_blocks as blocks, uclab_runtime as runtime};
 
 /// The protocols that ship with uclab.
 pub fn registry() -> Registry {
-    Registry::default().with(bbs::Tbbs).with(blocks::all_to_all::AllToAll)
+    Registry::default()
+        .with(bbs::Tbbs)
+        .with(bbs::Dkl23)
+        .with(bbs::PlainBbs)
+        .with(bbs::Vrf)
+        .with(blocks::mul::OneMultiplier)
+        .with(blocks::all_to_all::AllToAll)
 }

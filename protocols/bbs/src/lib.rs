@@ -1,11 +1,18 @@
-//! Threshold BBS+ signing on BLS12-381.
+//! BBS+ signing on BLS12-381: non-interactive, interactive, and by a single signer.
 
+mod committee;
+mod dkl23;
 mod issuance;
+mod plain;
 pub mod prep;
+mod public;
 mod request;
 mod setup;
 mod tbbs;
 
+pub use dkl23::{Dkl23, Vrf};
+pub use issuance::Forgery;
+pub use plain::PlainBbs;
 pub use tbbs::Tbbs;
 
 type KeyShare = uclab_blocks::keygen::KeyShare<blstrs::G2Projective>;

@@ -5,11 +5,15 @@
 //! chose. A call takes a session of its own, whose members are the parties that take part.
 
 pub mod all_to_all;
+pub mod base_ot;
 pub mod broadcast;
 pub mod commit;
 pub mod keygen;
+pub mod mul;
+pub mod ot;
 mod relay;
 pub mod wire;
+pub mod zero;
 pub mod zk;
 
 /// Makes each type a message with the given name.

@@ -1,6 +1,7 @@
 //! Points and scalars as they cross the network: compressed, and validated on arrival.
 
 use blstrs::{G1Projective, G2Projective};
+use curve25519_dalek::RistrettoPoint;
 use ff::{Field, PrimeField};
 use group::{Group, GroupEncoding};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -136,6 +137,23 @@ macro_rules! serde_as_atom {
     )+};
 }
 serde_as_atom!(Scalar: WireField, Point: Curve);
+
+impl WireField for curve25519_dalek::Scalar {
+    const NAME: &'static str = "ristretto-scalar";
+}
+
+impl Curve for RistrettoPoint {
+    const NAME: &'static str = "ristretto-point";
+
+    /// The group has prime order by construction, so every invalid encoding is like any other.
+    fn invalidate(encoding: &mut Self::Repr, mutation: Mutation) {
+        match mutation {
+            Mutation::NonCanonical => encoding.fill(0xff),
+            // An odd number counts as negative, and encodes nothing.
+            _ => encoding[0] |= 1,
+        }
+    }
+}
 
 impl WireField for blstrs::Scalar {
     const NAME: &'static str = "scalar";

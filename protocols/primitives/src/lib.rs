@@ -2,10 +2,14 @@
 
 pub mod bbs;
 pub mod dpf;
+mod field;
 pub mod fischlin;
+pub mod gilboa;
 pub mod ntt;
+pub mod ot;
 pub mod pcg;
 pub mod sharing;
 mod transcript;
 
+pub use field::WideField;
 pub use transcript::Transcript;

@@ -101,6 +101,13 @@ impl Ctx {
         self.open(label.to_string(), Some(members))
     }
 
+    /// Makes a newly opened session depend on `context` too: parties with different contexts hear
+    /// nothing from each other, and derive different values from the session's id.
+    #[must_use]
+    pub fn bound_to(self, context: &[u8; 32]) -> Self {
+        Self { session: Rc::new(self.session.bound_to(context)), ..self }
+    }
+
     fn open(&self, label: String, members: Option<&[PartyId]>) -> Self {
         let session = Rc::new(self.session.child(&label, members));
         if !self.opened.borrow_mut().insert(label) {

@@ -1,11 +1,15 @@
 //! How a protocol makes itself known to the runner. Scenario validation, `uclab list` and the
 //! reference tables all come from these declarations.
 
+mod attack;
+mod parameter;
 mod settings;
 mod spec;
 
-pub use settings::{Invalid, Settings};
-pub use spec::{CheckSpec, Field, Functionality, Kind, MessageSpec, Parameter, Spec};
+pub use attack::{Attack, Finding, Target};
+pub use parameter::{Kind, Parameter};
+pub use settings::{Invalid, Settings, parse_duration};
+pub use spec::{CheckSpec, Field, Functionality, MessageSpec, Spec};
 
 use crate::{Env, PartyId};
 
@@ -50,6 +54,18 @@ impl Registry {
         let spec = protocol.spec();
         assert!(self.get(spec.name()).is_none(), "two protocols are called {}", spec.name());
         self.0.push((spec, Box::new(protocol)));
+        self
+    }
+
+    /// Adds an attack of one's own to the protocol called `protocol`.
+    ///
+    /// # Panics
+    /// If there is no such protocol.
+    #[must_use]
+    pub fn with_attack(mut self, protocol: &str, attack: Attack) -> Self {
+        let entry = self.0.iter_mut().find(|(spec, _)| spec.name() == protocol);
+        let (spec, _) = entry.unwrap_or_else(|| panic!("there is no protocol {protocol}"));
+        *spec = spec.clone().attack(attack);
         self
     }
 

@@ -1,4 +1,5 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -41,6 +42,19 @@ impl Settings {
         self.get(key)?.as_array()?.iter().map(Value::as_u64).collect()
     }
 
+    /// The value of a key that holds a time.
+    pub fn duration(&self, key: &str) -> Option<Duration> {
+        parse_duration(self.get(key)?)
+    }
+
+    /// The numbers that follow `prefix` in keys: 1 and 2 for `request.1.at` and `request.2.index`.
+    pub fn numbers_below(&self, prefix: &str) -> BTreeSet<u32> {
+        let below = self.0.range(format!("{prefix}.")..format!("{prefix}/"));
+        below
+            .filter_map(|(key, _)| key[prefix.len() + 1..].split('.').next()?.parse().ok())
+            .collect()
+    }
+
     /// The value of a choice or a functionality.
     ///
     /// # Panics
@@ -49,6 +63,26 @@ impl Settings {
         let choice = self.get(key).and_then(Value::as_str);
         choice.unwrap_or_else(|| panic!("{key} is not a declared choice"))
     }
+}
+
+/// Reads a time such as `"0.3ms"`. Only zero needs no unit. The limit of about eleven days keeps
+/// sums of delays far from overflow.
+pub fn parse_duration(value: &Value) -> Option<Duration> {
+    if *value == 0 || *value == "0" {
+        return Some(Duration::ZERO);
+    }
+    let text = value.as_str()?.trim();
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+    let factor = match unit.trim_start() {
+        "ns" => 1.0,
+        "us" | "µs" | "μs" => 1e3,
+        "ms" => 1e6,
+        "s" => 1e9,
+        "min" => 6e10,
+        _ => return None,
+    };
+    let nanoseconds = (number.parse::<f64>().ok()? * factor).round();
+    (nanoseconds <= 1e15).then(|| Duration::from_nanos(nanoseconds as u64))
 }
 
 /// What is wrong with a scenario. The runner adds the file and the line.

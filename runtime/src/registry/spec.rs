@@ -1,11 +1,8 @@
 use std::any::TypeId;
-use std::fmt;
-use std::ops::RangeInclusive;
 
 use serde::Serialize;
-use serde_json::Value;
 
-use super::Settings;
+use super::{Attack, Finding, Parameter, Settings};
 use crate::abort::BUILT_IN;
 use crate::codec::shape::{KnownAtom, Shape};
 use crate::codec::{Atom, Mutation};
@@ -13,93 +10,20 @@ use crate::{Check, Message, Requirement};
 
 /// What a protocol declares. Declaring a thing again changes nothing, so that every building
 /// block can declare all that it uses.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Spec {
     name: &'static str,
     summary: &'static str,
     phases: Vec<&'static str>,
     parameters: Vec<Parameter>,
+    request_keys: Vec<Parameter>,
     functionalities: Vec<Functionality>,
     messages: Vec<MessageSpec>,
     checks: Vec<CheckSpec>,
+    attacks: Vec<Attack>,
+    findings: Vec<Finding>,
     #[serde(skip)]
     atoms: Vec<KnownAtom>,
-}
-
-/// A key under `[params]`.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Parameter {
-    /// The key.
-    pub name: &'static str,
-    /// What it means.
-    pub summary: &'static str,
-    /// Its possible values.
-    pub kind: Kind,
-    /// Its default, unless that depends on other keys.
-    pub default: Option<Value>,
-}
-
-/// The possible values of a parameter.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Kind {
-    /// An integer in a range.
-    Integer(RangeInclusive<u64>),
-    /// A list of integers in a range.
-    Integers(RangeInclusive<u64>),
-    /// One of some names.
-    Choice(&'static [&'static str]),
-}
-
-impl Kind {
-    /// Whether `value` is of this kind.
-    pub fn admits(&self, value: &Value) -> bool {
-        let all =
-            |kind: Self| value.as_array().is_some_and(|all| all.iter().all(|v| kind.admits(v)));
-        match self {
-            Self::Integer(range) => value.as_u64().is_some_and(|number| range.contains(&number)),
-            Self::Integers(range) => all(Self::Integer(range.clone())),
-            Self::Choice(names) => names.iter().any(|name| value == name),
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Integer(range) => {
-                write!(f, "a whole number from {} to {}", range.start(), range.end())
-            }
-            Self::Integers(range) => {
-                write!(f, "a list of numbers from {} to {}", range.start(), range.end())
-            }
-            Self::Choice(names) => f.write_str(&names.join(", ")),
-        }
-    }
-}
-
-impl Parameter {
-    /// A parameter without a fixed default.
-    pub fn new(name: &'static str, kind: Kind, summary: &'static str) -> Self {
-        Self { name, summary, kind, default: None }
-    }
-
-    /// An integer with a default.
-    pub fn integer(
-        name: &'static str,
-        range: RangeInclusive<u64>,
-        default: u64,
-        summary: &'static str,
-    ) -> Self {
-        Self { default: Some(default.into()), ..Self::new(name, Kind::Integer(range), summary) }
-    }
-
-    /// One of `choices`, by default the first.
-    pub fn choice(name: &'static str, choices: &'static [&str], summary: &'static str) -> Self {
-        Self { default: Some(choices[0].into()), ..Self::new(name, Kind::Choice(choices), summary) }
-    }
 }
 
 /// A key under `[realize]`.
@@ -168,10 +92,7 @@ fn declare<T>(all: &mut Vec<T>, item: T, name: fn(&T) -> &str) {
 impl Spec {
     /// A protocol with the runtime's own checks and nothing else.
     pub fn new(name: &'static str, summary: &'static str) -> Self {
-        let (phases, parameters, functionalities, messages, checks, atoms) = Default::default();
-        let spec =
-            Self { name, summary, phases, parameters, functionalities, messages, checks, atoms };
-        BUILT_IN.iter().fold(spec, Self::requirement)
+        BUILT_IN.iter().fold(Self { name, summary, ..Self::default() }, Self::requirement)
     }
 
     /// Adds the declarations of a building block.
@@ -191,6 +112,27 @@ impl Spec {
     #[must_use]
     pub fn parameter(mut self, parameter: Parameter) -> Self {
         declare(&mut self.parameters, parameter, |parameter| parameter.name);
+        self
+    }
+
+    /// Declares a key of `[[request]]`. `N` in its name stands for a number.
+    #[must_use]
+    pub fn request_key(mut self, key: Parameter) -> Self {
+        declare(&mut self.request_keys, key, |key| key.name);
+        self
+    }
+
+    /// Declares something that the protocol's referee can confirm.
+    #[must_use]
+    pub fn finding(mut self, finding: Finding) -> Self {
+        declare(&mut self.findings, finding, |finding| finding.name);
+        self
+    }
+
+    /// Declares an attack that scenarios can name.
+    #[must_use]
+    pub fn attack(mut self, attack: Attack) -> Self {
+        declare(&mut self.attacks, attack, |attack| attack.name);
         self
     }
 
@@ -274,6 +216,21 @@ impl Spec {
     /// Its parameters.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
+    }
+
+    /// The keys of its scripted requests.
+    pub fn request_keys(&self) -> &[Parameter] {
+        &self.request_keys
+    }
+
+    /// What its referee can confirm.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Its attacks.
+    pub fn attacks(&self) -> &[Attack] {
+        &self.attacks
     }
 
     /// Its functionalities.

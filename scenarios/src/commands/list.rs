@@ -7,7 +7,7 @@ use super::Verdict;
 use crate::bundled;
 use crate::error::{BadInput, Error, suggest};
 use crate::output::{format, json, new_table};
-use crate::scenario::{KEYS, PRESETS};
+use crate::scenario::{KEYS, PRESETS, REGIONS};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -37,6 +37,7 @@ pub(crate) fn execute(
             "protocols": specs,
             "keys": Value::from_iter(KEYS.iter().map(|(key, summary)| named(key, summary))),
             "presets": Value::from_iter(PRESETS.iter().map(|p| named(p.name, &p.summary()))),
+            "regions": Value::from_iter(REGIONS.iter().map(|r| named(r.name, r.city))),
             "scenarios": Value::from_iter(scenarios),
         });
         json::write(&document, out)?;
@@ -71,18 +72,26 @@ fn overview(specs: &[&Spec], out: &mut dyn Write) -> io::Result<()> {
     section(out, ["protocol", "what it is"], protocols)?;
     let presets = PRESETS.iter().map(|preset| [preset.name.into(), preset.summary()]);
     section(out, ["network preset", "what it is"], presets)?;
+    let regions = REGIONS.iter().map(|region| [region.name.into(), region.city.into()]);
+    section(out, ["cloud region", "where"], regions)?;
     section(out, ["bundled scenario", "title"], scenarios())?;
     writeln!(out, "`uclab list PROTOCOL` shows parameters, functionalities, messages and checks.")
 }
 
 fn describe(spec: &Spec, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {}\n\nPhases: {}\n", spec.name(), spec.summary(), spec.phases().join(", "))?;
-    let parameters = spec.parameters().iter().map(|parameter| {
-        let default = parameter.default.as_ref().map(format::value).unwrap_or_default();
-        let key = format!("params.{}", parameter.name);
-        [key, parameter.kind.to_string(), default, parameter.summary.into()]
-    });
-    section(out, ["parameter", "values", "default", "meaning"], parameters)?;
+    for (prefix, parameters) in [("params", spec.parameters()), ("request", spec.request_keys())] {
+        let rows = parameters.iter().map(|parameter| {
+            let default = parameter.default.as_ref().map(format::value).unwrap_or_default();
+            [
+                format!("{prefix}.{}", parameter.name),
+                parameter.kind.to_string(),
+                default,
+                parameter.summary.into(),
+            ]
+        });
+        section(out, ["key", "values", "default", "meaning"], rows)?;
+    }
     let functionalities = spec.functionalities().iter().map(|functionality| {
         let key = format!("realize.{}", functionality.name);
         [key, functionality.realizations.join(", "), functionality.summary.into()]
@@ -96,5 +105,12 @@ fn describe(spec: &Spec, out: &mut dyn Write) -> io::Result<()> {
     let checks = spec.checks().iter().map(|check| {
         [check.name.into(), if check.skippable { "yes" } else { "no" }.into(), check.summary.into()]
     });
-    section(out, ["check", "skippable", "meaning"], checks)
+    section(out, ["check", "skippable", "meaning"], checks)?;
+    let attacks = spec.attacks().iter().map(|attack| [attack.name.into(), attack.summary.into()]);
+    section(out, ["attack", "what it does"], attacks)?;
+    let findings = spec.findings().iter().map(|finding| {
+        let list = if finding.is_win { "adversary_won" } else { "damage" };
+        [finding.name.into(), list.into(), finding.summary.into()]
+    });
+    section(out, ["referee's finding", "listed under", "meaning"], findings)
 }

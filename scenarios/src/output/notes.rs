@@ -19,17 +19,29 @@ pub(super) fn write(results: &[PointResult], out: &mut dyn Write) -> io::Result<
     for note in notes.iter().take(1).flatten().filter(common) {
         writeln!(out, "{note}")?;
     }
-    // Neighbours with the same notes, as in a sweep, share them.
-    let own = notes.iter().map(|all| Vec::from_iter(all.iter().filter(|note| !common(note))));
-    let own: Vec<_> = results.iter().map(|result| &result.point.label).zip(own).collect();
-    for group in own.chunk_by(|a, b| a.1 == b.1).filter(|group| !group[0].1.is_empty()) {
-        match group {
-            [(first, _), .., (last, _)] => writeln!(out, "From {first} to {last}:")?,
-            _ => writeln!(out, "With {}:", group[0].0)?,
+    // Points with the same notes, as in a sweep, share them.
+    let mut groups: Vec<(Vec<&String>, Vec<&str>)> = Vec::new();
+    for (result, all) in results.iter().zip(&notes) {
+        let own = Vec::from_iter(all.iter().filter(|note| !common(note)));
+        match groups.iter_mut().find(|(known, _)| *known == own) {
+            Some((_, labels)) => labels.push(&result.point.label),
+            None => groups.push((own, vec![&result.point.label])),
         }
-        group[0].1.iter().try_for_each(|note| writeln!(out, "  {note}"))?;
+    }
+    for (own, labels) in groups.iter().filter(|(own, _)| !own.is_empty()) {
+        writeln!(out, "With {}:", describe(labels, results))?;
+        own.iter().try_for_each(|note| writeln!(out, "  {note}"))?;
     }
     writeln!(out)
+}
+
+/// The words that `labels` share if those single them out, and otherwise all of them.
+fn describe(labels: &[&str], results: &[PointResult]) -> String {
+    let has = |label: &str, word: &str| label.split(' ').any(|own| own == word);
+    let shared =
+        Vec::from_iter(labels[0].split(' ').filter(|word| labels.iter().all(|l| has(l, word))));
+    let matching = results.iter().filter(|r| shared.iter().all(|word| has(&r.point.label, word)));
+    if matching.count() == labels.len() { shared.join(" ") } else { labels.join("; ") }
 }
 
 fn notes(result: &PointResult, provenance: &Provenance) -> Vec<String> {
@@ -74,7 +86,8 @@ fn run_events(run: &RunReport) -> Vec<String> {
         format!("Abort in {phase}: {check} at {}{blame}.", format::list(parties))
     });
     let wins = run.adversary_won.iter().map(|win| format!("The adversary won: {win}."));
-    wins.chain(aborts).chain(run.waiting.iter().map(stall)).collect()
+    let damage = run.damage.iter().map(|damage| format!("Damage: {damage}."));
+    wins.chain(damage).chain(aborts).chain(run.waiting.iter().map(stall)).collect()
 }
 
 fn stall(waiting: &Waiting) -> String {

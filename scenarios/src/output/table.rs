@@ -44,7 +44,12 @@ impl Row<'_> {
 fn rows<'a>(result: &'a PointResult) -> Vec<Row<'a>> {
     let mut rows: Vec<Row> = Vec::new();
     let key = |phase: &PhaseReport| (phase.name, phase.outcome);
-    for phase in result.runs.iter().flat_map(|run| &run.phases) {
+    // A phase that went wrong is never hidden.
+    let shown = |phase: &&PhaseReport| {
+        let wanted = result.point.shown_phases.as_ref();
+        phase.outcome != Outcome::Success || wanted.is_none_or(|names| names.contains(&phase.name))
+    };
+    for phase in result.runs.iter().flat_map(|run| &run.phases).filter(shown) {
         match rows.iter_mut().find(|row| key(row.phases[0]) == key(phase)) {
             Some(row) => row.phases.push(phase),
             None => rows.push(Row { result, phases: vec![phase] }),

@@ -3,7 +3,7 @@
 use uclab_runtime::PartyId;
 use uclab_runtime::adversary::{ABORT_NOTICE, Action, Rule};
 use uclab_runtime::codec::Mutation;
-use uclab_runtime::registry::{Field, Spec};
+use uclab_runtime::registry::{Attack, Field, Spec};
 use uclab_runtime::sim::RunReport;
 
 use super::keys::{Keys, choice, flag, integer, list, named, party};
@@ -27,6 +27,7 @@ const ACTIONS: &[&str] = &[
 pub(crate) struct Threat {
     pub(crate) corrupt: Vec<PartyId>,
     pub(crate) rushing: bool,
+    pub(crate) attack: Option<Attack>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) skipped: Vec<String>,
     rule_places: Vec<Place>,
@@ -49,7 +50,13 @@ impl Threat {
         let rules = tables.iter().map(|table| read_rule(keys, table, spec, parties, &corrupt));
         let rules = rules.collect::<Result<_, _>>()?;
         let skipped = keys.read_or("weaken.skip", none, list(|name| skippable(spec, name)))?;
+        let attack = keys.read("adversary.attack", named(spec.attacks(), |attack| attack.name))?;
+        if let Some((attack, Err(help))) = attack.map(|a| (a, a.build(&keys.settings, &corrupt))) {
+            let cause = format!("the attack {} does not apply to this scenario", attack.name);
+            return Err(keys.error("adversary.attack", cause, help));
+        }
         Ok(Self {
+            attack,
             rushing: keys.read_or("adversary.rushing", false, flag)?,
             rule_places: tables
                 .iter()

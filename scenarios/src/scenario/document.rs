@@ -142,7 +142,10 @@ impl Layer {
                 self.lists.push(key.to_owned());
                 for (index, (table, place)) in tables(key, node, key_place)?.iter().enumerate() {
                     if table.is_empty() {
-                        return Err(place.error(format!("this `{key}` is empty"), "remove it"));
+                        return Err(place.error(
+                            format!("this `{key}` is empty"),
+                            "give it a key, or remove it",
+                        ));
                     }
                     self.add_table(&format!("{key}.{}", index + 1), table, place)?;
                 }

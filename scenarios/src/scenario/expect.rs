@@ -1,10 +1,11 @@
 //! `[expect]`, which makes a scenario a test.
 
+use serde_json::Value;
 use uclab_runtime::PartyId;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::{AbortReport, Outcome, RunReport};
 
-use super::keys::{Keys, choice, named, party};
+use super::keys::{Keys, choice, list, named, party};
 use crate::error::{BadInput, Place};
 use crate::output::format;
 
@@ -13,6 +14,8 @@ pub(crate) struct Expect {
     check: Option<&'static str>,
     party: Option<PartyId>,
     culprit: Option<Option<PartyId>>,
+    adversary_won: Option<Vec<&'static str>>,
+    damage: Option<Vec<&'static str>>,
     pub(super) place: Place,
 }
 
@@ -31,12 +34,17 @@ impl Expect {
                 true => Ok(None),
                 false => party(parties)(value).map(Some).map_err(|help| help + r#"; or "none""#),
             })?,
+            adversary_won: keys.read("expect.adversary_won", findings(spec, true))?,
+            damage: keys.read("expect.damage", findings(spec, false))?,
             place: keys.place("expect.outcome"),
         })
     }
 
     pub(crate) fn is_given(&self) -> bool {
-        self.outcome.is_some() || self.asks_for_abort()
+        self.outcome.is_some()
+            || self.asks_for_abort()
+            || self.adversary_won.is_some()
+            || self.damage.is_some()
     }
 
     fn asks_for_abort(&self) -> bool {
@@ -51,6 +59,17 @@ impl Expect {
 
     /// How `run` differs from what is expected, if it does.
     pub(super) fn violation(&self, run: &RunReport) -> Option<String> {
+        let findings = [
+            ("adversary_won", &self.adversary_won, &run.adversary_won),
+            ("damage", &self.damage, &run.damage),
+        ];
+        for (key, expected, found) in findings {
+            if let Some(expected) = expected.as_ref().filter(|&expected| expected != found) {
+                return Some(format!(
+                    "expected {key} = {expected:?}, but the referee found {found:?}"
+                ));
+            }
+        }
         let expected = match self.outcome {
             Some(outcome) if outcome != run.outcome => outcome.name().to_owned(),
             _ if self.asks_for_abort() && !run.aborts.iter().any(|abort| self.matches(abort)) => {
@@ -61,6 +80,22 @@ impl Expect {
         let aborts = run.aborts.iter().take(5);
         let aborts = aborts.map(|a| describe(Some(a.check), Some(a.party), Some(a.culprit)));
         Some(format!("expected {expected}, but got {}{}", run.outcome.name(), format::list(aborts)))
+    }
+}
+
+/// A list of wins or of damage, in the order of the results. One name needs no list, and `false`
+/// stands for none.
+fn findings(spec: &Spec, wins: bool) -> impl Fn(&Value) -> Result<Vec<&'static str>, String> {
+    let known = Vec::from_iter(spec.findings().iter().filter(|f| f.is_win == wins).map(|f| f.name));
+    move |value| {
+        let mut names = match value {
+            Value::Bool(false) => Vec::new(),
+            Value::Array(_) => list(choice(&known))(value)?,
+            one => vec![choice(&known)(one)?],
+        };
+        names.sort_unstable();
+        names.dedup();
+        Ok(names)
     }
 }
 

@@ -33,6 +33,7 @@ pub(crate) const KEYS: &[(&str, &str)] = &[
     ("compute.cores", "Each party's cores, for work that it spreads over threads; default 1"),
     ("compute.scale", "Multiplies measured CPU time; default 1.0"),
     ("adversary.corrupt", "The corrupt parties: server numbers, and \"client\""),
+    ("adversary.attack", "A named attack, from `uclab list PROTOCOL`"),
     ("adversary.rushing", "Whether corrupt parties get their mail at its departure"),
     ("adversary.rule.N.from", "Selects a corrupt sender"),
     ("adversary.rule.N.to", "Selects a receiver: a party, or an ideal functionality by name"),
@@ -44,21 +45,27 @@ pub(crate) const KEYS: &[(&str, &str)] = &[
     ("adversary.rule.N.field", "For `tamper`: the field"),
     ("adversary.rule.N.with", "For `tamper`: the change; default `plus-one`"),
     ("weaken.skip", "Checks to switch off"),
+    ("output.phases", "The phases that tables show; default all. The JSON always has all"),
     ("expect.outcome", "Every run ends in this: `success`, `abort` or `stalled`"),
     ("expect.check", "In every run, some abort is on this check"),
     ("expect.party", "That abort is at this party"),
     ("expect.culprit", "That abort blames this party, or \"none\""),
+    ("expect.adversary_won", "In every run, the referee confirms exactly these wins"),
+    ("expect.damage", "In every run, the referee finds exactly this damage"),
 ];
 
 /// The keys that hold a list of tables.
-pub(super) const LISTS: &[&str] = &["adversary.rule"];
+pub(super) const LISTS: &[&str] = &["adversary.rule", "request"];
 /// The tables that may be empty.
 pub(super) const SECTIONS: &[&str] =
-    &["params", "realize", "network", "compute", "adversary", "weaken", "expect"];
+    &["params", "realize", "network", "compute", "adversary", "weaken", "output", "expect"];
 
 fn protocol_keys(spec: &Spec) -> impl Iterator<Item = String> {
     let parameters = spec.parameters().iter().map(|p| format!("params.{}", p.name));
-    parameters.chain(spec.functionalities().iter().map(|f| format!("realize.{}", f.name)))
+    let requests = spec.request_keys().iter().map(|key| format!("request.N.{}", key.name));
+    parameters
+        .chain(requests)
+        .chain(spec.functionalities().iter().map(|f| format!("realize.{}", f.name)))
 }
 
 /// A key must be known to the protocol of some point; the other points ignore it.
@@ -89,7 +96,7 @@ pub(super) fn refuse_unknown(
 }
 
 /// Writes `N` for a table's number.
-fn generalise(key: &str) -> String {
+pub(super) fn generalise(key: &str) -> String {
     let is_number = |part: &str| part.parse::<u32>().is_ok_and(|n| n > 0 && n.to_string() == part);
     let parts = key.split('.').map(|part| match part {
         "N" => "n",
@@ -160,8 +167,14 @@ impl<'a> Keys<'a> {
         let number = |key: &String| {
             key.strip_prefix(list)?.strip_prefix('.')?.split('.').next()?.parse::<u32>().ok()
         };
-        let numbers: BTreeSet<u32> = self.entries.keys().filter_map(number).collect();
+        let numbers: BTreeSet<u32> = self.below(list).iter().filter_map(number).collect();
         numbers.into_iter().map(|number| format!("{list}.{number}")).collect()
+    }
+
+    /// The keys that the user has set below `list`.
+    pub(super) fn below(&self, list: &str) -> Vec<String> {
+        let below = self.entries.range(format!("{list}.")..format!("{list}/"));
+        below.map(|(key, _)| key.clone()).collect()
     }
 
     /// The value that `key` has unless the user set it.

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_netsim::Nanos;
 
-use super::units::MAX_NANOSECONDS;
 use crate::error::{BadInput, Place};
 
+/// As for any time in a scenario.
+const MAX_NANOSECONDS: f64 = 1e15;
 const LONG_COLUMNS: [&str; 3] = ["src", "dst", "rtt_ms"];
 const FORMS: &str =
     "a matrix is square, with site names on both edges, or has the header src,dst,rtt_ms";

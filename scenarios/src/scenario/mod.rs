@@ -1,6 +1,7 @@
 //! From a scenario file to validated points.
 
 mod adversary;
+mod cloud;
 mod document;
 mod expect;
 mod keys;
@@ -12,6 +13,7 @@ mod source;
 mod sweep;
 mod units;
 
+pub(crate) use cloud::REGIONS;
 use document::Document;
 pub(crate) use keys::KEYS;
 pub(crate) use point::Point;

@@ -5,9 +5,9 @@ use uclab_runtime::PartyId;
 
 use super::keys::{Keys, choice, list, named, text};
 use super::matrix::Matrix;
-use super::presets::{PRESETS, Preset};
+use super::presets::{Distances, PRESETS, Preset};
 use super::source::Source;
-use super::units;
+use super::{cloud, units};
 use crate::error::{BadInput, suggest};
 
 const RTT: &str = "network.rtt";
@@ -55,19 +55,25 @@ fn topology(
         })?;
         return place(keys, parties, &Matrix::parse(&file)?);
     }
-    let uniform = rtt.or(keys.rank(PRESET));
-    if let Some(key) =
-        [SERVERS, CLIENT].into_iter().find(|key| keys.rank(key) >= uniform.max(Some(0)))
-    {
+    let round_trip = match preset.distances {
+        Distances::Uniform(round_trip) => round_trip,
+        Distances::Cloud { servers, client } if rtt.is_none() => {
+            keys.default(SERVERS, servers).default(CLIENT, client);
+            return place(keys, parties, &cloud::matrix());
+        }
+        Distances::Cloud { .. } => "",
+    };
+    let uniform = rtt.or(keys.rank(PRESET)).unwrap_or(0);
+    if let Some(key) = [SERVERS, CLIENT].into_iter().find(|key| keys.rank(key) >= Some(uniform)) {
         let help =
-            r#"add matrix = "FILE.csv" with the round trips between the sites, in place of rtt"#;
+            r#"in place of rtt, use preset = "cloud" or a matrix = "FILE.csv" of round trips"#;
         return Err(keys.error(
             key,
             format!("`{key}` names sites, but the network has none"),
             help,
         ));
     }
-    Ok(Topology::uniform(parties.len(), keys.read_or(RTT, preset.rtt, units::duration)?))
+    Ok(Topology::uniform(parties.len(), keys.read_or(RTT, round_trip, units::duration)?))
 }
 
 fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topology, BadInput> {

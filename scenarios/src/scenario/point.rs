@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde_json::Value;
@@ -9,7 +10,7 @@ use uclab_runtime::sim::{Compute, RunReport, Simulation};
 use super::adversary::Threat;
 use super::document::FORMAT;
 use super::expect::Expect;
-use super::keys::{Keys, choice, integer, text};
+use super::keys::{Keys, choice, generalise, integer, list, text};
 use super::network;
 use super::source::Source;
 use super::sweep::Draft;
@@ -37,6 +38,8 @@ pub(crate) struct Point<'r> {
     pub(crate) threat: Threat,
     pub(crate) expect: Expect,
     pub(crate) caveats: Vec<String>,
+    /// `None` for all.
+    pub(crate) shown_phases: Option<Vec<&'static str>>,
     compute: Compute,
     network: (Topology, Links),
 }
@@ -61,6 +64,9 @@ impl<'r> Point<'r> {
         if !threat.skipped.is_empty() {
             caveats.push(format!("insecure, without {}", threat.skipped.join(" and ")));
         }
+        // Like a key, a phase may belong to the protocol of another point.
+        let phases = BTreeSet::from_iter(registry.specs().flat_map(Spec::phases).copied());
+        let phases = Vec::from_iter(phases);
         Ok(Self {
             file: source.name.clone(),
             place: keys.place("protocol"),
@@ -68,6 +74,7 @@ impl<'r> Point<'r> {
             runs: keys.read_or("runs", 1, integer(1..=1_000_000))?,
             network: network::resolve(&mut keys, source, &parties, &mut caveats)?,
             expect: Expect::resolve(&mut keys, spec, &parties)?,
+            shown_phases: keys.read("output.phases", list(choice(&phases)))?,
             settings: keys.settings,
             case: draft.case,
             label: draft.label,
@@ -88,14 +95,18 @@ impl<'r> Point<'r> {
 
     /// One run, ready to start.
     pub(crate) fn simulation(&self, seed: u64) -> Simulation<'r> {
-        Simulation::new(self.spec, &self.parties)
+        let simulation = Simulation::new(self.spec, &self.parties)
             .seed(seed)
             .network(self.network.0.clone(), self.network.1)
             .compute(self.compute)
             .corrupt(&self.threat.corrupt)
             .rushing(self.threat.rushing)
             .rules(&self.threat.rules)
-            .skip(&self.threat.skipped)
+            .skip(&self.threat.skipped);
+        match self.threat.attack.map(|attack| attack.build(&self.settings, &self.threat.corrupt)) {
+            Some(attack) => simulation.attack(attack.expect("it was built once to validate it")),
+            None => simulation,
+        }
     }
 
     /// Why `runs` fail the scenario, if they do.
@@ -118,17 +129,27 @@ impl<'r> Point<'r> {
     }
 }
 
-/// Reads `[params]` and `[realize]` as the protocol declares them.
+/// Reads `[params]`, `[[request]]` and `[realize]` as the protocol declares them.
 fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     for (key, default) in spec.defaults().iter() {
         keys.default(key, default.clone());
     }
-    for parameter in spec.parameters() {
-        let key = format!("params.{}", parameter.name);
-        keys.read(&key, |value| match &parameter.kind {
+    let scripted = keys.below("request");
+    let mut read = |key: &str, kind: &Kind| {
+        keys.read(key, |value| match kind {
             Kind::Choice(names) => choice(names)(value).map(drop),
             kind => kind.admits(value).then_some(()).ok_or_else(|| format!("give {kind}")),
-        })?;
+        })
+    };
+    for parameter in spec.parameters() {
+        read(&format!("params.{}", parameter.name), &parameter.kind)?;
+    }
+    for key in scripted {
+        let general = generalise(&key);
+        let name = general.strip_prefix("request.N.");
+        if let Some(declared) = spec.request_keys().iter().find(|known| Some(known.name) == name) {
+            read(&key, &declared.kind)?;
+        }
     }
     for functionality in spec.functionalities() {
         let (key, names) = (format!("realize.{}", functionality.name), functionality.realizations);

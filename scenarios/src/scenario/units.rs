@@ -1,9 +1,7 @@
 //! Quantities with units. A bare number would be ambiguous, so only bytes may be one.
 
 use serde_json::Value;
-
-/// About eleven days, which keeps sums of delays far from overflow.
-pub(super) const MAX_NANOSECONDS: f64 = 1e15;
+use uclab_runtime::registry::{Kind, parse_duration};
 
 fn quantity(value: &Value, units: &[(&str, f64)]) -> Option<f64> {
     let text = value.as_str()?.trim();
@@ -14,19 +12,8 @@ fn quantity(value: &Value, units: &[(&str, f64)]) -> Option<f64> {
 
 /// In nanoseconds.
 pub(super) fn duration(value: &Value) -> Result<u64, String> {
-    let units = [
-        ("ns", 1.0),
-        ("us", 1e3),
-        ("µs", 1e3),
-        ("μs", 1e3),
-        ("ms", 1e6),
-        ("s", 1e9),
-        ("min", 6e10),
-    ];
-    let nanoseconds =
-        if *value == 0 || *value == "0" { Some(0.0) } else { quantity(value, &units) };
-    let help = r#"give a time below 11 days with its unit (ns, us, ms, s, min), such as "0.3ms""#;
-    nanoseconds.filter(|&ns| ns <= MAX_NANOSECONDS).map(|ns| ns as u64).ok_or_else(|| help.into())
+    let nanoseconds = parse_duration(value).map(|duration| duration.as_nanos() as u64);
+    nanoseconds.ok_or_else(|| format!("give {}", Kind::Duration))
 }
 
 /// In bits per second, and 0 for no limit.

@@ -19,7 +19,7 @@ pub(crate) use pcg::memory as pcg_memory;
 use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Settings, Spec};
-use uclab_runtime::{Abort, Check, Ctx, Env, Pending, Requirement};
+use uclab_runtime::{Abort, Check, Ctx, Env, Outputs, PartyId, Pending, Requirement};
 use zeroize::Zeroize;
 
 pub use crate::setup::ideal::Dealing;
@@ -125,6 +125,20 @@ impl Stock {
         ctx.check(&PRESIGNATURE_UNSPENT, ctx.store().mark("spent presignatures", index), None)?;
         Ok(ctx.choose(self.tuples.tuple(ctx, position, signers).await?).await)
     }
+}
+
+/// The phases `setup` and `expand`. `None` if an honest server did not get through.
+pub(crate) fn prepare(
+    env: &mut Env,
+    prep: &dyn Prep,
+    config: &Config,
+    keys: &Outputs<KeyShare>,
+) -> Option<Outputs<Stock>> {
+    let servers = PartyId::servers(config.n);
+    let seeds =
+        env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
+    let expand = async |ctx: &Ctx| Ok(Stock::new(seeds.own(ctx)?.expand(ctx), config));
+    seeds.complete().then(|| env.phase("expand", &servers, expand))
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {

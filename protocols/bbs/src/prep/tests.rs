@@ -9,7 +9,6 @@ use uclab_runtime::adversary::{Action, Adversary, Decision, Port, Rule};
 use uclab_runtime::codec::Mutation;
 use uclab_runtime::registry::Protocol;
 use uclab_runtime::sim::{RunReport, Simulation};
-use uclab_runtime::{Outputs, PartyId};
 
 use super::*;
 use crate::Tbbs;
@@ -68,10 +67,7 @@ fn run(
         let (keygen, prep) =
             (keygen::realize(env, &settings, config.t), realize(env, &settings, config));
         let keys = env.phase("keygen", &servers, async |ctx| keygen.generate(ctx.clone()).await);
-        let stocks = env.phase("setup", &servers, async |ctx| {
-            Ok(Stock::new(prep.setup(ctx.clone(), keys.own(ctx)?).await?.expand(ctx), &config))
-        });
-        if stocks.complete() {
+        if let Some(stocks) = prepare(env, &*prep, &config, &keys) {
             test(&mut Bench { env, config, key: keys.get(servers[0]).unwrap().public_key, stocks });
         }
     });

@@ -5,10 +5,14 @@ pub(crate) mod sign;
 
 use uclab_primitives::pcg::{self, Distribution};
 use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
-use uclab_runtime::{Env, PartyId};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
-use crate::issuance::{self, Issuance};
+use crate::KeyShare;
+use crate::committee::Committee;
+use crate::issuance::{self, Done, Issuance, Signing};
 use crate::prep::{self, Config, Stock};
+use crate::public::Public;
+use crate::request::{Order, blind};
 
 /// The protocol `tbbs`.
 pub struct Tbbs;
@@ -16,8 +20,6 @@ pub struct Tbbs;
 struct Run {
     issuance: Issuance,
     prep: Config,
-    with_client: bool,
-    settings: Settings,
 }
 
 impl Protocol for Tbbs {
@@ -27,7 +29,8 @@ impl Protocol for Tbbs {
         let noise = "Ring-LPN noise; the paper's is uniform, which takes far longer to expand";
         let receiver = "Who gets the signature; `signers` is the paper's form, with no client";
         Spec::new("tbbs", "Non-interactive threshold BBS+ from presignatures (Faust et al.)")
-            .with(issuance::declare)
+            .with(issuance::declare_threshold)
+            .with(|spec| blind::declare(spec, &["none", "partial"]))
             .parameter(Parameter::integer("batch", batches, 2048, batch))
             .parameter(Parameter::choice("noise", &["regular", "uniform"], noise))
             .parameter(Parameter::choice("receiver", &["client", "signers"], receiver))
@@ -39,14 +42,10 @@ impl Protocol for Tbbs {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
-        let issuance = Issuance::plan(settings)?;
-        let pcg = plan_batch(settings, issuance.signatures)?;
-        Ok(Box::new(Run {
-            prep: Config { n: issuance.n, t: issuance.t, variant: issuance.variant, pcg },
-            issuance,
-            with_client: settings.choice("params.receiver") == "client",
-            settings: settings.clone(),
-        }))
+        let issuance = Issuance::plan(settings, settings.choice("params.receiver") == "client")?;
+        let pcg = plan_batch(settings, settings.integer("params.signatures"))?;
+        let Committee { n, t, .. } = issuance.committee;
+        Ok(Box::new(Run { prep: Config { n, t, variant: issuance.variant, pcg }, issuance }))
     }
 }
 
@@ -73,15 +72,13 @@ fn plan_batch(settings: &Settings, signatures: u64) -> Result<pcg::Params, Inval
 
 impl Run {
     fn uses_pcg(&self) -> bool {
-        self.settings.choice("realize.prep") == "pcg"
+        self.issuance.settings.choice("realize.prep") == "pcg"
     }
 }
 
 impl Experiment for Run {
     fn parties(&self) -> Vec<PartyId> {
-        let mut parties = self.issuance.servers();
-        parties.extend(self.with_client.then_some(PartyId::CLIENT));
-        parties
+        self.issuance.parties()
     }
 
     fn memory(&self) -> u64 {
@@ -95,28 +92,35 @@ impl Experiment for Run {
     }
 
     fn run(&self, env: &mut Env) {
-        let (servers, config) = (self.issuance.servers(), self.prep);
-        let prep = prep::realize(env, &self.settings, config);
-        let Some((public, keys)) = self.issuance.generate_key(env, &self.settings) else { return };
+        self.issuance.run(env, self);
+    }
+}
 
-        let seeds =
-            env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
-        if !seeds.complete() {
-            return;
+impl Signing for Run {
+    type State = Outputs<Stock>;
+
+    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Option<Self::State> {
+        let prep = prep::realize(env, &self.issuance.settings, self.prep);
+        prep::prepare(env, &*prep, &self.prep, keys)
+    }
+
+    async fn sign(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        stocks: &Self::State,
+        order: &Order,
+    ) -> Result<Done, Abort> {
+        if ctx.me() == PartyId::CLIENT {
+            sign::request(ctx, public, order).await.map(Done::Holds)
+        } else if self.issuance.with_client {
+            sign::serve(ctx, public, stocks.own(ctx)?, &public.records(ctx, order))
+                .await
+                .map(Done::Served)
+        } else {
+            sign::sign_together(ctx, public, stocks.own(ctx)?, order.at(ctx.me()))
+                .await
+                .map(Done::Holds)
         }
-        let stocks = env.phase("expand", &servers, async |ctx| {
-            Ok(Stock::new(seeds.own(ctx)?.expand(ctx), &config))
-        });
-        drop(seeds);
-
-        self.issuance.sign_all(env, self.with_client, async |ctx, order| {
-            if ctx.me() == PartyId::CLIENT {
-                sign::request(ctx, &public, order).await.map(Some)
-            } else if self.with_client {
-                sign::serve(ctx, &public, stocks.own(ctx)?).await.map(|()| None)
-            } else {
-                sign::sign_together(ctx, &public, stocks.own(ctx)?, order).await.map(Some)
-            }
-        });
     }
 }

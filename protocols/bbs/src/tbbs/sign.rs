@@ -8,9 +8,9 @@ use uclab_primitives::bbs::{Scheme, Signature};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, PartyId, Requirement};
 
-use crate::issuance::Public;
 use crate::prep::{Presignature, Stock};
-use crate::request::Order;
+use crate::public::{Credential, Public};
+use crate::request::{Job, Order, Records, Ticket};
 use crate::{WirePoint, WireScalar};
 
 const PARTIAL_WELL_FORMED: Requirement =
@@ -35,16 +35,25 @@ pub(super) fn declare(spec: Spec) -> Spec {
 }
 
 /// The client's side.
-pub(crate) async fn request(ctx: &Ctx, public: &Public, order: &Order) -> Result<Signature, Abort> {
-    order.send(ctx)?;
+pub(crate) async fn request(
+    ctx: &Ctx,
+    public: &Public,
+    order: &Order,
+) -> Result<Credential, Abort> {
+    let ticket = order.send(ctx, public).await?;
     let partials = ctx.gather(&order.servers()).await?;
-    finish(ctx, public, order, &partials)
+    finish(ctx, public, ticket, &partials)
 }
 
 /// The signer's side, with a client.
-pub(crate) async fn serve(ctx: &Ctx, public: &Public, stock: &Stock) -> Result<(), Abort> {
-    let order = Order::receive(ctx, public).await?;
-    ctx.send(PartyId::CLIENT, &contribute(ctx, public, stock, &order).await?)
+pub(crate) async fn serve(
+    ctx: &Ctx,
+    public: &Public,
+    stock: &Stock,
+    records: &Records,
+) -> Result<Job, Abort> {
+    let job = Job::receive(ctx, public, records).await?;
+    ctx.send(PartyId::CLIENT, &contribute(ctx, public, stock, &job).await?).map(|()| job)
 }
 
 /// The paper's form: every signer has the order as its input, and gets the signature.
@@ -53,25 +62,24 @@ pub(crate) async fn sign_together(
     public: &Public,
     stock: &Stock,
     order: &Order,
-) -> Result<Signature, Abort> {
-    let own = contribute(ctx, public, stock, order).await?;
+) -> Result<Credential, Abort> {
+    let own = contribute(ctx, public, stock, &order.job()).await?;
     ctx.send_all(&ctx.others(), &own)?;
     let mut partials = ctx.gather(&ctx.others()).await?;
     partials.push((ctx.me(), own));
-    finish(ctx, public, order, &partials)
+    finish(ctx, public, Ticket::open(&order.messages), &partials)
 }
 
 async fn contribute(
     ctx: &Ctx,
     public: &Public,
     stock: &Stock,
-    order: &Order,
+    job: &Job,
 ) -> Result<PartialSignature, Abort> {
     // Step 1: taking a presignature spends it, whatever happens next.
-    let presignature = stock.take(ctx, order.index, &order.signers).await?;
+    let presignature = stock.take(ctx, job.index, &job.signers).await?;
     // Step 2
-    let scheme = &public.scheme;
-    Ok(ctx.span("sign", || sign(scheme, &scheme.base(&order.messages, None), presignature)))
+    Ok(ctx.span("sign", || sign(&public.scheme, &job.base(public), presignature)))
 }
 
 /// `base` is `g1 + sum of m_k * h_k`. The secret factors are applied in constant time.
@@ -91,9 +99,9 @@ pub(crate) fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) ->
 fn finish(
     ctx: &Ctx,
     public: &Public,
-    order: &Order,
+    ticket: Ticket,
     partials: &[(PartyId, PartialSignature)],
-) -> Result<Signature, Abort> {
+) -> Result<Credential, Abort> {
     for (from, partial) in partials {
         let fits = partial.s.is_some() == public.scheme.variant().has_s();
         ctx.require(&PARTIAL_WELL_FORMED, fits.then_some(()), *from)?;
@@ -101,7 +109,7 @@ fn finish(
     // Step 3a
     let signature = ctx.span("reconstruct", || reconstruct(partials.iter().map(|(_, p)| p)));
     // Step 3b. Departure: the paper's box outputs the signature in both branches.
-    public.accept(ctx, &order.messages, ctx.require(&DELTA_INVERTIBLE, signature, None)?)
+    public.accept(ctx, ticket, ctx.require(&DELTA_INVERTIBLE, signature, None)?)
 }
 
 pub(crate) fn reconstruct<'a>(

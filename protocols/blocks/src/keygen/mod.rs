@@ -2,10 +2,12 @@
 
 pub(crate) mod dkg;
 mod ideal;
+mod referee;
 
 use std::rc::Rc;
 
 pub use ideal::{CorruptShares, Delivery};
+pub use referee::{DISAGREEMENT, SecretKey, referee};
 use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Ctx, Env, Pending};
 use zeroize::Zeroizing;
@@ -27,6 +29,14 @@ pub struct KeyShare<G: Curve> {
     pub public_shares: Vec<G>,
 }
 
+impl<G: Curve> KeyShare<G> {
+    /// A key that server 1 holds alone.
+    pub fn whole(secret: G::Scalar) -> Self {
+        let public_key = G::generator() * secret;
+        Self { number: 1, secret: secret.into(), public_key, public_shares: vec![public_key] }
+    }
+}
+
 /// The party's side of the functionality.
 pub trait KeyGen<G: Curve> {
     /// Generates a key. The members are servers `1..=n`.
@@ -39,6 +49,7 @@ pub fn declare<G: Curve>(spec: Spec) -> Spec {
     spec.functionality("keygen", &["dkg", "ideal"], summary)
         .with(zk::declare::<G>)
         .with(dkg::declare::<G>)
+        .with(referee::declare)
         .message::<ideal::KeygenCall>()
 }
 

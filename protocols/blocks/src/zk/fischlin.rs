@@ -28,7 +28,7 @@ fn context(ctx: &Ctx, prover: PartyId) -> Transcript {
 }
 
 impl<G: Curve> Proof<G> {
-    fn new(ctx: &Ctx, statement: Statement<G>, witness: &[G::Scalar]) -> Self {
+    pub(super) fn new(ctx: &Ctx, statement: Statement<G>, witness: &[G::Scalar]) -> Self {
         let proof = statement.prove(&context(ctx, ctx.me()), witness, &mut ctx.rng());
         let wire = proof.into_iter().map(|Repetition { challenge, responses }| WireRepetition {
             challenge,
@@ -37,7 +37,12 @@ impl<G: Curve> Proof<G> {
         Self { repetitions: wire.collect() }
     }
 
-    fn check(&self, ctx: &Ctx, prover: PartyId, statement: Statement<G>) -> Result<(), Abort> {
+    pub(super) fn check(
+        &self,
+        ctx: &Ctx,
+        prover: PartyId,
+        statement: Statement<G>,
+    ) -> Result<(), Abort> {
         let proof = self.repetitions.iter().map(|repetition| Repetition {
             challenge: repetition.challenge,
             responses: wire::values(&repetition.responses),

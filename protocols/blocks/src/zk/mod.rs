@@ -1,11 +1,13 @@
-//! F_Com-ZK for discrete logarithms (DKL+23, Functionality A.3): every member commits to a point
-//! and a proof that it knows the logarithm, before any is opened.
+//! Proofs of knowledge of discrete logarithms: F_Com-ZK (DKL+23, Functionality A.3), in which
+//! every member commits to a point and its proof before any is opened, and F_ZK (A.2).
 
+mod direct;
 pub(crate) mod fischlin;
 pub(crate) mod ideal;
 
 use std::rc::Rc;
 
+pub use direct::{DirectProof, declare_direct, realize_direct};
 use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Abort, Check, Ctx, Env, Pending};
 
@@ -29,11 +31,13 @@ pub trait CommittedProof<G: Curve> {
 
 /// Declares `realize.zk`, and the commitments under it.
 pub fn declare<G: Curve>(spec: Spec) -> Spec {
+    spec.with(declare_choice::<G>).with(commit::declare).message::<ideal::ProveCall<G>>()
+}
+
+fn declare_choice<G: Curve>(spec: Spec) -> Spec {
     let summary = "Proofs of knowledge; `fischlin` is Schnorr's under Fischlin's transform";
     spec.functionality("zk", &["fischlin", "ideal"], summary)
         .with(wire::declare::<G>)
-        .with(commit::declare)
-        .message::<ideal::ProveCall<G>>()
         .check(&PROOF_VERIFIES)
 }
 

@@ -120,3 +120,25 @@ fn nobody_opens_before_all_have_committed() {
         assert_eq!(report.waiting.iter().filter(|wait| early(wait.message)).count(), 3);
     }
 }
+
+#[test]
+fn direct_proofs_need_the_witness_and_the_verifiers_statement() {
+    let bases = [G2Projective::generator(), G2Projective::generator().double()];
+    let point = bases[0] * Scalar::from(3) + bases[1] * Scalar::from(5);
+    let members = [CHEATER, PartyId::server(1), PartyId::server(3)];
+    for stack in stacks(zk::declare_direct::<G2Projective>) {
+        for (witness, expected, valid) in
+            [([3, 5], point, true), ([3, 6], point, false), ([3, 5], -point, false)]
+        {
+            let report = stack.run(3, &[], |env| {
+                let zk = zk::realize_direct(env, &stack.settings);
+                env.phase("p", &members, async |ctx| match ctx.me() {
+                    CHEATER => zk.prove(ctx.clone(), &bases, point, &witness.map(Scalar::from)),
+                    _ => zk.verify(ctx.clone(), &bases, expected).await,
+                });
+            });
+            assert_eq!(cause(&report), (!valid).then_some(("proof-verifies", Some(CHEATER))));
+            assert!(report.waiting.is_empty());
+        }
+    }
+}

@@ -2,6 +2,8 @@
 
 mod commitments;
 mod keygen;
+mod multiplication;
+mod transfers;
 mod wire;
 
 use uclab_runtime::adversary::{Action, Rule};

@@ -7,7 +7,8 @@ use aes::Aes128;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use blstrs::Scalar;
 
-use super::sums::{self, CHUNK, Sums};
+use super::sums::{CHUNK, Sums};
+use crate::WideField;
 
 /// A 127-bit seed, with the control bit below it.
 pub(super) type Node = u128;
@@ -53,11 +54,7 @@ pub(super) fn child(node: Node, side: usize) -> Node {
 
 /// A leaf's scalar, before its correction.
 pub(super) fn convert(leaf: Node) -> Scalar {
-    let mut limbs = [0; 7];
-    for (word, limbs) in limbs.chunks_exact_mut(2).enumerate() {
-        limbs.copy_from_slice(&sums::halves(hash(leaf, FIRST_LEAF_KEY + word)));
-    }
-    sums::reduce(limbs)
+    Scalar::from_wide([0, 1, 2].map(|word| hash(leaf, FIRST_LEAF_KEY + word)))
 }
 
 /// Grows `nodes[0]` by one level per correction, and adds the leaves to `sums`.

@@ -3,11 +3,10 @@
 //! An integer stands for the scalar whose Montgomery form it is, modulo p. That map is linear,
 //! and saves a conversion per sum.
 
-use std::sync::LazyLock;
-
 use blst::blst_fr;
 use blstrs::Scalar;
-use ff::Field;
+
+use crate::field::{halves, reduce};
 
 /// Leaves per chunk: their sums and seeds fit a 32 KiB first-level cache.
 pub(super) const CHUNK: usize = 256;
@@ -53,21 +52,8 @@ impl Sums {
     }
 }
 
-pub(super) fn halves(value: u128) -> [u64; 2] {
-    [value as u64, (value >> 64) as u64]
-}
-
 /// The integer that stands for `scalar`, in three words.
 pub(super) fn limbs(scalar: Scalar) -> [u128; 3] {
     let limbs = blst_fr::from(scalar).l.map(u128::from);
     [limbs[0] | limbs[1] << 64, limbs[2] | limbs[3] << 64, 0]
-}
-
-/// The scalar that an integer below 2^416 stands for. Both of its parts are below p.
-pub(super) fn reduce([a, b, c, d, e, f, g]: [u64; 7]) -> Scalar {
-    static TWO_TO_192: LazyLock<Scalar> = LazyLock::new(|| Scalar::from(2).pow_vartime([192]));
-    let mut value = Scalar::from(blst_fr { l: [d, e, f, g] });
-    value *= &*TWO_TO_192;
-    value += &Scalar::from(blst_fr { l: [a, b, c, 0] });
-    value
 }

@@ -1,6 +1,7 @@
 //! Each primitive against its definition.
 
 mod dpf;
+mod ot;
 mod pcg;
 mod proofs;
 mod sharing;

@@ -1,0 +1,95 @@
+//! The servers, the threshold and the signers.
+
+use blstrs::G2Projective;
+use uclab_blocks::keygen;
+use uclab_primitives::sharing::Quorum;
+use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::{Env, Outputs, PartyId};
+
+use crate::KeyShare;
+
+pub(crate) const SERVER_LIST: Kind = Kind::Integers(1..=MAX_SERVERS);
+pub(crate) const MAX_SERVERS: u64 = 256;
+const DEFAULT_SERVERS: u16 = 3;
+
+pub(crate) struct Committee {
+    pub(crate) n: u16,
+    pub(crate) t: u16,
+    pub(crate) signers: Quorum,
+}
+
+pub(crate) fn declare(spec: Spec) -> Spec {
+    let count = || Kind::Integer(1..=MAX_SERVERS);
+    let signers = "The t servers that sign. Defaults to the first t";
+    spec.parameter(Parameter::new("n", count(), "Servers. Defaults to t, or to 3"))
+        .parameter(Parameter::new("t", count(), "Servers needed to sign. Defaults to n"))
+        .parameter(Parameter::new("signers", SERVER_LIST, signers))
+        .phase("keygen")
+        .with(keygen::declare::<G2Projective>)
+}
+
+impl Committee {
+    pub(crate) fn single() -> Self {
+        Self { n: 1, t: 1, signers: Quorum::new(&[1], 1, 1).expect("server 1 exists") }
+    }
+
+    pub(crate) fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
+        let (n, t) = (settings.optional::<u16>("params.n"), settings.optional("params.t"));
+        let n = n.or(t).unwrap_or(DEFAULT_SERVERS);
+        let t = t.unwrap_or(n);
+        if t > n {
+            let cause = format!("the threshold t = {t} is greater than the n = {n} servers");
+            return Err(Invalid::new(
+                "params.t",
+                cause,
+                format!("lower t to {n}, or raise n to {t}"),
+            ));
+        }
+        let signers =
+            settings.integers("params.signers").unwrap_or_else(|| (1..=t.into()).collect());
+        settings.set("params.n", n);
+        settings.set("params.t", t);
+        settings.set("params.signers", signers.clone());
+        Ok(Self { n, t, signers: quorum("params.signers", &signers, t, n)? })
+    }
+
+    pub(crate) fn servers(&self) -> Vec<PartyId> {
+        PartyId::servers(self.n)
+    }
+
+    /// The `keygen` phase.
+    pub(crate) fn generate_key(&self, env: &mut Env, settings: &Settings) -> Outputs<KeyShare> {
+        let keygen = keygen::realize(env, settings, self.t);
+        env.phase("keygen", &self.servers(), async |ctx| keygen.generate(ctx.clone()).await)
+    }
+
+    /// Roughly what key generation needs.
+    pub(crate) fn memory(&self) -> u64 {
+        8000 * u64::from(self.n).pow(2)
+    }
+}
+
+/// The key that the client learns, from a source that it trusts and not from the signers. `None`
+/// if an honest server got no key, so that nothing can follow.
+pub(crate) fn public_key(keys: &Outputs<KeyShare>) -> Option<G2Projective> {
+    keys.iter().next().filter(|_| keys.complete()).map(|(_, key)| key.public_key)
+}
+
+/// The signer set in the scenario key `key`.
+pub(crate) fn quorum(key: &str, signers: &[u64], t: u16, n: u16) -> Result<Quorum, Invalid> {
+    let numbers: Vec<u16> = signers.iter().map(|&signer| signer as u16).collect();
+    Quorum::new(&numbers, t.into(), n.into()).ok_or_else(|| {
+        let repeated = (0..numbers.len()).find(|&i| numbers[..i].contains(&numbers[i]));
+        let cause = match (repeated, numbers.iter().find(|&&signer| signer > n)) {
+            (Some(i), _) => format!("signer {} is repeated", numbers[i]),
+            (_, Some(signer)) => format!("there is no server {signer}, as n = {n}"),
+            _ => format!("{} signers are listed, but t = {t}", numbers.len()),
+        };
+        let example: Vec<u16> = (1..=t).collect();
+        Invalid::new(key, cause, format!("list {t} distinct servers out of 1 to {n}: {example:?}"))
+    })
+}
+
+pub(crate) fn parties(signers: &Quorum) -> Vec<PartyId> {
+    signers.parties().iter().copied().map(PartyId::server).collect()
+}

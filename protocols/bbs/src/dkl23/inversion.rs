@@ -1,0 +1,148 @@
+//! The core of Protocol 4.1, Bar-Ilan and Beaver's inversion: the signers hand the client shares of
+//! `r * B` and of `r * (x + e)` for a random r, whose quotient is `B / (x + e)`.
+
+use blstrs::{G1Projective, Scalar};
+use ff::Field;
+use serde::{Deserialize, Serialize};
+use uclab_blocks::{messages, wire};
+use uclab_primitives::bbs::Signature;
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Abort, Check, Ctx, PartyId, Pending, Requirement};
+use zeroize::Zeroizing;
+
+use super::links::{Links, pair};
+use crate::request::Job;
+use crate::{WirePoint, WireScalar, committee};
+
+const SIGNATURE_ID_FRESH: Requirement =
+    Requirement::new("signature-id-fresh", "No request has the index of an earlier one");
+const NONCES_AGREE: Check = Check::new("nonces-agree", "All signers report the same e and s");
+const U_INVERTIBLE: Requirement =
+    Requirement::new("u-invertible", "The signers' values u do not add up to zero");
+
+/// Departure: it leaves out the public key and the signer set, which the client knows.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct OutputShare {
+    pub(crate) e: WireScalar,
+    pub(crate) s: Option<WireScalar>,
+    pub(crate) r: WirePoint,
+    pub(crate) u: WireScalar,
+}
+
+messages!(OutputShare = "output-share");
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.message::<OutputShare>()
+        .requirement(&SIGNATURE_ID_FRESH)
+        .check(&NONCES_AGREE)
+        .requirement(&U_INVERTIBLE)
+}
+
+/// The signers' session for `job`. Signers that were asked for different things are not in one.
+pub(super) fn session(ctx: &Ctx, job: &Job) -> Result<Ctx, Abort> {
+    let fresh = ctx.store().mark("signature ids", job.index);
+    ctx.require(&SIGNATURE_ID_FRESH, fresh.then_some(()), None)?;
+    Ok(ctx.among("signers", &committee::parties(&job.signers)).bound_to(&job.digest()))
+}
+
+/// A signer that has put its key share into the multipliers.
+pub(super) struct Started<'a> {
+    links: &'a Links,
+    r: Zeroizing<Scalar>,
+    masked_r: Zeroizing<Scalar>,
+    masked_key: Zeroizing<Scalar>,
+    as_bob: Vec<Pending<'a, Scalar>>,
+}
+
+/// A signer for whom the inputs of all Bobs are fixed.
+pub(super) struct Answered<'a> {
+    started: Started<'a>,
+    as_alice: Zeroizing<Scalar>,
+}
+
+/// Step 10, in the signers' session.
+pub(super) async fn start<'a>(
+    ctx: &Ctx,
+    links: &'a Links,
+    job: &Job,
+) -> Result<Started<'a>, Abort> {
+    let (key, zero) = links.key.as_ref().zip(links.zero.as_ref()).expect("a server's links");
+    let position = job.signers.position(key.number).expect("a valid request names its receiver");
+    let [alpha, beta] = zero.sample(ctx.child("zero")).await?;
+    let r = Zeroizing::new(Scalar::random(&mut ctx.rng()));
+    // Departure: r is masked like the key, so that a cheater who gives two honest signers
+    // different inputs gets an offset that depends on no secret.
+    let masked_r = Zeroizing::new(*r + beta);
+    let masked_key =
+        Zeroizing::new(job.signers.coefficient::<Scalar>(position) * *key.secret + alpha);
+    let mut as_bob = Vec::new();
+    for peer in ctx.others() {
+        as_bob.push(links.bob[&peer].input(pair(ctx, peer, ctx.me()), *masked_key).await?);
+    }
+    Ok(Started { links, r, masked_r, masked_key, as_bob })
+}
+
+impl<'a> Started<'a> {
+    /// The multiplications of step 11, each as soon as its Bob has spoken. The client is one more
+    /// Bob if it has links, in the request's session `outer`.
+    pub(super) async fn answer(self, ctx: &Ctx, outer: &Ctx) -> Result<Answered<'a>, Abort> {
+        let multiply = |ctx: &Ctx, bob| {
+            self.links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), *self.masked_r)
+        };
+        let mut shares = ctx.join(ctx.others(), async |ctx, bob| multiply(ctx, bob).await).await?;
+        if self.links.alice.contains_key(&PartyId::CLIENT) {
+            shares.push(multiply(outer, PartyId::CLIENT).await?);
+        }
+        Ok(Answered { started: self, as_alice: Zeroizing::new(shares.iter().sum()) })
+    }
+}
+
+impl Answered<'_> {
+    /// Step 12, where `base` is B.
+    pub(super) async fn finish(
+        self,
+        ctx: &Ctx,
+        base: &G1Projective,
+        e: Scalar,
+        s: Option<Scalar>,
+    ) -> Result<OutputShare, Abort> {
+        let Started { r, masked_r, masked_key, as_bob, .. } = self.started;
+        let point = ctx.span("sign", || base * *r);
+        let as_bob = ctx.join(as_bob, async |_, share| share.await).await?;
+        // Departure: the mask is inside the product, as it is in the multipliers. The paper's box
+        // adds it outside, and no signature would verify.
+        let u = *masked_r * (e + *masked_key) + *self.as_alice + as_bob.iter().sum::<Scalar>();
+        Ok(OutputShare {
+            e: wire::Scalar(e),
+            s: s.map(wire::Scalar),
+            r: wire::Point(point),
+            u: wire::Scalar(u),
+        })
+    }
+}
+
+/// Step 13 up to the verification. With an `offset`, the client adds that to e unseen.
+pub(super) async fn collect(
+    ctx: &Ctx,
+    signers: &[PartyId],
+    offset: Option<(&Links, Scalar)>,
+) -> Result<Signature, Abort> {
+    let mut as_bob = Vec::new();
+    if let Some((links, offset)) = offset {
+        for &signer in signers {
+            as_bob.push(links.bob[&signer].input(pair(ctx, signer, ctx.me()), offset).await?);
+        }
+    }
+    // Departure: the client adds its own shares of the products, not the servers'.
+    let own: Scalar = ctx.join(as_bob, async |_, share| share.await).await?.iter().sum();
+    let shares = ctx.gather::<OutputShare>(signers).await?;
+    let OutputShare { e, s, .. } = shares[0].1;
+    ctx.check(&NONCES_AGREE, shares.iter().all(|(_, share)| (share.e, share.s) == (e, s)), None)?;
+    let a = ctx.span("reconstruct", || {
+        let u = shares.iter().fold(own, |sum, (_, share)| sum + share.u.0);
+        let r: G1Projective = shares.iter().map(|(_, share)| share.r.0).sum();
+        Some(r * u.invert().into_option()?)
+    });
+    let e = offset.map_or(e.0, |(_, offset)| e.0 + offset);
+    Ok(Signature { a: ctx.require(&U_INVERTIBLE, a, None)?, e, s: s.map(|s| s.0) })
+}

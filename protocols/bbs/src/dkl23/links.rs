@@ -1,0 +1,90 @@
+//! The one-time setup: seeds for sharings of zero, and a multiplier for every ordered pair.
+
+use std::collections::BTreeMap;
+
+use blstrs::Scalar;
+use uclab_blocks::mul::{self, Alice, Bob};
+use uclab_blocks::zero::{self, ZeroShares};
+use uclab_runtime::registry::{Settings, Spec};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+
+use crate::KeyShare;
+use crate::committee::Committee;
+
+/// What a party keeps from the setup. The client, if it takes part, is Bob to every server.
+#[derive(Default)]
+pub(crate) struct Links {
+    pub(super) key: Option<KeyShare>,
+    pub(super) zero: Option<Box<dyn ZeroShares<Scalar>>>,
+    /// By the peer that is Bob.
+    pub(super) alice: BTreeMap<PartyId, Box<dyn Alice<Scalar>>>,
+    /// By the peer that is Alice.
+    pub(super) bob: BTreeMap<PartyId, Box<dyn Bob<Scalar>>>,
+}
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.phase("setup").with(mul::declare::<Scalar>).with(zero::declare)
+}
+
+/// Roughly what the setup and the messages of one signature take up.
+pub(super) fn memory(committee: &Committee, settings: &Settings) -> u64 {
+    const BYTES_PER_LINK: u64 = 70_000;
+    const BYTES_PER_TRANSFER: u64 = 160;
+    let [n, t] = [committee.n, committee.t].map(u64::from);
+    n * n * BYTES_PER_LINK + t * t * mul::transfers(settings) as u64 * BYTES_PER_TRANSFER
+}
+
+/// The session of one multiplier, or of one product.
+pub(super) fn pair(ctx: &Ctx, alice: PartyId, bob: PartyId) -> Ctx {
+    ctx.among(format_args!("mul/{alice}-{bob}"), &[alice, bob])
+}
+
+enum Part {
+    Zero,
+    AliceTo(PartyId),
+    BobTo(PartyId),
+}
+
+/// The `setup` phase. `None` if an honest party did not get through.
+pub(super) fn set_up(
+    env: &mut Env,
+    settings: &Settings,
+    committee: &Committee,
+    keys: &Outputs<KeyShare>,
+    with_client: bool,
+) -> Option<Outputs<Links>> {
+    let (multiplier, zero) = (mul::realize::<Scalar>(env, settings), zero::realize(env, settings));
+    let servers = committee.servers();
+    let members =
+        Vec::from_iter(servers.iter().copied().chain(with_client.then_some(PartyId::CLIENT)));
+    let links = env.phase("setup", &members, async |ctx| -> Result<Links, Abort> {
+        let (me, links) = (ctx.me(), std::cell::RefCell::new(Links::default()));
+        let mut parts = Vec::new();
+        if me != PartyId::CLIENT {
+            links.borrow_mut().key = Some(keys.own(ctx)?.clone());
+            parts.push(Part::Zero);
+            parts.extend(ctx.others().into_iter().map(Part::AliceTo));
+        }
+        parts.extend(servers.iter().copied().filter(|&server| server != me).map(Part::BobTo));
+        let set_up_part = async |ctx: &Ctx, part| {
+            match part {
+                Part::Zero => {
+                    let shares = zero.setup(ctx.among("zero", &servers)).await?;
+                    links.borrow_mut().zero = Some(shares);
+                }
+                Part::AliceTo(peer) => {
+                    let alice = multiplier.alice(pair(ctx, me, peer)).await?;
+                    links.borrow_mut().alice.insert(peer, alice);
+                }
+                Part::BobTo(peer) => {
+                    let bob = multiplier.bob(pair(ctx, peer, me)).await?;
+                    links.borrow_mut().bob.insert(peer, bob);
+                }
+            }
+            Ok(())
+        };
+        ctx.join(parts, set_up_part).await?;
+        Ok(links.into_inner())
+    });
+    links.complete().then_some(links)
+}

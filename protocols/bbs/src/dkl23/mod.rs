@@ -1,0 +1,96 @@
+//! Doerner, Kondi, Lee, shelat and Tyner, "Threshold BBS+ Signatures for Distributed Anonymous
+//! Credential Issuance".
+
+pub(crate) mod inversion;
+pub(crate) mod links;
+pub(crate) mod sign;
+mod vrf;
+
+use std::rc::Rc;
+
+use blstrs::Scalar;
+use ff::Field;
+use links::Links;
+use uclab_blocks::commit::{self, Commit};
+use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+pub use vrf::Vrf;
+
+use crate::KeyShare;
+use crate::issuance::{self, Done, Issuance, Signing};
+use crate::public::Public;
+use crate::request::{Order, blind};
+
+/// The protocol `dkl23`.
+pub struct Dkl23;
+
+pub(crate) struct Run {
+    pub(crate) issuance: Issuance,
+    strongly_blind: bool,
+}
+
+impl Protocol for Dkl23 {
+    fn spec(&self) -> Spec {
+        Spec::new("dkl23", "Interactive threshold BBS+ from OT multiplication (Doerner et al.)")
+            .with(issuance::declare_threshold)
+            .with(|spec| blind::declare(spec, &["none", "partial", "strong"]))
+            .with(links::declare)
+            .with(inversion::declare)
+            .with(commit::declare)
+            .phase("sign")
+    }
+
+    fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        let strongly_blind = settings.choice("params.blind") == "strong";
+        Ok(Box::new(Run { issuance: Issuance::plan(settings, true)?, strongly_blind }))
+    }
+}
+
+impl Experiment for Run {
+    fn parties(&self) -> Vec<PartyId> {
+        self.issuance.parties()
+    }
+
+    fn memory(&self) -> u64 {
+        self.issuance.memory() + links::memory(&self.issuance.committee, &self.issuance.settings)
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        uclab_blocks::mul::caveats(&self.issuance.settings)
+    }
+
+    fn run(&self, env: &mut Env) {
+        self.issuance.run(env, self);
+    }
+}
+
+impl Signing for Run {
+    type State = (Outputs<Links>, Rc<dyn Commit>);
+
+    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Option<Self::State> {
+        let Issuance { committee, settings, .. } = &self.issuance;
+        let links = links::set_up(env, settings, committee, keys, self.strongly_blind)?;
+        Some((links, commit::realize(env, settings)))
+    }
+
+    async fn sign(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        (links, commit): &Self::State,
+        order: &Order,
+    ) -> Result<Done, Abort> {
+        if ctx.me() != PartyId::CLIENT {
+            let records = public.records(ctx, order);
+            return sign::serve(ctx, public, links.own(ctx)?, &**commit, &records)
+                .await
+                .map(Done::Served);
+        }
+        // Section 5.1: the client masks e with an offset of its own.
+        let offset = match self.strongly_blind {
+            true => Some((links.own(ctx)?, Scalar::random(&mut ctx.rng()))),
+            false => None,
+        };
+        sign::request(ctx, public, order, offset).await.map(Done::Holds)
+    }
+}

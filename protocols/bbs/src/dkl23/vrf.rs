@@ -1,0 +1,146 @@
+//! Section 5.2: the Dodis-Yampolskiy VRF, evaluated obliviously. The proof for the input m is
+//! `g1 / (x + m)`, and the value is its pairing with g2.
+//!
+//! Departure: it is strongly blind signing with no messages and with the servers' e fixed at 0, so
+//! that the client's offset is the input. That hands out signatures with a chosen e, so the key is
+//! the VRF's own and never a BBS+ key.
+
+use blstrs::{Compress, G1Projective, G2Projective, Gt, Scalar, pairing};
+use ff::Field;
+use group::Group;
+use serde_json::json;
+use uclab_blocks::keygen;
+use uclab_primitives::bbs::{Scheme, Variant};
+use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+
+use super::inversion;
+use super::links::{self, Links};
+use crate::KeyShare;
+use crate::committee::{self, Committee};
+use crate::issuance::artifacts;
+use crate::public::{Public, SIGNATURE_VERIFIES};
+use crate::request::{self, Job, Order, Records};
+
+const INVALID_PROOF: Finding =
+    Finding::damage("invalid-proof", "An honest client accepted a proof that is not valid");
+
+/// The protocol `vrf`.
+pub struct Vrf;
+
+struct Run {
+    committee: Committee,
+    settings: Settings,
+}
+
+impl Protocol for Vrf {
+    fn spec(&self) -> Spec {
+        let evaluations = "Random inputs per run, one after another";
+        Spec::new(
+            "vrf",
+            "The threshold Dodis-Yampolskiy VRF, on an input that the servers do not see",
+        )
+        .with(committee::declare)
+        .parameter(Parameter::integer("evaluations", 0..=1 << 24, 1, evaluations))
+        .with(request::declare)
+        .with(links::declare)
+        .with(inversion::declare)
+        .finding(INVALID_PROOF)
+        .phase("evaluate")
+    }
+
+    fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        Ok(Box::new(Run { committee: Committee::plan(settings)?, settings: settings.clone() }))
+    }
+}
+
+impl Experiment for Run {
+    fn parties(&self) -> Vec<PartyId> {
+        [self.committee.servers(), vec![PartyId::CLIENT]].concat()
+    }
+
+    fn memory(&self) -> u64 {
+        let results = self.evaluations() * (3000 + 400 * u64::from(self.committee.t));
+        self.committee.memory() + links::memory(&self.committee, &self.settings) + results
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        uclab_blocks::mul::caveats(&self.settings)
+    }
+
+    fn run(&self, env: &mut Env) {
+        let keys = self.committee.generate_key(env, &self.settings);
+        self.evaluate_all(env, &keys);
+        keygen::referee(env, &keys, self.committee.t);
+    }
+}
+
+impl Run {
+    fn evaluations(&self) -> u64 {
+        self.settings.integer("params.evaluations")
+    }
+
+    fn evaluate_all(&self, env: &mut Env, keys: &Outputs<KeyShare>) {
+        let Some(key) = committee::public_key(keys) else { return };
+        let public = Public::new(&self.committee, Scheme::new(Variant::Lean, 0), key);
+        env.publish("public_key", artifacts::point(&key));
+        let Some(links) = links::set_up(env, &self.settings, &self.committee, keys, true) else {
+            return;
+        };
+        let (mut rng, mut evaluations) = (env.rng("inputs"), Vec::new());
+        for index in 0..self.evaluations() {
+            let (order, input) = (
+                Order::new(index, self.committee.signers.clone(), Vec::new()),
+                Scalar::random(&mut rng),
+            );
+            let members = [order.servers(), vec![PartyId::CLIENT]].concat();
+            let outputs = env.phase("evaluate", &members, async |ctx| match ctx.me() {
+                PartyId::CLIENT => {
+                    evaluate(ctx, &public, links.own(ctx)?, &order, input).await.map(Some)
+                }
+                _ => serve(ctx, &public, links.own(ctx)?).await.map(|()| None),
+            });
+            let Some(Some((proof, value))) = outputs.get(PartyId::CLIENT) else { continue };
+            let refereed = env.has_adversary() && !env.is_corrupt(PartyId::CLIENT);
+            if refereed && !public.key.divides(&G1Projective::generator(), proof, &input) {
+                env.confirm(INVALID_PROOF);
+            }
+            let (input, proof) = (artifacts::scalar(&input), artifacts::point(proof));
+            evaluations.push(json!({ "input": input, "proof": proof, "value": compressed(value) }));
+        }
+        env.publish("evaluations", evaluations.into());
+    }
+}
+
+/// The identity, which no valid proof gives, has no compressed form.
+fn compressed(value: &Gt) -> String {
+    let mut bytes = Vec::new();
+    if !bool::from(value.is_identity()) {
+        value.write_compressed(&mut bytes).expect("a vector takes any bytes");
+    }
+    hex::encode(bytes)
+}
+
+async fn evaluate(
+    ctx: &Ctx,
+    public: &Public,
+    links: &Links,
+    order: &Order,
+    input: Scalar,
+) -> Result<(G1Projective, Gt), Abort> {
+    order.send(ctx, public).await?;
+    let proof = inversion::collect(ctx, &order.servers(), Some((links, input))).await?.a;
+    // Against the input itself: signers that all report an e other than 0 must not shift it.
+    let valid =
+        ctx.span("verify", || public.key.divides(&G1Projective::generator(), &proof, &input));
+    ctx.check(&SIGNATURE_VERIFIES, valid, None)?;
+    Ok((proof, pairing(&proof.into(), &G2Projective::generator().into())))
+}
+
+async fn serve(outer: &Ctx, public: &Public, links: &Links) -> Result<(), Abort> {
+    let job = Job::receive(outer, public, &Records::new()).await?;
+    let ctx = &inversion::session(outer, &job)?;
+    let answered = inversion::start(ctx, links, &job).await?.answer(ctx, outer).await?;
+    let share = answered.finish(ctx, &G1Projective::generator(), Scalar::ZERO, None).await?;
+    outer.send(PartyId::CLIENT, &share)
+}

@@ -1,0 +1,190 @@
+//! What all BBS+ protocols have in common: the course of a run from key generation to artifacts.
+
+pub(crate) mod artifacts;
+mod referee;
+mod script;
+
+use blstrs::G2Projective;
+pub use referee::Forgery;
+use referee::Referee;
+use script::Script;
+use uclab_blocks::{keygen, zk};
+use uclab_primitives::bbs::{Scheme, Variant};
+use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Phase};
+
+use crate::KeyShare;
+use crate::committee::{self, Committee};
+use crate::public::{Credential, Public};
+use crate::request::blind::{Blind, Policy};
+use crate::request::{self, Job, Order};
+
+/// Who signs what.
+pub(crate) struct Issuance {
+    pub(crate) committee: Committee,
+    pub(crate) variant: Variant,
+    pub(crate) with_client: bool,
+    pub(crate) script: Script,
+    pub(crate) settings: Settings,
+    policy: Option<Policy>,
+}
+
+/// How a party's part in a `sign` phase ends.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Done {
+    /// A server has answered this request.
+    Served(Job),
+    Holds(Credential),
+}
+
+/// What sets one protocol apart.
+pub(crate) trait Signing {
+    /// The parties' state after the setup.
+    type State;
+
+    /// The phases between `keygen` and `sign`. `None` if an honest party did not get through.
+    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Option<Self::State>;
+
+    /// One party's code for a `sign` phase. It takes from `order` only what is its own input.
+    async fn sign(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        state: &Self::State,
+        order: &Order,
+    ) -> Result<Done, Abort>;
+}
+
+pub(crate) fn declare(spec: Spec) -> Spec {
+    let signatures = "Requests per run, one after another";
+    let variant = "Signatures are (A, e, s), or (A, e) if lean";
+    spec.parameter(Parameter::integer("attributes", 1..=65_535, 1, "Messages per signature"))
+        .parameter(Parameter::integer("signatures", 0..=1 << 24, 1, signatures))
+        .parameter(Parameter::choice("variant", &["bbs+", "lean"], variant))
+        .with(request::declare)
+        .with(referee::declare)
+}
+
+pub(crate) fn declare_threshold(spec: Spec) -> Spec {
+    spec.with(committee::declare).with(declare).with(script::declare)
+}
+
+pub(crate) fn variant(settings: &Settings) -> Variant {
+    if settings.choice("params.variant") == "lean" { Variant::Lean } else { Variant::Plus }
+}
+
+/// A blind lean signature has one more attribute, the blinding.
+pub(crate) fn scheme(settings: &Settings) -> Scheme {
+    let (variant, attributes) = (variant(settings), settings.integer::<usize>("params.attributes"));
+    let blind = settings.get("params.blind").is_some_and(|blind| blind != "none");
+    Scheme::new(variant, attributes + usize::from(blind && !variant.has_s()))
+}
+
+impl Issuance {
+    pub(crate) fn plan(settings: &mut Settings, with_client: bool) -> Result<Self, Invalid> {
+        let committee = Committee::plan(settings)?;
+        Self::plan_for(committee, settings, with_client)
+    }
+
+    pub(crate) fn plan_for(
+        committee: Committee,
+        settings: &mut Settings,
+        with_client: bool,
+    ) -> Result<Self, Invalid> {
+        let policy = Policy::plan(settings, &committee)?;
+        if policy.is_some() && !with_client {
+            let cause = "blind issuance needs a client to hide the attributes";
+            return Err(Invalid::new("params.blind", cause, r#"set receiver = "client""#));
+        }
+        let script = Script::plan(settings, &committee, policy.as_ref())?;
+        let (variant, settings) = (variant(settings), settings.clone());
+        Ok(Self { committee, variant, with_client, script, settings, policy })
+    }
+
+    pub(crate) fn parties(&self) -> Vec<PartyId> {
+        self.and_client(self.committee.servers())
+    }
+
+    fn and_client(&self, mut servers: Vec<PartyId>) -> Vec<PartyId> {
+        servers.extend(self.with_client.then_some(PartyId::CLIENT));
+        servers
+    }
+
+    /// Roughly what key generation and the results of the signing phases take up.
+    pub(crate) fn memory(&self) -> u64 {
+        let [signatures, attributes]: [u64; 2] =
+            ["params.signatures", "params.attributes"].map(|key| self.settings.integer(key));
+        let t = u64::from(self.committee.t);
+        signatures * (1500 + 300 * attributes + 400 * t)
+            + 1000 * attributes * t
+            + self.committee.memory()
+    }
+
+    pub(crate) fn public(&self, env: &mut Env, key: G2Projective) -> Public {
+        let blind = self
+            .policy
+            .clone()
+            .map(|policy| Blind { policy, proofs: zk::realize_direct(env, &self.settings) });
+        Public { blind, ..Public::new(&self.committee, scheme(&self.settings), key) }
+    }
+
+    /// One `sign` phase per order, all at the same time.
+    pub(crate) fn sign_phases(
+        &self,
+        env: &mut Env,
+        orders: &[Order],
+        code: impl AsyncFn(&Ctx, &Order) -> Result<Done, Abort>,
+    ) -> Vec<Outputs<Done>> {
+        let phase = |order: &Order| {
+            Phase::new("sign", &self.and_client(order.servers())).after(order.offset)
+        };
+        env.phases(&Vec::from_iter(orders.iter().map(phase)), async |ctx, k| {
+            code(ctx, &orders[k]).await
+        })
+    }
+
+    /// A whole run.
+    pub(crate) fn run(&self, env: &mut Env, protocol: &impl Signing) {
+        let keys = self.committee.generate_key(env, &self.settings);
+        self.run_with(env, protocol, &keys);
+        keygen::referee(env, &keys, self.committee.t);
+    }
+
+    /// All that follows key generation.
+    pub(crate) fn run_with(
+        &self,
+        env: &mut Env,
+        protocol: &impl Signing,
+        keys: &Outputs<KeyShare>,
+    ) {
+        let Some(key) = committee::public_key(keys) else { return };
+        let public = self.public(env, key);
+        let (mut referee, mut credentials) = (Referee::new(&public, self.with_client), Vec::new());
+        if let Some(state) = protocol.setup(env, keys) {
+            for orders in self.script.groups(env.rng("messages")) {
+                let sign = async |ctx: &Ctx, order: &Order| {
+                    protocol.sign(ctx, &public, &state, order).await
+                };
+                for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
+                    referee.watch(env, order, &outputs);
+                    credentials.extend(issued(env, order, &outputs).map(artifacts::credential));
+                }
+            }
+        }
+        referee.judge_forgeries(env);
+        artifacts::publish(env, &public, credentials);
+    }
+}
+
+/// The signature that a phase gave. What a cheating signer keeps for itself does not count.
+fn issued<'a>(env: &Env, order: &Order, outputs: &'a Outputs<Done>) -> Option<&'a Credential> {
+    let all_corrupt = order.servers().iter().all(|&party| env.is_corrupt(party));
+    let counts = |party| party == PartyId::CLIENT || all_corrupt || !env.is_corrupt(party);
+    outputs.iter().filter(|&(party, _)| counts(party)).find_map(|(_, done)| done.credential())
+}
+
+impl Done {
+    pub(crate) fn credential(&self) -> Option<&Credential> {
+        if let Self::Holds(credential) = self { Some(credential) } else { None }
+    }
+}

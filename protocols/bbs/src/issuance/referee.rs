@@ -1,0 +1,79 @@
+use blstrs::Scalar;
+use uclab_blocks::keygen::DISAGREEMENT;
+use uclab_primitives::bbs::Signature;
+use uclab_runtime::registry::{Finding, Spec};
+use uclab_runtime::{Env, Outputs};
+
+use super::Done;
+use crate::public::{Credential, Public};
+use crate::request::{Job, Order, Records};
+
+const FORGERY: Finding = Finding::win(
+    "forgery",
+    "The adversary has a valid signature on messages that no honest server agreed to sign",
+);
+const INVALID_SIGNATURE: Finding =
+    Finding::damage("invalid-signature", "An honest party accepted a signature that is not valid");
+
+/// An attack's claim to have forged a signature.
+pub struct Forgery(pub(crate) Credential);
+
+impl Forgery {
+    /// The claim that `signature` is valid for `messages`, which no honest server agreed to sign.
+    pub fn new(messages: Vec<Scalar>, signature: Signature) -> Self {
+        Self(Credential { messages, signature })
+    }
+}
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.finding(FORGERY).finding(DISAGREEMENT).finding(INVALID_SIGNATURE)
+}
+
+pub(super) struct Referee<'a> {
+    public: &'a Public,
+    with_client: bool,
+    /// For each request that an honest server took on, the attributes that it knew.
+    agreed: Vec<Records>,
+}
+
+impl<'a> Referee<'a> {
+    pub(super) fn new(public: &'a Public, with_client: bool) -> Self {
+        Self { public, with_client, agreed: Vec::new() }
+    }
+
+    pub(super) fn watch(&mut self, env: &mut Env, order: &Order, outputs: &Outputs<Done>) {
+        if !env.has_adversary() {
+            return;
+        }
+        for server in order.servers().into_iter().filter(|&server| !env.is_corrupt(server)) {
+            let messages = match outputs.get(server) {
+                Some(Done::Served(job)) => &job.messages,
+                // Without a client, a signer gives its share before it knows how the phase ends.
+                _ if !self.with_client => &order.at(server).messages,
+                _ => continue,
+            };
+            let clear = (Job::first_in_the_clear(self.public)..).zip(messages.iter().copied());
+            let policy = self.public.blind.iter().map(|blind| &blind.policy);
+            let vouched = policy.flat_map(|policy| policy.records(server, &order.messages));
+            self.agreed.push(clear.chain(vouched).collect());
+        }
+        let accepted = Vec::from_iter(outputs.honest().filter_map(|(_, done)| done.credential()));
+        if accepted.iter().any(|credential| !self.public.verifies(credential)) {
+            env.confirm(INVALID_SIGNATURE);
+        }
+        if accepted.windows(2).any(|pair| pair[0] != pair[1]) {
+            env.confirm(DISAGREEMENT);
+        }
+    }
+
+    pub(super) fn judge_forgeries(&self, env: &mut Env) {
+        let is_forged = |Forgery(claim): &Forgery| {
+            let covers =
+                |known: &Records| known.iter().all(|(k, value)| claim.messages[*k] == *value);
+            self.public.verifies(claim) && !self.agreed.iter().any(covers)
+        };
+        if env.claims().iter().any(is_forged) {
+            env.confirm(FORGERY);
+        }
+    }
+}

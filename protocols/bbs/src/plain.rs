@@ -1,0 +1,89 @@
+//! BBS+ with a single signer: the baseline for what a threshold costs.
+
+use blstrs::Scalar;
+use ff::Field;
+use serde::{Deserialize, Serialize};
+use uclab_blocks::{messages, wire};
+use uclab_primitives::bbs::Signature;
+use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+
+use crate::committee::Committee;
+use crate::issuance::{self, Done, Issuance, Signing};
+use crate::public::Public;
+use crate::request::{Job, Order, Records};
+use crate::{KeyShare, WirePoint, WireScalar};
+
+const SIGNER: PartyId = PartyId::server(1);
+
+#[derive(Serialize, Deserialize)]
+struct WireSignature {
+    a: WirePoint,
+    e: WireScalar,
+    s: Option<WireScalar>,
+}
+
+messages!(WireSignature = "signature");
+
+/// The protocol `bbs`.
+pub struct PlainBbs;
+
+struct Run(Issuance);
+
+impl Protocol for PlainBbs {
+    fn spec(&self) -> Spec {
+        Spec::new("bbs", "Plain BBS+ as a baseline: server 1 holds the whole key")
+            .with(issuance::declare)
+            .message::<WireSignature>()
+            .phase("keygen")
+            .phase("sign")
+    }
+
+    fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        Ok(Box::new(Run(Issuance::plan_for(Committee::single(), settings, true)?)))
+    }
+}
+
+impl Experiment for Run {
+    fn parties(&self) -> Vec<PartyId> {
+        self.0.parties()
+    }
+
+    fn memory(&self) -> u64 {
+        self.0.memory()
+    }
+
+    fn run(&self, env: &mut Env) {
+        let generate = async |ctx: &Ctx| Ok(KeyShare::whole(Scalar::random(&mut ctx.rng())));
+        let keys = env.phase("keygen", &[SIGNER], generate);
+        self.0.run_with(env, self, &keys);
+    }
+}
+
+impl Signing for Run {
+    type State = KeyShare;
+
+    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> Option<KeyShare> {
+        keys.get(SIGNER).cloned()
+    }
+
+    async fn sign(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        key: &KeyShare,
+        order: &Order,
+    ) -> Result<Done, Abort> {
+        if ctx.me() == SIGNER {
+            let job = Job::receive(ctx, public, &Records::new()).await?;
+            let sign = || public.scheme.sign(&key.secret, &job.messages, &mut ctx.rng());
+            let Signature { a, e, s } = ctx.span("sign", sign);
+            let reply =
+                WireSignature { a: wire::Point(a), e: wire::Scalar(e), s: s.map(wire::Scalar) };
+            return ctx.send(PartyId::CLIENT, &reply).map(|()| Done::Served(job));
+        }
+        let ticket = order.send(ctx, public).await?;
+        let WireSignature { a, e, s } = ctx.recv(SIGNER).await?;
+        public.accept(ctx, ticket, Signature { a: a.0, e: e.0, s: s.map(|s| s.0) }).map(Done::Holds)
+    }
+}

@@ -1,0 +1,56 @@
+use blstrs::{G2Projective, Scalar};
+use uclab_primitives::bbs::{PublicKey, Scheme, Signature};
+use uclab_runtime::{Abort, Check, Ctx};
+
+use crate::committee::Committee;
+use crate::request::blind::Blind;
+use crate::request::{Order, Records, Ticket};
+
+pub(crate) const SIGNATURE_VERIFIES: Check =
+    Check::new("signature-verifies", "The assembled signature is valid under the public key");
+
+/// What everyone knows after key generation.
+pub(crate) struct Public {
+    pub(crate) n: u16,
+    pub(crate) t: u16,
+    pub(crate) scheme: Scheme,
+    pub(crate) key: PublicKey,
+    pub(crate) blind: Option<Blind>,
+}
+
+/// A signature with what it signs.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Credential {
+    pub(crate) messages: Vec<Scalar>,
+    pub(crate) signature: Signature,
+}
+
+impl Public {
+    pub(crate) fn new(committee: &Committee, scheme: Scheme, key: G2Projective) -> Self {
+        Self { n: committee.n, t: committee.t, scheme, key: PublicKey::new(key), blind: None }
+    }
+
+    /// A server's input: what it has on record about the client of `order`.
+    pub(crate) fn records(&self, ctx: &Ctx, order: &Order) -> Records {
+        self.blind
+            .iter()
+            .flat_map(|blind| blind.policy.records(ctx.me(), &order.messages))
+            .collect()
+    }
+
+    pub(crate) fn verifies(&self, Credential { messages, signature }: &Credential) -> bool {
+        self.scheme.verify(&self.key, messages, signature)
+    }
+
+    /// The last step of every protocol. A failure does not show who cheated.
+    pub(crate) fn accept(
+        &self,
+        ctx: &Ctx,
+        ticket: Ticket,
+        signature: Signature,
+    ) -> Result<Credential, Abort> {
+        let credential = ticket.unblind(signature);
+        let valid = ctx.span("verify", || self.verifies(&credential));
+        ctx.check(&SIGNATURE_VERIFIES, valid, None).map(|()| credential)
+    }
+}

@@ -1,0 +1,218 @@
+//! Partially blind issuance: Appendix C of Faust et al., and steps 14 to 16 of DKL+23.
+//!
+//! The client commits to its hidden attributes, and proves to each server that it can open the
+//! commitment, with that server's own records in the places that the server vouches for.
+
+use std::rc::Rc;
+
+use blstrs::{G1Projective, Scalar};
+use ff::Field;
+use serde::{Deserialize, Serialize};
+use uclab_blocks::zk::{self, DirectProof};
+use uclab_blocks::{messages, wire};
+use uclab_primitives::bbs::Scheme;
+use uclab_primitives::sharing::Quorum;
+use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::{Abort, Ctx, PartyId};
+use zeroize::Zeroizing;
+
+use super::{Job, Order, Records, SignRequest, Ticket};
+use crate::committee::{self, Committee, MAX_SERVERS};
+use crate::public::Public;
+use crate::{WirePoint, WireScalar};
+
+#[derive(Serialize, Deserialize)]
+struct BlindRequest {
+    index: u64,
+    signers: Vec<u16>,
+    messages: Vec<WireScalar>,
+    commitment: WirePoint,
+}
+
+messages!(BlindRequest = "blind-request");
+
+/// The client's commitment, before it proves anything about it.
+pub(crate) struct Commitment(pub(crate) G1Projective);
+
+pub(crate) fn declare(spec: Spec, modes: &'static [&str]) -> Spec {
+    let blind =
+        "What the servers do not see: `partial` hides attributes, `strong` the signature too";
+    let hidden =
+        "If blind, how many of the attributes are hidden, from the first on. Defaults to all";
+    let authorities = "If blind, per hidden attribute the one server that checks it, or 0 for none";
+    let blind = if modes.contains(&"strong") {
+        blind
+    } else {
+        "`partial` hides attributes from the servers"
+    };
+    spec.parameter(Parameter::choice("blind", modes, blind))
+        .parameter(Parameter::new("hidden", Kind::Integer(0..=65_535), hidden))
+        .parameter(Parameter::new("authorities", Kind::Integers(0..=MAX_SERVERS), authorities))
+        .message::<BlindRequest>()
+        .with(zk::declare_direct::<G1Projective>)
+}
+
+/// Which attributes are hidden, and who vouches for them.
+#[derive(Clone)]
+pub(crate) struct Policy {
+    pub(crate) hidden: usize,
+    pub(crate) in_the_clear: usize,
+    /// For the first hidden attributes, a server's number or 0.
+    authorities: Vec<u16>,
+}
+
+impl Policy {
+    /// `None` if issuance is not blind.
+    pub(crate) fn plan(
+        settings: &mut Settings,
+        committee: &Committee,
+    ) -> Result<Option<Self>, Invalid> {
+        if settings.get("params.blind").is_none_or(|blind| blind == "none") {
+            return Ok(None);
+        }
+        let attributes: usize = settings.integer("params.attributes");
+        let hidden = settings.optional("params.hidden").unwrap_or(attributes);
+        let Some(in_the_clear) = attributes.checked_sub(hidden) else {
+            let cause = format!("{hidden} attributes are hidden, but there are only {attributes}");
+            return Err(Invalid::new("params.hidden", cause, format!("set attributes = {hidden}")));
+        };
+        let authorities = settings.integers("params.authorities").unwrap_or_default();
+        if authorities.len() > hidden {
+            let cause = format!(
+                "{} authorities are listed for {hidden} hidden attributes",
+                authorities.len()
+            );
+            return Err(Invalid::new("params.authorities", cause, "list at most one for each"));
+        }
+        settings.set("params.hidden", hidden);
+        settings.set("params.authorities", authorities.clone());
+        let policy = Self {
+            hidden,
+            in_the_clear,
+            authorities: authorities.iter().map(|&a| a as u16).collect(),
+        };
+        policy.admit("params.authorities", &committee.signers).map(|()| Some(policy))
+    }
+
+    /// Refuses the scenario's `key` unless every authority is among `signers`.
+    pub(crate) fn admit(&self, key: &str, signers: &Quorum) -> Result<(), Invalid> {
+        self.absent_authority(signers).map_or(Ok(()), |server| {
+            let cause = format!("server {server} vouches for an attribute, but does not sign");
+            Err(Invalid::new(key, cause, "make every authority a signer, for instance with t = n"))
+        })
+    }
+
+    /// Without its authority among the signers, nobody would check an attribute.
+    pub(super) fn absent_authority(&self, signers: &Quorum) -> Option<u16> {
+        self.authorities.iter().copied().find(|&a| a != 0 && signers.position(a).is_none())
+    }
+
+    pub(crate) fn records(&self, server: PartyId, messages: &[Scalar]) -> Records {
+        let vouched =
+            self.authorities.iter().enumerate().filter(|(_, a)| PartyId::server(**a) == server);
+        vouched.map(|(position, _)| (position, messages[position])).collect()
+    }
+
+    /// The signers that ask the same of the client, and so share a proof: each authority alone,
+    /// and all others together.
+    fn audiences(&self, signers: &Quorum) -> Vec<Vec<PartyId>> {
+        let is_authority =
+            |party: &PartyId| party.number().is_some_and(|n| self.authorities.contains(&n));
+        let (authorities, others): (Vec<_>, _) =
+            committee::parties(signers).into_iter().partition(is_authority);
+        let all = authorities.into_iter().map(|authority| vec![authority]).chain([others]);
+        all.filter(|audience| !audience.is_empty()).collect()
+    }
+}
+
+pub(crate) struct Blind {
+    pub(crate) policy: Policy,
+    pub(crate) proofs: Rc<dyn DirectProof<G1Projective>>,
+}
+
+/// The proof is bound to the whole request, so that it cannot be moved to another.
+fn proof_session(ctx: &Ctx, job: &Job, audience: &[PartyId]) -> Ctx {
+    let members = [&[PartyId::CLIENT], audience].concat();
+    ctx.among(format_args!("proof-{}", audience[0]), &members).bound_to(&job.digest())
+}
+
+fn is_open_to_the_client(records: &Records, position: usize) -> bool {
+    records.iter().all(|(vouched, _)| *vouched != position)
+}
+
+impl Blind {
+    /// The hidden attributes' generators, and then the blinding's.
+    fn bases(&self, scheme: &Scheme) -> Vec<G1Projective> {
+        let generators = scheme.attribute_generators();
+        let blinder = scheme.h0().or(generators.last());
+        generators[..self.policy.hidden].iter().chain(blinder).copied().collect()
+    }
+
+    /// What remains to be proved once `records` are taken out of the commitment.
+    fn statement(
+        &self,
+        scheme: &Scheme,
+        commitment: G1Projective,
+        records: &Records,
+    ) -> (Vec<G1Projective>, G1Projective) {
+        let bases = self.bases(scheme);
+        let point = records.iter().fold(commitment, |rest, (k, value)| rest - bases[*k] * value);
+        let open =
+            bases.into_iter().enumerate().filter(|(k, _)| is_open_to_the_client(records, *k));
+        (open.map(|(_, base)| base).collect(), point)
+    }
+
+    /// Step 14.
+    pub(super) async fn send(
+        &self,
+        ctx: &Ctx,
+        scheme: &Scheme,
+        order: &Order,
+    ) -> Result<Ticket, Abort> {
+        let (hidden, clear) = order.messages.split_at(self.policy.hidden);
+        let blinding = Zeroizing::new(Scalar::random(&mut ctx.rng()));
+        let opening = Zeroizing::new([hidden, &[*blinding]].concat());
+        let commit =
+            || self.bases(scheme).iter().zip(opening.iter()).map(|(base, x)| base * x).sum();
+        let Commitment(commitment) = ctx.choose(Commitment(ctx.span("blind", commit))).await;
+
+        let job = Job { messages: clear.to_vec(), commitment: Some(commitment), ..order.job() };
+        let SignRequest { index, signers, messages } = job.request();
+        let request =
+            BlindRequest { index, signers, messages, commitment: wire::Point(commitment) };
+        ctx.send_all(&order.servers(), &request)?;
+        for audience in self.policy.audiences(&order.signers) {
+            ctx.span("blind", || {
+                let records = self.policy.records(audience[0], hidden);
+                let (bases, point) = self.statement(scheme, commitment, &records);
+                let open = (0..opening.len()).filter(|&k| is_open_to_the_client(&records, k));
+                let witness = Zeroizing::new(Vec::from_iter(open.map(|k| opening[k])));
+                self.proofs.prove(proof_session(ctx, &job, &audience), &bases, point, &witness)
+            })?;
+        }
+        Ok(Ticket { messages: order.messages.clone(), blinding: Some(blinding) })
+    }
+
+    /// The first half of step 15.
+    pub(super) async fn receive(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        records: &Records,
+    ) -> Result<Job, Abort> {
+        let BlindRequest { index, signers, messages, commitment } =
+            ctx.recv(PartyId::CLIENT).await?;
+        let job = Job::validate(
+            ctx,
+            public,
+            SignRequest { index, signers, messages },
+            Some(commitment.0),
+        )?;
+        let (bases, point) = self.statement(&public.scheme, commitment.0, records);
+        for audience in self.policy.audiences(&job.signers).iter().filter(|a| a.contains(&ctx.me()))
+        {
+            self.proofs.verify(proof_session(ctx, &job, audience), &bases, point).await?;
+        }
+        Ok(job)
+    }
+}

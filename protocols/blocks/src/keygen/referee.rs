@@ -1,0 +1,45 @@
+use uclab_primitives::sharing::interpolate_public;
+use uclab_runtime::registry::{Finding, Spec};
+use uclab_runtime::{Env, Outputs};
+
+use super::KeyShare;
+use crate::wire::Curve;
+
+/// Honest parties ended with different results.
+pub const DISAGREEMENT: Finding =
+    Finding::win("disagreement", "Two honest parties ended with different keys or signatures");
+const SECRET_KEY: Finding = Finding::win("secret-key", "The adversary knows the secret key");
+const INVALID_KEY_SHARING: Finding = Finding::damage(
+    "invalid-key-sharing",
+    "An honest server accepted shares of which some t do not give the public key",
+);
+
+/// An attack's claim to know the secret key.
+pub struct SecretKey<F>(pub F);
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.finding(SECRET_KEY).finding(DISAGREEMENT).finding(INVALID_KEY_SHARING)
+}
+
+/// Whether `key` is a share of a sharing of its public key with this threshold.
+pub(crate) fn is_valid<G: Curve>(key: &KeyShare<G>, threshold: u16) -> bool {
+    interpolate_public(&key.public_shares, threshold.into()) == (key.public_key, true)
+        && key.public_shares[usize::from(key.number) - 1] == G::generator() * *key.secret
+}
+
+/// Judges the honest servers' keys, and the claims to know the secret key so far.
+pub fn referee<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>, threshold: u16) {
+    let claims = env.claims::<SecretKey<G::Scalar>>();
+    // With no honest server there is still a key to steal from the client's point of view.
+    let first = keys.honest().next().or(keys.iter().next().filter(|_| keys.complete()));
+    let Some((_, first)) = first.filter(|_| env.has_adversary()) else { return };
+    if claims.iter().any(|claim| G::generator() * claim.0 == first.public_key) {
+        env.confirm(SECRET_KEY);
+    }
+    if keys.honest().any(|(_, key)| key.public_shares != first.public_shares) {
+        env.confirm(DISAGREEMENT);
+    }
+    if keys.honest().any(|(_, key)| !is_valid(key, threshold)) {
+        env.confirm(INVALID_KEY_SHARING);
+    }
+}

@@ -1,0 +1,97 @@
+//! The multiplier of Doerner, Kondi, Lee and shelat, "Secure Two-party Threshold ECDSA from ECDSA
+//! Assumptions". Bob's message is the OT extension's, and Alice's is [`MulReply`].
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use uclab_primitives::WideField;
+use uclab_primitives::gilboa::{Gadget, Reply};
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Abort, Check, Ctx, Pending, Requirement};
+
+use super::{Alice, Bob, Multiplier};
+use crate::ot::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
+use crate::wire::{self, Scalar, WireField};
+
+const MUL_WELL_FORMED: Requirement =
+    Requirement::new("mul-well-formed", "A multiplier's reply has one entry per OT");
+const MUL_CONSISTENT: Check =
+    Check::new("mul-consistent", "Alice put the same input into every OT of a multiplication");
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(crate) struct MulReply<F: WireField> {
+    pub(crate) corrections: Vec<[Scalar<F>; 2]>,
+    checks: Vec<Scalar<F>>,
+    combined: Scalar<F>,
+}
+
+crate::messages!(MulReply<F: WireField> = "mul-reply");
+
+pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
+    spec.message::<MulReply<F>>().requirement(&MUL_WELL_FORMED).check(&MUL_CONSISTENT)
+}
+
+/// The multiplier over an OT extension, or one party of it over its side of that.
+pub(super) struct Dkls18<Ot, F> {
+    pub(super) ot: Ot,
+    pub(super) gadget: Rc<Gadget<F>>,
+}
+
+impl<F: WireField + WideField> Multiplier<F> for Dkls18<Rc<dyn OtExtension>, F> {
+    fn alice(&self, ctx: Ctx) -> Pending<'_, Box<dyn Alice<F>>> {
+        let gadget = self.gadget.clone();
+        Box::pin(async { Ok(Box::new(Dkls18 { ot: self.ot.sender(ctx).await?, gadget }) as _) })
+    }
+
+    fn bob(&self, ctx: Ctx) -> Pending<'_, Box<dyn Bob<F>>> {
+        let gadget = self.gadget.clone();
+        Box::pin(async { Ok(Box::new(Dkls18 { ot: self.ot.receiver(ctx).await?, gadget }) as _) })
+    }
+}
+
+impl<F: WireField + WideField> Alice<F> for Dkls18<Box<dyn OtSender>, F> {
+    fn multiply(&self, ctx: Ctx, a: F) -> Pending<'_, F> {
+        Box::pin(async move {
+            let rows = self.ot.extend(ctx.child("ot"), self.gadget.choice_bytes()).await?;
+            let answer = || self.gadget.alice(&a, self.ot.delta(), &rows, &mut ctx.rng());
+            let (share, reply) = ctx.span("multiply", answer);
+            let reply = MulReply {
+                corrections: reply.corrections.into_iter().map(|pair| pair.map(Scalar)).collect(),
+                checks: wire::scalars(&reply.checks),
+                combined: Scalar(reply.combined),
+            };
+            ctx.send(ctx.members()[1], &reply).map(|()| share)
+        })
+    }
+}
+
+impl<F: WireField + WideField> Bob<F> for Dkls18<Box<dyn OtReceiver>, F> {
+    fn input(&self, ctx: Ctx, b: F) -> Pending<'_, Pending<'_, F>> {
+        Box::pin(async move {
+            let choices = self.gadget.encode(&b, &mut ctx.rng());
+            let rows = self.ot.extend(ctx.child("ot"), &choices).await?;
+            Ok(Box::pin(async move { finish(&ctx, &self.gadget, &choices, &rows).await })
+                as Pending<_>)
+        })
+    }
+}
+
+async fn finish<F: WireField + WideField>(
+    ctx: &Ctx,
+    gadget: &Gadget<F>,
+    choices: &[u8],
+    rows: &Rows,
+) -> Result<F, Abort> {
+    let alice = ctx.members()[0];
+    let reply: MulReply<F> = ctx.recv(alice).await?;
+    check_intact(ctx, alice)?;
+    let reply = Reply {
+        corrections: reply.corrections.into_iter().map(|pair| pair.map(|entry| entry.0)).collect(),
+        checks: wire::values(&reply.checks),
+        combined: reply.combined.0,
+    };
+    let outcome = ctx.span("multiply", || gadget.bob(choices, rows, &reply));
+    let (share, consistent) = ctx.require(&MUL_WELL_FORMED, outcome, alice)?;
+    check_or_ruin(ctx, &MUL_CONSISTENT, consistent, alice).map(|()| share)
+}

@@ -1,0 +1,120 @@
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use uclab_primitives::Transcript;
+use uclab_primitives::ot::extension::{self, Response};
+use uclab_primitives::ot::random_block;
+use uclab_runtime::registry::Spec;
+use uclab_runtime::{Bytes, Check, Ctx, Pending, Requirement};
+use zeroize::Zeroizing;
+
+use super::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
+use crate::base_ot::BaseOt;
+
+const OT_WELL_FORMED: Requirement =
+    Requirement::new("ot-well-formed", "An OT extension has 128 columns of the agreed length");
+const OT_CONSISTENT: Check =
+    Check::new("ot-consistent", "The OT receiver used the same choice bits in every column");
+
+#[derive(Serialize, Deserialize)]
+struct Extension {
+    matrix: Bytes,
+    choices_hash: u128,
+    column_hashes: Vec<u128>,
+}
+
+crate::messages!(Extension = "ot-extension");
+
+/// The receiver's matrix before the challenge is drawn, column by column.
+pub(crate) struct Matrix(pub(crate) Vec<u8>);
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    spec.message::<Extension>().requirement(&OT_WELL_FORMED).check(&OT_CONSISTENT)
+}
+
+fn context(ctx: &Ctx) -> Transcript {
+    Transcript::new("OT extension").bytes(ctx.session_id())
+}
+
+pub(super) struct SoftSpoken(pub(super) Rc<dyn BaseOt>);
+
+/// The base OTs run the other way round.
+fn reversed(ctx: &Ctx) -> Ctx {
+    ctx.among("base", &[ctx.members()[1], ctx.members()[0]])
+}
+
+impl OtExtension for SoftSpoken {
+    fn sender(&self, ctx: Ctx) -> Pending<'_, Box<dyn OtSender>> {
+        Box::pin(async move {
+            let delta = Zeroizing::new(random_block(&mut ctx.rng()));
+            let seeds = self.0.receive(reversed(&ctx), *delta).await?;
+            ctx.stored(size_of_val(&seeds[..]) + size_of::<u128>());
+            Ok(Box::new(Sender { delta, seeds }) as _)
+        })
+    }
+
+    fn receiver(&self, ctx: Ctx) -> Pending<'_, Box<dyn OtReceiver>> {
+        Box::pin(async move {
+            let seeds = self.0.send(reversed(&ctx)).await?;
+            ctx.stored(size_of_val(&seeds[..]));
+            Ok(Box::new(Receiver { seeds }) as _)
+        })
+    }
+}
+
+struct Sender {
+    delta: Zeroizing<u128>,
+    seeds: Zeroizing<Vec<u128>>,
+}
+
+impl OtSender for Sender {
+    fn delta(&self) -> u128 {
+        *self.delta
+    }
+
+    fn extend(&self, ctx: Ctx, choice_bytes: usize) -> Pending<'_, Rows> {
+        Box::pin(async move {
+            let peer = ctx.members()[1];
+            check_intact(&ctx, peer)?;
+            let Extension { matrix, choices_hash, column_hashes } = ctx.recv(peer).await?;
+            check_intact(&ctx, peer)?;
+            let response = Response { choices: choices_hash, columns: column_hashes };
+            let sent = ctx.span("ot", || {
+                extension::send(
+                    &context(&ctx),
+                    *self.delta,
+                    &self.seeds,
+                    choice_bytes,
+                    &matrix,
+                    &response,
+                )
+            });
+            let (rows, consistent) = ctx.require(&OT_WELL_FORMED, sent, peer)?;
+            check_or_ruin(&ctx, &OT_CONSISTENT, consistent, peer).map(|()| rows)
+        })
+    }
+}
+
+struct Receiver {
+    seeds: Zeroizing<Vec<[u128; 2]>>,
+}
+
+impl OtReceiver for Receiver {
+    fn extend<'a>(&'a self, ctx: Ctx, choices: &'a [u8]) -> Pending<'a, Rows> {
+        Box::pin(async move {
+            let (peer, context) = (ctx.members()[0], context(&ctx));
+            check_intact(&ctx, peer)?;
+            let (receiver, matrix) = ctx.span("ot", || {
+                extension::Receiver::new(&context, &self.seeds, choices, &mut ctx.rng())
+            });
+            let Matrix(matrix) = ctx.choose(Matrix(matrix)).await;
+            let (Response { choices, columns }, rows) =
+                ctx.span("ot", || receiver.finish(&context, &matrix));
+            ctx.send(
+                peer,
+                &Extension { matrix: Bytes(matrix), choices_hash: choices, column_hashes: columns },
+            )?;
+            Ok(ctx.choose(rows).await)
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! Round trips between Google Cloud's regions, from their coordinates.
+//!
+//! Traffic takes the shortest path over great circles within a continent and over a few cables
+//! between continents. The constants are fitted to pings from 2019; see docs/model.md.
+
+use super::matrix::Matrix;
+
+const WITHIN_REGION_US: u64 = 280;
+const BASE_MS: f64 = 4.5;
+const MS_PER_KM: f64 = 0.0129;
+const EARTH_RADIUS_KM: f64 = 6371.0;
+
+pub(crate) struct Region {
+    pub(crate) name: &'static str,
+    pub(crate) city: &'static str,
+    /// Regions of one area are linked directly.
+    area: &'static str,
+    latitude: f64,
+    longitude: f64,
+}
+
+const fn region(
+    name: &'static str,
+    city: &'static str,
+    area: &'static str,
+    at: [f64; 2],
+) -> Region {
+    Region { name, city, area, latitude: at[0], longitude: at[1] }
+}
+
+pub(crate) const REGIONS: &[Region] = &[
+    region("us-east1", "South Carolina", "North America", [33.20, -80.01]),
+    region("us-east4", "Northern Virginia", "North America", [39.04, -77.49]),
+    region("us-central1", "Iowa", "North America", [41.26, -95.86]),
+    region("us-west1", "Oregon", "North America", [45.59, -121.18]),
+    region("us-west2", "Los Angeles", "North America", [34.05, -118.24]),
+    region("northamerica-northeast1", "Montreal", "North America", [45.50, -73.57]),
+    region("southamerica-east1", "Sao Paulo", "South America", [-23.55, -46.63]),
+    region("europe-west1", "Belgium", "Europe", [50.45, 3.82]),
+    region("europe-west2", "London", "Europe", [51.51, -0.13]),
+    region("europe-west3", "Frankfurt", "Europe", [50.11, 8.68]),
+    region("europe-west4", "Netherlands", "Europe", [53.44, 6.83]),
+    region("europe-west6", "Zurich", "Europe", [47.38, 8.54]),
+    region("europe-north1", "Finland", "Europe", [60.57, 27.20]),
+    region("asia-east1", "Taiwan", "East Asia", [24.05, 120.52]),
+    region("asia-east2", "Hong Kong", "East Asia", [22.32, 114.17]),
+    region("asia-northeast1", "Tokyo", "East Asia", [35.68, 139.69]),
+    region("asia-northeast2", "Osaka", "East Asia", [34.69, 135.50]),
+    region("asia-southeast1", "Singapore", "East Asia", [1.35, 103.82]),
+    region("asia-south1", "Mumbai", "India", [19.08, 72.88]),
+    region("australia-southeast1", "Sydney", "Australia", [-33.87, 151.21]),
+];
+
+/// None joins Europe to Asia: in the data, that traffic crosses America.
+const CABLES: &[[&str; 2]] = &[
+    ["us-east4", "europe-west2"],
+    ["us-east4", "southamerica-east1"],
+    ["us-west1", "asia-northeast1"],
+    ["us-west2", "australia-southeast1"],
+    ["asia-northeast1", "australia-southeast1"],
+    ["asia-southeast1", "australia-southeast1"],
+    ["asia-southeast1", "asia-south1"],
+];
+
+fn direct_km(a: &Region, b: &Region) -> f64 {
+    if a.area != b.area
+        && !CABLES.contains(&[a.name, b.name])
+        && !CABLES.contains(&[b.name, a.name])
+    {
+        return f64::INFINITY;
+    }
+    let haversine = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
+    let cosines = a.latitude.to_radians().cos() * b.latitude.to_radians().cos();
+    let chord = haversine(a.latitude - b.latitude) + cosines * haversine(a.longitude - b.longitude);
+    2.0 * EARTH_RADIUS_KM * chord.sqrt().asin()
+}
+
+pub(super) fn matrix() -> Matrix {
+    let row = |a| Vec::from_iter(REGIONS.iter().map(|b| direct_km(a, b)));
+    let mut km = Vec::from_iter(REGIONS.iter().map(row));
+    let pairs = || (0..REGIONS.len()).flat_map(|a| (0..REGIONS.len()).map(move |b| (a, b)));
+    for via in 0..REGIONS.len() {
+        pairs().for_each(|(a, b)| km[a][b] = km[a][b].min(km[a][via] + km[via][b]));
+    }
+    let mut matrix = Matrix::new("the cloud regions");
+    for (a, b) in pairs() {
+        // Whole microseconds, so that the last bits of a platform's sine do not show.
+        let apart = ((BASE_MS + MS_PER_KM * km[a][b]) * 1e3).round() as u64;
+        matrix.insert(
+            REGIONS[a].name,
+            REGIONS[b].name,
+            1000 * if a == b { WITHIN_REGION_US } else { apart },
+        );
+    }
+    matrix
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Place;
+
+    /// The figures in docs/model.md.
+    #[test]
+    #[ignore = "needs the measured round trips, as a CSV file named by UCLAB_CLOUD_RTT"]
+    fn the_model_fits_the_measurements() {
+        let path = std::env::var("UCLAB_CLOUD_RTT").unwrap();
+        let measured = Matrix::parse(&Place::start(&path, std::fs::read_to_string(&path).unwrap()));
+        let (measured, model) = (measured.unwrap(), matrix());
+        let mut errors = Vec::new();
+        for (a, b) in REGIONS.iter().flat_map(|a| REGIONS.iter().map(move |b| (a.name, b.name))) {
+            let [measured, model] = [&measured, &model].map(|m| m.round_trip(a, b).unwrap() as f64);
+            errors.extend((a != b).then_some(100.0 * (model / measured - 1.0).abs()));
+        }
+        errors.sort_by(f64::total_cmp);
+        let percentiles = [errors[190], errors[342], errors[379]].map(f64::round);
+        assert_eq!((errors.len(), percentiles), (380, [6.0, 19.0, 32.0]));
+    }
+}

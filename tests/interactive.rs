@@ -1,0 +1,165 @@
+//! DKL+23 with its extensions, the multiplier and the baseline.
+
+use ark_bls12_381::{Bls12_381, G1Affine, G2Affine};
+use ark_ec::AffineRepr;
+use ark_ec::pairing::Pairing;
+use serde_json::json;
+
+use crate::faults::survives_every_rule;
+use crate::harness::{figure, items, points};
+use crate::oracle::{point, scalar, valid_signatures};
+
+#[test]
+fn dkl23_takes_two_round_trips_where_the_others_take_one() {
+    let points = points(
+        r#"
+        protocol = "dkl23"
+        params = { n = 4, t = 3, batch = 16 }
+        realize = { keygen = "ideal", base_ot = "ideal" }
+        network = { rtt = "146us", bandwidth = "unlimited" }
+        compute.mode = "free"
+        case = [
+            { name = "4", sweep.params.blind = ["none", "partial", "strong"] },
+            { name = "4 with two", params.t = 2, params.profile = "paper" },
+            { name = "2", protocol = "tbbs", sweep.params.blind = ["none", "partial"] },
+            { name = "2 alone", protocol = "bbs" },
+        ]
+        "#,
+    );
+    for point in &points {
+        let rounds: u64 = point["case"].as_str().unwrap()[..1].parse().unwrap();
+        assert_eq!(
+            ["rounds", "latency_ns"].map(|key| figure(point, "sign", key)),
+            [rounds, rounds * 73_000]
+        );
+    }
+}
+
+#[test]
+fn every_realisation_variant_and_blindness_signs() {
+    let points = points(
+        r#"
+        protocol = "dkl23"
+        params = { n = 3, t = 2, signers = [3, 1], attributes = 3, hidden = 2, signatures = 2, batch = 16 }
+        compute.mode = "free"
+        sweep.params.variant = ["bbs+", "lean"]
+        case = [
+            { name = "real", sweep.params.blind = ["none", "partial", "strong"] },
+            { name = "low", realize = { base_ot = "ideal", broadcast = "ideal" }, params.blind = "strong" },
+            { name = "middle", realize = { ot = "ideal", commit = "ideal" }, params.blind = "strong" },
+            { name = "high", realize = { mul = "ideal", zero = "ideal", zk = "ideal" }, params.blind = "strong" },
+            { name = "alone", params = { t = 1, signers = [2] } },
+            { name = "vouched", params = { blind = "partial", authorities = [0, 3] }, sweep.protocol = ["dkl23", "tbbs"] },
+            { name = "none hidden", protocol = "tbbs", params = { blind = "partial", hidden = 0 } },
+            { name = "plain", protocol = "bbs" },
+        ]
+        "#,
+    );
+    assert!(points.iter().all(|point| valid_signatures(&point["runs"][0]) == 2));
+    assert_eq!(points[0]["ideal"], json!([]));
+}
+
+#[test]
+fn one_multiplication_is_two_messages_of_the_papers_size() {
+    let points = points("protocol = 'mul'\nsweep.params.profile = ['paper', 'hardened']");
+    for point in &points {
+        assert_eq!(["rounds", "messages"].map(|key| figure(point, "multiply", key)), [2, 2]);
+        assert_eq!(point["runs"][0]["artifacts"]["correct_products"], 1);
+    }
+    // Table 6.2 gives 306,739 bits per party.
+    let ratio = figure(&points[0], "multiply", "bytes") as f64 / (2.0 * 306_739.0 / 8.0);
+    assert!((0.9..1.1).contains(&ratio), "{ratio}");
+    assert_eq!([items(&points[0]["caveats"]).len(), items(&points[1]["caveats"]).len()], [1, 0]);
+}
+
+#[test]
+fn the_vrf_proof_is_the_one_for_the_clients_input() {
+    let points = points("protocol = 'vrf'\nparams = { n = 3, t = 2, evaluations = 2 }");
+    let artifacts = &points[0]["runs"][0]["artifacts"];
+    let (key, g2) = (point::<G2Affine>(&artifacts["public_key"]), G2Affine::generator());
+    let [first, second] = items(&artifacts["evaluations"]) else { panic!("{artifacts}") };
+    for evaluation in [first, second] {
+        let left = Bls12_381::pairing(
+            point::<G1Affine>(&evaluation["proof"]),
+            g2 * scalar(&evaluation["input"]) + key,
+        );
+        assert_eq!(left, Bls12_381::pairing(G1Affine::generator(), g2));
+    }
+    assert_ne!(first["value"], second["value"]);
+    assert_eq!(figure(&points[0], "evaluate", "rounds"), 4);
+}
+
+#[test]
+fn every_malformed_or_missing_message_ends_in_an_abort_or_a_stall() {
+    let hit = survives_every_rule(
+        r#"
+        params = { n = 2, profile = "paper" }
+        realize = { keygen = "ideal", base_ot = "ideal" }
+        adversary.corrupt = [2]
+        case = [
+            { name = "real", realize.base_ot = "endemic" },
+            { name = "ideal ot", realize = { ot = "ideal", zero = "ideal", commit = "ideal" } },
+            { name = "ideal mul", realize = { mul = "ideal", zk = "ideal" }, params.blind = "partial" },
+            { name = "base", params.n = 2 },
+            { name = "client", adversary.corrupt = ["client"], sweep.params.blind = ["none", "strong"] },
+            { name = "client, ideal zk", adversary.corrupt = ["client"], params.blind = "partial", realize.zk = "ideal" },
+        ]
+        "#,
+        "dkl23",
+    );
+    let declared = crate::harness::declarations("dkl23");
+    let missed =
+        items(&declared["messages"]).iter().map(|message| message["name"].as_str().unwrap());
+    // Those of key generation have their test with tbbs.
+    assert_eq!(
+        Vec::from_iter(missed.filter(|name| !hit.iter().any(|hit| hit == name))),
+        ["prove-call", "key-share"]
+    );
+}
+
+#[test]
+fn cloud_presets_place_parties_by_region() {
+    let points = points(
+        r#"
+        protocol = "tbbs"
+        realize = { keygen = "ideal", prep = "ideal" }
+        network = { preset = "dkl23-wan", bandwidth = "unlimited" }
+        compute.mode = "free"
+        case = [
+            { name = "paper", sweep.params.t = [2, 5, 6, 12, 13] },
+            { name = "own", network = { preset = "cloud", servers = ["us-west1"] } },
+        ]
+        "#,
+    );
+    let ms =
+        Vec::from_iter(points.iter().map(|point| figure(point, "sign", "latency_ns") / 1_000_000));
+    // The paper's two steps: the west coast at 6, and Europe at 13.
+    assert!(ms[0] == 0 && ms[1] < 35 && ms[2] > 50 && ms[3] == ms[2] && ms[4] > 85, "{ms:?}");
+    assert_eq!(ms[5], ms[2]);
+}
+
+#[test]
+fn scripted_requests_overlap_and_choose_their_signers_and_messages() {
+    for protocol in ["tbbs", "dkl23"] {
+        let points = points(&format!(
+            r#"
+            protocol = "{protocol}"
+            params = {{ n = 3, t = 2 }}
+            realize.keygen = "ideal"
+            compute.mode = "free"
+            request = [
+                {{ index = 9, messages = [258] }},
+                {{ at = "1us", signers = [2, 3] }},
+                {{ to.2.messages = [1] }},
+            ]
+            "#
+        ));
+        let run = &points[0]["runs"][0];
+        assert_eq!(valid_signatures(run), 2);
+        assert_eq!(run["artifacts"]["signatures"][0]["messages"][0], format!("{:064x}", 258));
+        let signing =
+            Vec::from_iter(items(&run["phases"]).iter().filter(|phase| phase["name"] == "sign"));
+        assert!(signing[1]["cpu_ns"].get("3").is_some() && signing[0]["cpu_ns"].get("3").is_none());
+        assert_eq!(signing[2]["outcome"], if protocol == "tbbs" { "abort" } else { "stalled" });
+    }
+}
