@@ -96,6 +96,11 @@ impl<T> FlowNetwork<T> {
         }
     }
 
+    /// Where its hosts are.
+    pub fn topology(&self) -> &Topology {
+        &self.topology
+    }
+
     /// Starts a transfer. Every step due before `now` must have been taken.
     pub fn send(&mut self, now: Nanos, from: usize, to: usize, bytes: u64, item: T) {
         let index = from * self.topology.hosts() + to;

@@ -7,12 +7,14 @@ use std::time::Duration;
 use rand_core::SeedableRng;
 use serde_json::{Map, Value};
 
-use crate::abort::{PEER_ABORTED, STATE_MISSING};
+use crate::abort::PEER_ABORTED;
 use crate::kernel::{Activity, Kernel, nanos};
 use crate::registry::Finding;
 use crate::report::{Outcome, RunReport};
 use crate::session::Session;
-use crate::{Abort, Bug, Ctx, PartyId, Rng, Trusted};
+use crate::trace::{Trace, TracedHost};
+use crate::uc::{Ending, Endings, Hooks, Oracle};
+use crate::{Abort, Bug, Check, Ctx, Outputs, PartyId, Rng, Trusted};
 
 /// The environment of one run: it starts phases, hands out inputs, sees outputs, and referees.
 pub struct Env<'a> {
@@ -45,40 +47,6 @@ impl Phase {
     }
 }
 
-/// The outputs of the parties that finished a phase.
-pub struct Outputs<T> {
-    outputs: BTreeMap<PartyId, T>,
-    honest: Vec<PartyId>,
-}
-
-impl<T> Outputs<T> {
-    /// The output of `party`.
-    pub fn get(&self, party: PartyId) -> Option<&T> {
-        self.outputs.get(&party)
-    }
-
-    /// A party's own output, as its input to a later phase. Without one it aborts.
-    pub fn own(&self, ctx: &Ctx) -> Result<&T, Abort> {
-        ctx.require(&STATE_MISSING, self.get(ctx.me()), None)
-    }
-
-    /// Whether every honest member finished.
-    pub fn complete(&self) -> bool {
-        self.honest.iter().all(|party| self.outputs.contains_key(party))
-    }
-
-    /// The honest parties' outputs.
-    pub fn honest(&self) -> impl Iterator<Item = (PartyId, &T)> {
-        self.honest.iter().filter_map(|&party| Some((party, self.get(party)?)))
-    }
-
-    /// All outputs, those of honest parties first.
-    pub fn iter(&self) -> impl Iterator<Item = (PartyId, &T)> {
-        let corrupt = self.outputs.iter().filter(|(party, _)| !self.honest.contains(party));
-        self.honest().chain(corrupt.map(|(&party, output)| (party, output)))
-    }
-}
-
 impl<'a> Env<'a> {
     pub(crate) fn new(kernel: Kernel<'a>) -> Self {
         let (phase_counts, ideal, wins, damage, artifacts) = Default::default();
@@ -105,26 +73,31 @@ impl<'a> Env<'a> {
     ) -> Vec<Outputs<T>> {
         let world = self.kernel.world.clone();
         let roots: Vec<_> = phases.iter().map(|phase| self.open(phase)).collect();
-        let outputs: Vec<RefCell<BTreeMap<PartyId, T>>> =
-            phases.iter().map(|_| RefCell::default()).collect();
+        let silent =
+            |phase: &Phase| phase.members.iter().map(|&party| (party, Ending::Silent)).collect();
+        let outputs: Vec<RefCell<Endings<T>>> =
+            phases.iter().map(silent).map(RefCell::new).collect();
         let mut activity = Activity::new(&mut self.kernel);
         for (position, (start, root)) in roots.iter().enumerate() {
             let (code, outputs) = (&code, &outputs[position]);
             for &party in root.members.iter() {
                 activity.start(*start, party, root, |ctx, counts| {
                     Box::pin(async move {
-                        let output = code(&ctx, position).await?;
+                        let (ending, result) = match code(&ctx, position).await {
+                            Ok(output) => (Ending::Output(output), Ok(())),
+                            Err(abort) => (Ending::Abort, Err(abort)),
+                        };
                         if counts {
-                            ctx.ideally(|| outputs.borrow_mut().insert(party, output));
+                            ctx.ideally(|| outputs.borrow_mut().insert(party, ending));
                         }
-                        Ok(())
+                        result
                     })
                 });
             }
         }
         activity.finish();
         let outputs = phases.iter().zip(outputs).map(|(phase, outputs)| Outputs {
-            outputs: outputs.into_inner(),
+            endings: outputs.into_inner(),
             honest: phase.members.iter().copied().filter(|p| !world.corrupt.contains(p)).collect(),
         });
         outputs.collect()
@@ -195,19 +168,48 @@ impl<'a> Env<'a> {
         if finding.is_win { &mut self.wins } else { &mut self.damage }.insert(finding.name);
     }
 
-    /// Whether any party is corrupt, so that there is something to referee.
+    /// Whether there is a corrupt party or an attack, and so something to referee.
     pub fn has_adversary(&self) -> bool {
-        !self.kernel.world.corrupt.is_empty()
+        !self.kernel.world.corrupt.is_empty() || self.kernel.world.attack.borrow().is_some()
+    }
+
+    /// The corrupt parties, in rising order.
+    pub fn corrupt(&self) -> Vec<PartyId> {
+        self.kernel.world.corrupt.iter().copied().collect()
+    }
+
+    /// Whether the scenario has switched `check` off.
+    pub fn skips(&self, check: &Check) -> bool {
+        self.kernel.world.skipped.iter().any(|name| name == check.name)
+    }
+
+    /// For a simulator: from now on, `hooks` see and may change what the hosted code does.
+    pub fn host<H: Hooks + 'static>(&mut self, hooks: H) -> Rc<RefCell<H>> {
+        let hooks = Rc::new(RefCell::new(hooks));
+        self.kernel.world.hooks.replace(Some(hooks.clone()));
+        hooks
+    }
+
+    /// For a simulator: the random oracle, which from now on remembers the adversary's questions.
+    pub fn oracle(&self) -> Oracle {
+        self.kernel.world.oracle.watch()
     }
 
     pub(crate) fn into_report(self) -> Result<RunReport, Bug> {
-        let Kernel { world, mut ledger, rules, .. } = self.kernel;
+        let Kernel { world, mut ledger, rules, recorder, hosts, .. } = self.kernel;
         // An attack may hold contexts, which hold the world.
         world.attack.take();
         if let Some(bug) = world.bug.take() {
             return Err(bug);
         }
-        let phases = ledger.take_phases();
+        let hosts = hosts.iter().map(|host| TracedHost {
+            name: host.name.clone(),
+            corrupt: host.corrupt,
+            ideal: host.id.is_trusted(),
+        });
+        let trace = recorder.map(|recorder| Trace { hosts: hosts.collect(), ..recorder.trace });
+        let phases = ledger.take_phases(trace.as_ref());
+        let owned = |names: BTreeSet<&str>| names.into_iter().map(str::to_owned).collect();
         ledger.aborts.sort_by_key(|(phase, a)| (*phase, a.check == PEER_ABORTED.0.name, a.party));
         Ok(RunReport {
             seed: world.seed,
@@ -215,13 +217,16 @@ impl<'a> Env<'a> {
             trace_hash: ledger.trace_hash(),
             aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
             waiting: ledger.waiting,
-            adversary_won: self.wins.into_iter().collect(),
-            damage: self.damage.into_iter().collect(),
+            adversary_won: owned(self.wins),
+            damage: owned(self.damage),
             phases,
             artifacts: self.artifacts,
-            ideal: self.ideal.into_iter().collect(),
+            ideal: owned(self.ideal),
+            message_shapes: ledger.shape_sum,
             rule_firings: rules.firings(),
-            ignored_failures: world.ignored_failures.take().into_iter().collect(),
+            ignored_failures: owned(world.ignored_failures.take()),
+            compute_times_ns: world.tape.take().into_recording(),
+            trace,
         })
     }
 }

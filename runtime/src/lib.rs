@@ -32,8 +32,8 @@
 //! # Ok::<(), uclab_runtime::Bug>(())
 //! ```
 //!
-//! The crate root and [`registry`] are for protocol authors, [`adversary`] is for attackers, and
-//! [`sim`] is for runners.
+//! The crate root and [`registry`] are for protocol authors, [`adversary`] is for attackers,
+//! [`uc`] is for simulators, and [`sim`] and [`trace`] are for runners.
 
 mod abort;
 pub mod adversary;
@@ -41,17 +41,22 @@ pub mod codec;
 mod ctx;
 mod env;
 mod kernel;
+mod oracle;
+mod outputs;
 mod party;
 pub mod registry;
 mod report;
 mod session;
 pub mod sim;
 mod stage;
+pub mod trace;
+pub mod uc;
 
 pub use abort::{Abort, Bug, Check, Requirement};
 pub use codec::{Bytes, Message};
 pub use ctx::{Ctx, Store, Trusted};
-pub use env::{Env, Outputs, Phase};
+pub use env::{Env, Phase};
+pub use outputs::Outputs;
 pub use party::PartyId;
 pub use stage::{Pending, Step};
 

@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use uclab_netsim::Nanos;
 
 use crate::PartyId;
+use crate::trace::{CriticalPath, Trace};
 
 /// How a phase or a run ended for the honest parties, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Outcome {
     /// All finished.
@@ -31,14 +33,8 @@ impl Outcome {
     }
 }
 
-impl Serialize for Outcome {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
 /// The result of one run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunReport {
     /// The run's seed.
@@ -50,9 +46,9 @@ pub struct RunReport {
     /// What honest parties were left waiting for.
     pub waiting: Vec<Waiting>,
     /// The adversary's wins, as confirmed by the referee.
-    pub adversary_won: Vec<&'static str>,
+    pub adversary_won: Vec<String>,
     /// The invalid outputs that honest parties accepted, as found by the referee.
-    pub damage: Vec<&'static str>,
+    pub damage: Vec<String>,
     /// The phases, in order.
     pub phases: Vec<PhaseReport>,
     /// Public outputs, for other software to check.
@@ -60,24 +56,32 @@ pub struct RunReport {
     /// Covers every channel's contents, without times.
     pub trace_hash: String,
     /// The functionalities that were ideal.
+    pub ideal: Vec<String>,
+    /// If asked for, a hash of the senders, receivers, sessions, names and sizes that the adversary saw.
     #[serde(skip)]
-    pub ideal: Vec<&'static str>,
+    pub message_shapes: Option<u128>,
     /// Per rule, how many packets it changed.
-    #[serde(skip)]
     pub rule_firings: Vec<u64>,
     /// The skipped checks on which an honest party would have aborted.
-    #[serde(skip)]
-    pub ignored_failures: Vec<&'static str>,
+    pub ignored_failures: Vec<String>,
+    /// If asked for, the meter's readings, with which the run can be replayed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub compute_times_ns: Vec<Nanos>,
+    /// If asked for, what happened when.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
 }
 
 /// The measurements of one phase.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PhaseReport {
     /// Its name.
-    pub name: &'static str,
+    pub name: String,
     /// How it ended.
     pub outcome: Outcome,
+    /// When it began, counted from the run's start.
+    pub start_ns: Nanos,
     /// From its start until the last honest party finished, aborted or began its last wait.
     pub latency_ns: Nanos,
     /// The longest chain of messages that an honest party's work depended on.
@@ -89,20 +93,30 @@ pub struct PhaseReport {
     /// Each party's CPU time, over all of its cores.
     pub cpu_ns: BTreeMap<PartyId, Nanos>,
     /// Each span's time at the party where it took longest, in the order of first use.
-    #[serde(serialize_with = "as_map")]
-    pub spans: Vec<(&'static str, Nanos)>,
+    #[serde(serialize_with = "as_map", deserialize_with = "from_map")]
+    pub spans: Vec<(String, Nanos)>,
     /// What each party keeps as a result of the phase, where the protocol reports it.
     pub stored_bytes: BTreeMap<PartyId, u64>,
+    /// In a traced run, what its latency consists of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub critical_path: Option<CriticalPath>,
 }
 
-fn as_map<S: Serializer>(pairs: &[(&str, Nanos)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().copied())
+fn as_map<S: Serializer>(pairs: &[(String, Nanos)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(name, time)| (name, time)))
+}
+
+fn from_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Nanos)>, D::Error> {
+    let pair = |(name, time)| Ok((name, Nanos::deserialize(time).map_err(de::Error::custom)?));
+    serde_json::Map::deserialize(deserializer)?.into_iter().map(pair).collect()
 }
 
 impl PhaseReport {
-    pub(crate) fn new(name: &'static str) -> Self {
+    pub(crate) fn new(name: &str, start_ns: Nanos) -> Self {
         Self {
-            name,
+            name: name.to_owned(),
+            start_ns,
+            critical_path: None,
             outcome: Outcome::Success,
             latency_ns: 0,
             rounds: 0,
@@ -114,40 +128,40 @@ impl PhaseReport {
         }
     }
 
-    pub(crate) fn record_span(&mut self, name: &'static str, time: Nanos) {
+    pub(crate) fn record_span(&mut self, name: &str, time: Nanos) {
         match self.spans.iter_mut().find(|(known, _)| *known == name) {
             Some((_, longest)) => *longest = time.max(*longest),
-            None => self.spans.push((name, time)),
+            None => self.spans.push((name.to_owned(), time)),
         }
     }
 }
 
 /// An honest party's abort.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AbortReport {
     /// Who aborted.
     pub party: PartyId,
     /// The check that failed.
-    pub check: &'static str,
+    pub check: String,
     /// Who is to blame, if that is known.
     pub culprit: Option<PartyId>,
     /// The phase's name.
-    pub phase: &'static str,
+    pub phase: String,
 }
 
 /// A receive that never completed.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Waiting {
     /// Who waits.
     pub party: PartyId,
     /// The phase's name.
-    pub phase: &'static str,
+    pub phase: String,
     /// The session's path.
     pub session: String,
     /// The awaited message.
-    pub message: &'static str,
+    pub message: String,
     /// The parties and functionalities that have not sent it. Empty if anyone would do.
     pub from: Vec<String>,
     /// The parties that those functionalities wait for in turn.
@@ -159,13 +173,13 @@ pub struct Waiting {
 }
 
 /// A message that arrived and was never read.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Unread {
     /// Its sender.
     pub from: String,
     /// Its name.
-    pub message: &'static str,
+    pub message: String,
     /// Its session's path.
     pub session: String,
 }

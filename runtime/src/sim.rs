@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rand_core::SeedableRng;
-use uclab_netsim::{FlowNetwork, Links, Topology};
+use uclab_netsim::{FlowNetwork, Links, Nanos, Topology};
 
 use crate::adversary::{Adversary, Port, Rule, Rules};
-use crate::kernel::{Kernel, Ledger, Meter, World, derive};
+use crate::kernel::{Kernel, Ledger, Meter, Recorder, Tape, World, derive};
 use crate::registry::Spec;
 pub use crate::report::{AbortReport, Outcome, PhaseReport, RunReport, Unread, Waiting};
+use crate::uc::Oracle;
 use crate::{Bug, Env, PartyId, Rng};
 
 /// What computation costs.
@@ -50,6 +51,10 @@ pub struct Simulation<'a> {
     corrupt: Vec<PartyId>,
     rules: Vec<Rule>,
     rushing: bool,
+    eavesdropping: bool,
+    record_shapes: bool,
+    trace: bool,
+    tape: Tape,
     attack: Option<Box<dyn Adversary>>,
     skipped: Vec<String>,
     observer: Option<Box<dyn Observer>>,
@@ -68,6 +73,10 @@ impl<'a> Simulation<'a> {
             corrupt: Vec::new(),
             rules: Vec::new(),
             rushing: false,
+            eavesdropping: false,
+            record_shapes: false,
+            trace: false,
+            tape: Tape::Off,
             attack: None,
             skipped: Vec::new(),
             observer: None,
@@ -108,6 +117,31 @@ impl<'a> Simulation<'a> {
         Self { rushing, ..self }
     }
 
+    /// Whether the adversary reads what honest parties send each other.
+    pub fn eavesdropping(self, eavesdropping: bool) -> Self {
+        Self { eavesdropping, ..self }
+    }
+
+    /// Asks for [`RunReport::message_shapes`].
+    pub fn record_shapes(self) -> Self {
+        Self { record_shapes: true, ..self }
+    }
+
+    /// Whether to write [`RunReport::trace`].
+    pub fn trace(self, trace: bool) -> Self {
+        Self { trace, ..self }
+    }
+
+    /// Asks for [`RunReport::compute_times_ns`].
+    pub fn record_compute(self) -> Self {
+        Self { tape: Tape::Recording(Vec::new()), ..self }
+    }
+
+    /// Charges the [`RunReport::compute_times_ns`] of an earlier run in place of the meter's.
+    pub fn replay_compute(self, times: Vec<Nanos>) -> Self {
+        Self { tape: Tape::Playing(times.into_iter()), ..self }
+    }
+
     /// Puts `attack` behind the adversary's port. Rules apply to what it sends.
     pub fn attack(self, attack: Box<dyn Adversary>) -> Self {
         Self { attack: Some(attack), ..self }
@@ -126,16 +160,20 @@ impl<'a> Simulation<'a> {
     /// Lets `environment` drive the run.
     pub fn run(self, environment: impl FnOnce(&mut Env)) -> Result<RunReport, Bug> {
         let rng = |purpose| Rng::from_seed(derive(self.seed, purpose));
+        let oracle = Oracle::default();
         let world = Rc::new(World {
             seed: self.seed,
             now: 0.into(),
             compute: self.compute,
             meter: self.compute.measured.then(|| RefCell::new(Meter::new())),
+            tape: RefCell::new(self.tape),
             corrupt: self.corrupt.iter().copied().collect(),
             skipped: self.skipped,
             ignored_failures: RefCell::default(),
             attack: RefCell::new(self.attack),
-            port: RefCell::new(Port::new(&self.corrupt, rng("attack"))),
+            port: RefCell::new(Port::new(&self.corrupt, rng("attack"), oracle.clone())),
+            oracle,
+            hooks: RefCell::default(),
             observer: self.observer,
             bug: RefCell::default(),
         });
@@ -148,9 +186,12 @@ impl<'a> Simulation<'a> {
             network: FlowNetwork::new(self.topology, self.links, jitter_seed),
             rules: Rules::new(self.rules, world.derive("rules")),
             rushing: self.rushing,
+            eavesdropping: self.eavesdropping,
             ledger: Ledger::default(),
+            recorder: self.trace.then(Recorder::default),
             world,
         };
+        kernel.ledger.shape_sum = self.record_shapes.then_some(0);
         self.parties.iter().for_each(|&party| kernel.add_host(party, party.to_string()));
         let mut env = Env::new(kernel);
         environment(&mut env);

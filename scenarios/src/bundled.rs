@@ -6,6 +6,8 @@ static FOLDERS: &[(&str, Dir)] = &[
     ("latency", include_dir!("$CARGO_MANIFEST_DIR/latency")),
     ("compare", include_dir!("$CARGO_MANIFEST_DIR/compare")),
     ("faults", include_dir!("$CARGO_MANIFEST_DIR/faults")),
+    ("attacks", include_dir!("$CARGO_MANIFEST_DIR/attacks")),
+    ("uc", include_dir!("$CARGO_MANIFEST_DIR/uc")),
 ];
 
 /// Every bundled file's path and contents.

@@ -6,7 +6,7 @@ use clap::{ArgAction, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 use uclab_runtime::registry::Registry;
 
-use crate::commands::{Verdict, check, list, run};
+use crate::commands::{Verdict, check, distinguish, explore, list, run};
 use crate::error::Error;
 
 const FAILED: u8 = 1;
@@ -32,6 +32,10 @@ enum Command {
     Check(check::Args),
     /// List protocols with their parameters, messages and checks, and presets and scenarios
     List(list::Args),
+    /// Test whether a protocol can be told apart from its ideal functionality
+    Distinguish(distinguish::Args),
+    /// Search for an adversary that breaks an invariant
+    Explore(explore::Args),
 }
 
 /// Runs the `uclab` command line with the protocols in `registry`.
@@ -47,6 +51,8 @@ pub fn main(registry: Registry) -> ExitCode {
             Command::Run(args) => run::execute(args, &registry, out),
             Command::Check(args) => check::execute(args, &registry, out),
             Command::List(args) => list::execute(args, &registry, out),
+            Command::Distinguish(args) => distinguish::execute(args, &registry, out),
+            Command::Explore(args) => explore::execute(args, &registry, out),
         }?;
         out.flush()?;
         Ok(verdict)

@@ -13,7 +13,9 @@
 mod bundled;
 mod cli;
 mod commands;
+mod distinguish;
 mod error;
+mod explore;
 mod machine;
 mod output;
 mod runner;

@@ -1,9 +1,10 @@
 //! The servers, the threshold and the signers.
 
 use blstrs::G2Projective;
-use uclab_blocks::keygen;
+use uclab_blocks::{commit, keygen};
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Env, Outputs, PartyId};
 
 use crate::KeyShare;
@@ -55,6 +56,19 @@ impl Committee {
 
     pub(crate) fn servers(&self) -> Vec<PartyId> {
         PartyId::servers(self.n)
+    }
+
+    /// Fewer than t servers may be corrupt, and the client.
+    pub(crate) fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        corrupt.iter().filter(|party| party.number().is_some()).count() < self.t.into()
+    }
+
+    /// The worlds of the layers under every threshold protocol.
+    pub(crate) fn comparison(&self, layer: &str, settings: &Settings) -> Box<dyn Comparison> {
+        match layer {
+            "commit" => commit::comparison(settings, self.n),
+            _ => keygen::comparison::<G2Projective>(settings, self.t, self.n),
+        }
     }
 
     /// The `keygen` phase.

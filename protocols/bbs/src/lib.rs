@@ -1,5 +1,6 @@
 //! BBS+ signing on BLS12-381: non-interactive, interactive, and by a single signer.
 
+mod attacks;
 mod committee;
 mod dkl23;
 mod issuance;
@@ -9,6 +10,7 @@ mod public;
 mod request;
 mod setup;
 mod tbbs;
+mod worlds;
 
 pub use dkl23::{Dkl23, Vrf};
 pub use issuance::Forgery;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use uclab_blocks::{messages, wire};
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
+use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 use crate::committee::Committee;
@@ -53,6 +54,10 @@ impl Experiment for Run {
         self.0.memory()
     }
 
+    fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        self.0.committee.tolerates(corrupt)
+    }
+
     fn run(&self, env: &mut Env) {
         let generate = async |ctx: &Ctx| Ok(KeyShare::whole(Scalar::random(&mut ctx.rng())));
         let keys = env.phase("keygen", &[SIGNER], generate);
@@ -63,8 +68,8 @@ impl Experiment for Run {
 impl Signing for Run {
     type State = KeyShare;
 
-    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> Option<KeyShare> {
-        keys.get(SIGNER).cloned()
+    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> (Option<KeyShare>, Endings<()>) {
+        (keys.get(SIGNER).cloned(), keys.endings(|_| ()))
     }
 
     async fn sign(
@@ -84,6 +89,9 @@ impl Signing for Run {
         }
         let ticket = order.send(ctx, public).await?;
         let WireSignature { a, e, s } = ctx.recv(SIGNER).await?;
-        public.accept(ctx, ticket, Signature { a: a.0, e: e.0, s: s.map(|s| s.0) }).map(Done::Holds)
+        public
+            .accept(ctx, ticket, Signature { a: a.0, e: e.0, s: s.map(|s| s.0) })
+            .await
+            .map(Done::Holds)
     }
 }

@@ -43,13 +43,13 @@ impl Public {
     }
 
     /// The last step of every protocol. A failure does not show who cheated.
-    pub(crate) fn accept(
+    pub(crate) async fn accept(
         &self,
         ctx: &Ctx,
         ticket: Ticket,
         signature: Signature,
     ) -> Result<Credential, Abort> {
-        let credential = ticket.unblind(signature);
+        let credential = ctx.choose(ticket.unblind(signature)).await;
         let valid = ctx.span("verify", || self.verifies(&credential));
         ctx.check(&SIGNATURE_VERIFIES, valid, None).map(|()| credential)
     }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use uclab_runtime::{Abort, Ctx, Message, PartyId, Trusted};
 
 #[derive(Serialize, Deserialize)]
-struct Relayed<M> {
+pub(crate) struct Relayed<M> {
     /// The origin's position among the members.
-    origin: usize,
-    message: M,
+    pub(crate) origin: usize,
+    pub(crate) message: M,
 }
 
 impl<M: Message> Message for Relayed<M> {

@@ -54,7 +54,7 @@ pub fn pads<F: WideField>(binding: &[u8; 32], rows: impl Iterator<Item = u128>) 
 }
 
 /// The challenge depends on Bob's extension message and on all of Alice's corrections.
-fn challenge<F: WideField>(binding: &[u8; 32], corrections: &[[F; 2]]) -> [F; 2] {
+pub fn challenge<F: WideField>(binding: &[u8; 32], corrections: &[[F; 2]]) -> [F; 2] {
     let encoded = Vec::from_iter(corrections.as_flattened().iter().map(F::to_le_bytes));
     let oracle = Transcript::new("multiplier challenge").bytes(binding);
     let mut rng = oracle.bytes(encoded.as_flattened()).rng();

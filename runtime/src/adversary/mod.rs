@@ -22,6 +22,7 @@ use uclab_netsim::Nanos;
 
 use crate::kernel::nanos;
 use crate::session::Session;
+use crate::uc::Oracle;
 use crate::{Ctx, PartyId, Pending, Rng};
 
 /// The name of the empty message by which a party tells its peers that it has aborted.
@@ -35,7 +36,7 @@ pub trait Adversary {
         port.send(packet);
     }
 
-    /// `packet` has reached a corrupt party.
+    /// `packet` has reached a corrupt party, or the scenario lets the adversary overhear it.
     fn receive(&mut self, port: &mut Port, packet: &Packet) {}
 
     /// How much longer to hold a message to an honest party, from another or from an ideal
@@ -60,13 +61,14 @@ pub struct Port {
     pub(crate) claims: Vec<Box<dyn Any>>,
     corrupt: Vec<PartyId>,
     rng: Rng,
+    oracle: Oracle,
 }
 
 impl Port {
-    pub(crate) fn new(corrupt: &[PartyId], rng: Rng) -> Self {
+    pub(crate) fn new(corrupt: &[PartyId], rng: Rng, oracle: Oracle) -> Self {
         let mut corrupt = corrupt.to_vec();
         corrupt.sort_unstable();
-        Self { now: 0, outbox: Vec::new(), claims: Vec::new(), corrupt, rng }
+        Self { now: 0, outbox: Vec::new(), claims: Vec::new(), corrupt, rng, oracle }
     }
 
     /// The virtual time since the run began.
@@ -82,6 +84,11 @@ impl Port {
     /// The attack's own randomness.
     pub fn rng(&mut self) -> &mut Rng {
         &mut self.rng
+    }
+
+    /// The random oracle.
+    pub fn oracle(&self, input: &[u8]) -> [u8; 32] {
+        self.oracle.answer(input, true)
     }
 
     /// Sends `packet`. If its sender is not corrupt, that is a bug of the attack.

@@ -1,5 +1,6 @@
 use std::rc::Rc;
 
+use crate::kernel::Record;
 use crate::session::Session;
 use crate::{Abort, Message, PartyId, codec};
 
@@ -16,6 +17,7 @@ pub struct Packet {
     /// In an abort notice, what a party that waits for the sender ends with.
     pub(crate) abort: Option<Abort>,
     pub(crate) from_twin: bool,
+    pub(crate) record: Record,
 }
 
 /// What the adversary sees of a message between honest parties.
@@ -41,6 +43,16 @@ impl Packet {
     /// The path of its session.
     pub fn path(&self) -> &str {
         &self.session.path
+    }
+
+    /// The id of its session.
+    pub fn session_id(&self) -> &[u8; 32] {
+        &self.session.id
+    }
+
+    /// The members of its session.
+    pub fn members(&self) -> &[PartyId] {
+        &self.session.members
     }
 
     /// The encoded message.

@@ -34,6 +34,7 @@ impl Ctx {
                     depth: self.branch.depth().get() + hops,
                     abort: None,
                     from_twin: self.host.twin,
+                    record: None,
                 }));
             }
         });

@@ -184,8 +184,14 @@ impl Ctx {
     pub async fn choose<T: 'static>(&self, mut value: T) -> T {
         if self.host.corrupt {
             self.catch_up().await;
-            self.host.unmetered(|| self.host.consult(&self.session, &mut value));
         }
+        self.host.consult(&self.session, &mut value);
         value
+    }
+
+    /// The random oracle, for hashes that a simulator must be able to watch or program. The input
+    /// should name its purpose and the session.
+    pub fn oracle(&self, input: &[u8]) -> [u8; 32] {
+        self.host.world.oracle.answer(input, self.host.corrupt)
     }
 }

@@ -114,6 +114,7 @@ impl Host {
     pub(crate) fn tick(&self) -> Nanos {
         if let Some(meter) = self.world.meter.as_ref().filter(|_| self.on_meter.get()) {
             let lap = meter.borrow_mut().lap();
+            let lap = self.world.tape.borrow_mut().pass(lap);
             self.charge(lap, lap);
         }
         self.clock.get()
@@ -121,15 +122,16 @@ impl Host {
 
     pub(crate) fn charge_jobs(&self, jobs: &[Nanos]) {
         if self.world.meter.is_some() && !self.id.is_trusted() {
-            let total: Nanos = jobs.iter().sum();
-            let spread = total / u64::from(self.world.compute.cores);
-            self.charge(total, jobs.iter().fold(spread, |longest, &job| longest.max(job)));
+            let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
+            let [total, longest] = readings.map(|time| self.world.tape.borrow_mut().pass(time));
+            self.charge(total, longest.max(total / u64::from(self.world.compute.cores)));
         }
     }
 
     fn charge(&self, cpu: Nanos, elapsed: Nanos) {
         let scaled = |time: Nanos| (time as f64 * self.world.compute.scale) as Nanos;
-        self.work.borrow_mut().cpu += scaled(cpu);
+        let work = &mut *self.work.borrow_mut();
+        work.cpu = work.cpu.saturating_add(scaled(cpu));
         self.clock.update(|clock| clock.saturating_add(scaled(elapsed)));
     }
 
@@ -146,10 +148,18 @@ impl Host {
         skips
     }
 
-    /// Lets the adversary see and change `value`. Returns false if it asks for an abort.
+    /// Lets those who may see `value` change it: the adversary for a corrupt party or a
+    /// functionality, and a simulator for all that it hosts. Returns false if they ask for an abort.
     pub(crate) fn consult(&self, session: &Session, value: &mut dyn Any) -> bool {
         let mut decision = Decision { party: self.id, session, value, abort: false };
-        self.world.with_attack(|attack, port| attack.decide(port, &mut decision));
+        let hooks = self.world.hooks.borrow().clone().filter(|_| !self.corrupt);
+        hooks.iter().for_each(|hooks| hooks.borrow_mut().decide(&mut decision));
+        if self.corrupt || self.id.is_trusted() {
+            self.unmetered(|| {
+                self.world.with_attack(|attack, port| attack.decide(port, &mut decision))
+            });
+            hooks.iter().for_each(|hooks| hooks.borrow_mut().decided(&mut decision));
+        }
         !decision.abort
     }
 

@@ -6,6 +6,7 @@ use super::host::{Host, Work};
 use crate::adversary::Packet;
 use crate::report::{AbortReport, Outcome, PhaseReport, Waiting};
 use crate::session::Session;
+use crate::trace::Trace;
 use crate::{Abort, PartyId};
 
 /// The measurements of a run so far.
@@ -16,11 +17,15 @@ pub(crate) struct Ledger {
     pub(crate) waiting: Vec<Waiting>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
     trace_sum: [u128; 2],
+    /// The same for what the adversary sees of packets, without their contents, if that is wanted.
+    pub(crate) shape_sum: Option<u128>,
 }
 
 struct Account {
     report: PhaseReport,
-    start: Nanos,
+    name: &'static str,
+    /// In a trace, the slice that ends the phase.
+    last_slice: Option<usize>,
     /// Latency is the honest members' to end, if there are any.
     all_corrupt: bool,
     spans: BTreeMap<(&'static str, PartyId), Nanos>,
@@ -29,23 +34,36 @@ struct Account {
 impl Ledger {
     /// Returns the phase's position in the run.
     pub(crate) fn open(&mut self, name: &'static str, start: Nanos, all_corrupt: bool) -> usize {
-        let report = PhaseReport::new(name);
-        self.phases.push(Account { report, start, all_corrupt, spans: BTreeMap::new() });
+        let report = PhaseReport::new(name, start);
+        self.phases.push(Account {
+            report,
+            name,
+            last_slice: None,
+            all_corrupt,
+            spans: BTreeMap::new(),
+        });
         self.phases.len() - 1
     }
 
     /// The name of the phase that `session` belongs to.
     pub(crate) fn name(&self, session: &Session) -> &'static str {
-        self.phases[session.phase].report.name
+        self.phases[session.phase].name
     }
 
-    pub(super) fn record_work(&mut self, host: &Host, session: &Session, work: &Work) {
+    pub(super) fn record_work(
+        &mut self,
+        host: &Host,
+        session: &Session,
+        work: &Work,
+        slice: Option<usize>,
+    ) {
         if host.id.is_trusted() || host.twin {
             return;
         }
         let account = &mut self.phases[session.phase];
         let report = &mut account.report;
-        *report.cpu_ns.entry(host.id).or_default() += work.cpu;
+        let cpu = report.cpu_ns.entry(host.id).or_default();
+        *cpu = cpu.saturating_add(work.cpu);
         if work.stored > 0 {
             *report.stored_bytes.entry(host.id).or_default() += work.stored;
         }
@@ -56,7 +74,10 @@ impl Ledger {
         }
         if !host.corrupt || account.all_corrupt {
             report.rounds = report.rounds.max(work.depth);
-            report.latency_ns = report.latency_ns.max(host.clock.get() - account.start);
+            let elapsed = host.clock.get() - report.start_ns;
+            if elapsed >= report.latency_ns {
+                (report.latency_ns, account.last_slice) = (elapsed, slice);
+            }
         }
     }
 
@@ -75,9 +96,19 @@ impl Ledger {
         }
     }
 
+    pub(super) fn record_shape(&mut self, packet: &Packet, [from, to]: [&str; 2]) {
+        if let Some(sum) = &mut self.shape_sum {
+            let shape =
+                format!("{from} {to} {} {} {}", packet.path(), packet.name, packet.payload.len());
+            let hash = blake3::hash(shape.as_bytes());
+            *sum = sum.wrapping_add(u128::from_le_bytes(hash.as_bytes().as_chunks().0[0]));
+        }
+    }
+
     pub(super) fn record_abort(&mut self, host: &Host, session: &Session, abort: Abort) {
         if !host.corrupt && !host.id.is_trusted() {
             let (phase, Abort { check, culprit }) = (self.worsen(session, Outcome::Abort), abort);
+            let (check, phase) = (check.to_owned(), phase.to_owned());
             self.aborts
                 .push((session.phase, AbortReport { party: host.id, check, culprit, phase }));
         }
@@ -87,14 +118,19 @@ impl Ledger {
     pub(super) fn worsen(&mut self, session: &Session, outcome: Outcome) -> &'static str {
         let report = &mut self.phases[session.phase].report;
         report.outcome = report.outcome.max(outcome);
-        report.name
+        self.name(session)
     }
 
     pub(crate) fn trace_hash(&self) -> String {
         blake3::hash(self.trace_sum.map(u128::to_le_bytes).as_flattened()).to_string()
     }
 
-    pub(crate) fn take_phases(&mut self) -> Vec<PhaseReport> {
-        self.phases.drain(..).map(|account| account.report).collect()
+    pub(crate) fn take_phases(&mut self, trace: Option<&Trace>) -> Vec<PhaseReport> {
+        let finish = |Account { report, last_slice, .. }| {
+            let path =
+                trace.zip(last_slice).map(|(t, last)| t.critical_path(last, report.start_ns));
+            PhaseReport { critical_path: path, ..report }
+        };
+        self.phases.drain(..).map(finish).collect()
     }
 }

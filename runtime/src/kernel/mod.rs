@@ -4,8 +4,10 @@ mod host;
 mod ledger;
 mod mailbox;
 mod meter;
+mod recorder;
 mod routing;
 mod stall;
+mod tape;
 mod tasks;
 mod world;
 
@@ -21,6 +23,8 @@ pub(crate) use host::{Action, Host};
 pub(crate) use ledger::Ledger;
 pub(crate) use mailbox::{Senders, Wait};
 pub(crate) use meter::Meter;
+pub(crate) use recorder::{Record, Recorder};
+pub(crate) use tape::Tape;
 use tasks::{Finished, Tasks};
 pub(crate) use world::{World, derive};
 
@@ -49,7 +53,9 @@ pub(crate) struct Kernel<'a> {
     pub(crate) network: FlowNetwork<Option<Packet>>,
     pub(crate) rules: Rules,
     pub(crate) rushing: bool,
+    pub(crate) eavesdropping: bool,
     pub(crate) ledger: Ledger,
+    pub(crate) recorder: Option<Recorder>,
 }
 
 enum Event {
@@ -131,7 +137,28 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     fn spawn(&mut self, at: Nanos, host: Rc<Host>, session: Rc<Session>, future: Pending<'t, ()>) {
         let id = host.id;
         let task = self.tasks.add(host, session, future);
-        self.schedule(at, id, Event::Poll(task));
+        self.wake(at, id, task);
+    }
+
+    fn wake(&mut self, at: Nanos, party: PartyId, task: usize) {
+        self.record(|recorder| recorder.wake(task, at));
+        self.schedule(at, party, Event::Poll(task));
+    }
+
+    fn record(&mut self, entry: impl FnOnce(&mut Recorder)) {
+        self.kernel.recorder.as_mut().map(entry);
+    }
+
+    /// The running slice sends `packet` at the time `at` of its host's clock.
+    fn post(&mut self, at: Nanos, mut packet: Packet) {
+        let Kernel { recorder, host_index, .. } = &mut *self.kernel;
+        if let Some(recorder) = recorder.as_mut().filter(|_| !packet.from_twin)
+            && let Some(&to) = host_index.get(&packet.to)
+        {
+            let link = [host_index[&packet.from], to];
+            recorder.send(&mut packet, link, at);
+        }
+        self.schedule(at, packet.from, Event::Send(packet));
     }
 
     /// At one instant the network's arrivals come first and polls last, so that a party wakes to
@@ -155,6 +182,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
                 world.bug("virtual time overflowed, after 584 years");
             }
             world.now.set(now);
+            self.record(Recorder::next_event);
             if arrival == Some(now) {
                 if let Some(packet) = self.kernel.network.step().flatten() {
                     self.arrive(packet);
@@ -189,7 +217,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
 
     fn schedule_woken(&mut self) {
         while let Some((task, party)) = self.tasks.pop_woken() {
-            self.schedule(self.now(), party, Event::Poll(task));
+            self.wake(self.now(), party, task);
         }
     }
 
@@ -206,15 +234,20 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         let _log = log_scope(now, &host.name);
         let finished = self.tasks.poll(task, now);
         let mut work = host.work.take();
-        self.kernel.ledger.record_work(&host, &session, &work);
+        let mut slice = None;
+        if let Some(recorder) = &mut self.kernel.recorder {
+            slice = Some(recorder.trace.slices.len());
+            let position = self.kernel.host_index[&host.id];
+            recorder.slice(task, position, session.phase, [now, host.clock.get()]);
+        }
+        self.kernel.ledger.record_work(&host, &session, &work, slice);
         for (at, action) in work.actions.drain(..) {
-            let (at, event) = match action {
-                Action::Send(packet) => (at, Event::Send(packet)),
+            match action {
+                Action::Send(packet) => self.post(at, packet),
                 Action::Alarm(after, rung, waker) => {
-                    (at.saturating_add(after), Event::Alarm(rung, waker))
+                    self.schedule(at.saturating_add(after), host.id, Event::Alarm(rung, waker));
                 }
-            };
-            self.schedule(at, host.id, event);
+            }
         }
         // Keeps the allocation.
         host.work.borrow_mut().actions = work.actions;
@@ -232,6 +265,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
             host.bug(format_args!("aborted on the undeclared check {}", abort.check));
         }
         self.kernel.ledger.record_abort(host, session, abort);
+        self.record(|recorder| recorder.abort(abort.check));
         // A functionality is believed; a party's word says only that it has stopped.
         let trusted = host.id.is_trusted();
         let told = if trusted { abort } else { Abort::new(&PEER_ABORTED, None) };
@@ -248,8 +282,9 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
                 depth: 0,
                 abort: Some(told),
                 from_twin: host.twin,
+                record: None,
             };
-            self.schedule(host.clock.get(), host.id, Event::Send(notice));
+            self.post(host.clock.get(), notice);
         }
     }
 }

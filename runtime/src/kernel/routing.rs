@@ -71,7 +71,14 @@ impl Activity<'_, '_, '_> {
         }
     }
 
-    pub(super) fn transmit(&mut self, packet: Packet) {
+    pub(super) fn transmit(&mut self, mut packet: Packet) {
+        let [from_corrupt, to_corrupt] =
+            [packet.from, packet.to].map(|party| self.is_corrupt(party));
+        if let Some(hooks) =
+            self.kernel.world.hooks.borrow().as_ref().filter(|_| !(from_corrupt && to_corrupt))
+        {
+            packet = hooks.borrow_mut().packet(packet);
+        }
         let (now, index) = (self.now(), &self.kernel.host_index);
         let (from, to) = (index[&packet.from], index.get(&packet.to).copied());
         let Some(to) = to else {
@@ -86,9 +93,21 @@ impl Activity<'_, '_, '_> {
         }
         let on_network = !packet.from.is_trusted() && !packet.to.is_trusted() && from != to;
         self.kernel.ledger.record_packet(&packet, on_network);
+        if let Some(recorder) = &mut self.kernel.recorder {
+            let delay =
+                if on_network { self.kernel.network.topology().one_way(from, to) } else { 0 };
+            recorder.depart(&mut packet, [from, to], now, delay);
+        }
+        if on_network || from_corrupt || to_corrupt {
+            let names = [from, to].map(|host| self.kernel.hosts[host].name.as_str());
+            self.kernel.ledger.record_shape(&packet, names);
+        }
+        if self.kernel.eavesdropping && on_network && !from_corrupt && !to_corrupt {
+            self.kernel.world.with_attack(|attack, port| attack.receive(port, &packet));
+        }
         if !on_network {
             self.arrive(packet);
-        } else if self.kernel.rushing && self.is_corrupt(packet.to) {
+        } else if self.kernel.rushing && to_corrupt {
             self.kernel.network.send(now, from, to, bytes, None);
             self.deliver(packet);
         } else {
@@ -126,6 +145,8 @@ impl Activity<'_, '_, '_> {
                 "mail"
             );
         }
+        let now = self.now();
+        self.record(|recorder| recorder.arrive(&packet, now));
         if host.corrupt {
             host.world.with_attack(|attack, port| attack.receive(port, &packet));
             if let Some(twin) = self.twins.get(&host.id) {

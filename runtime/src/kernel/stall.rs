@@ -16,7 +16,7 @@ impl Activity<'_, '_, '_> {
             if waits.is_empty() {
                 host.bug("awaits a future that is not its context's");
             }
-            waits.sort_by(|a, b| (&a.session, a.message).cmp(&(&b.session, b.message)));
+            waits.sort_by(|a, b| (&a.session, &a.message).cmp(&(&b.session, &b.message)));
             self.kernel.ledger.waiting.extend(waits);
         }
     }
@@ -46,14 +46,14 @@ impl Activity<'_, '_, '_> {
         unread.sort_by_key(|packet| (packet.from, &packet.session.path, packet.name));
         let unread = unread.into_iter().map(|packet| Unread {
             from: kernel.name(packet.from),
-            message: packet.name,
+            message: packet.name.to_owned(),
             session: packet.session.path.clone(),
         });
         Waiting {
             party: host.id,
-            phase,
+            phase: phase.to_owned(),
             session: wait.session.path.clone(),
-            message: wait.name,
+            message: wait.name.to_owned(),
             from: waiter.missing().map(|from| kernel.name(from)).collect(),
             behind,
             at: format!("{}:{}", wait.at.file(), wait.at.line()),

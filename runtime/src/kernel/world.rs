@@ -1,12 +1,14 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::rc::Rc;
 
 use uclab_netsim::Nanos;
 
-use super::meter::Meter;
+use super::{Meter, Tape};
 use crate::adversary::{Adversary, Port};
 use crate::sim::{Compute, Observer};
+use crate::uc::{Hooks, Oracle};
 use crate::{Bug, PartyId};
 
 /// What the hosts of one run have in common.
@@ -17,12 +19,15 @@ pub(crate) struct World {
     pub(crate) compute: Compute,
     /// `None` if computation is free.
     pub(crate) meter: Option<RefCell<Meter>>,
+    pub(crate) tape: RefCell<Tape>,
     pub(crate) corrupt: BTreeSet<PartyId>,
     pub(crate) skipped: Vec<String>,
     /// The skipped checks that an honest party would have aborted on.
     pub(crate) ignored_failures: RefCell<BTreeSet<&'static str>>,
     pub(crate) attack: RefCell<Option<Box<dyn Adversary>>>,
     pub(crate) port: RefCell<Port>,
+    pub(crate) oracle: Oracle,
+    pub(crate) hooks: RefCell<Option<Rc<RefCell<dyn Hooks>>>>,
     pub(crate) observer: Option<Box<dyn Observer>>,
     pub(crate) bug: RefCell<Option<Bug>>,
 }

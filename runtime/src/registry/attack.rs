@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::Settings;
 use crate::PartyId;
-use crate::adversary::Adversary;
+use crate::adversary::{Adversary, Rule};
 
 /// Builds an attack for one run, or says what the scenario lacks for it.
 type Build = fn(&Target) -> Result<Box<dyn Adversary>, String>;
@@ -17,12 +17,25 @@ pub struct Attack {
     pub summary: &'static str,
     #[serde(skip)]
     build: Build,
+    #[serde(skip)]
+    rules: fn() -> Vec<Rule>,
 }
 
 impl Attack {
     /// `build` makes the adversary for one run, or says what the scenario lacks for it.
     pub const fn new(name: &'static str, summary: &'static str, build: Build) -> Self {
-        Self { name, summary, build }
+        Self { name, summary, build, rules: Vec::new }
+    }
+
+    /// Makes `rules` part of the attack.
+    #[must_use]
+    pub const fn with_rules(self, rules: fn() -> Vec<Rule>) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// The rules that are part of it.
+    pub fn rules(&self) -> Vec<Rule> {
+        (self.rules)()
     }
 
     /// The adversary for one run of a scenario.

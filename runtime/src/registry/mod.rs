@@ -9,8 +9,9 @@ mod spec;
 pub use attack::{Attack, Finding, Target};
 pub use parameter::{Kind, Parameter};
 pub use settings::{Invalid, Settings, parse_duration};
-pub use spec::{CheckSpec, Field, Functionality, MessageSpec, Spec};
+pub use spec::{CheckSpec, Field, Functionality, Layer, MessageSpec, Spec};
 
+use crate::uc::Comparison;
 use crate::{Env, PartyId};
 
 /// A protocol that scenario files can name.
@@ -34,6 +35,18 @@ pub trait Experiment: Send + Sync {
     /// Warnings that go with its results, such as toy parameters.
     fn caveats(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether the protocol claims to be secure with these parties corrupt. By default it does
+    /// unless all are.
+    fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        self.parties().iter().any(|party| !corrupt.contains(party))
+    }
+
+    /// The environment and the two worlds for one of the declared layers.
+    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        let cause = format!("the layer {layer} has no ideal world");
+        Err(Invalid::new("distinguish.layer", cause, "implement Experiment::comparison"))
     }
 
     /// Runs the phases.

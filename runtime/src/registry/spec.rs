@@ -22,6 +22,7 @@ pub struct Spec {
     checks: Vec<CheckSpec>,
     attacks: Vec<Attack>,
     findings: Vec<Finding>,
+    layers: Vec<Layer>,
     #[serde(skip)]
     atoms: Vec<KnownAtom>,
 }
@@ -36,6 +37,29 @@ pub struct Functionality {
     pub summary: &'static str,
     /// Its realisations. The first is the default.
     pub realizations: &'static [&'static str],
+}
+
+/// A functionality whose protocol can be compared with its ideal world.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Layer {
+    /// Its name.
+    pub name: &'static str,
+    /// What is compared with what.
+    pub summary: &'static str,
+    /// The keys that the comparison sets: this layer is real, and those below it are ideal.
+    pub settings: &'static [(&'static str, &'static str)],
+}
+
+impl Layer {
+    /// `settings` make this layer real, and those below it ideal.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        settings: &'static [(&str, &str)],
+    ) -> Self {
+        Self { name, summary, settings }
+    }
 }
 
 /// A message that parties may send.
@@ -126,6 +150,13 @@ impl Spec {
     #[must_use]
     pub fn finding(mut self, finding: Finding) -> Self {
         declare(&mut self.findings, finding, |finding| finding.name);
+        self
+    }
+
+    /// Declares a layer for `uclab distinguish`. The first is the protocol's top one.
+    #[must_use]
+    pub fn layer(mut self, layer: Layer) -> Self {
+        declare(&mut self.layers, layer, |layer| layer.name);
         self
     }
 
@@ -226,6 +257,11 @@ impl Spec {
     /// What its referee can confirm.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// The layers that have an ideal world.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
     }
 
     /// Its attacks.

@@ -2,19 +2,16 @@ use std::io::Write;
 
 use uclab_runtime::registry::Registry;
 
-use super::{Overrides, Verdict};
+use super::{Files, Verdict};
 use crate::error::Error;
 use crate::machine;
 use crate::output::{format, new_table};
-use crate::scenario::Scenario;
+use crate::scenario::Purpose;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Scenario files, or names of bundled scenarios
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<String>,
     #[command(flatten)]
-    overrides: Overrides,
+    files: Files,
 }
 
 pub(crate) fn execute(
@@ -23,7 +20,7 @@ pub(crate) fn execute(
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
     let available = machine::memory();
-    for scenario in Scenario::load_all(&args.files, &args.overrides.assignments, registry)? {
+    for scenario in args.files.load(Purpose::Run, registry)? {
         let header = ["point", "settings", "protocol", "parties", "runs", "memory", "caveats"];
         let mut table = new_table(header);
         for (index, point) in scenario.points.iter().enumerate() {

@@ -108,6 +108,8 @@ fn describe(spec: &Spec, out: &mut dyn Write) -> io::Result<()> {
     section(out, ["check", "skippable", "meaning"], checks)?;
     let attacks = spec.attacks().iter().map(|attack| [attack.name.into(), attack.summary.into()]);
     section(out, ["attack", "what it does"], attacks)?;
+    let layers = spec.layers().iter().map(|layer| [layer.name.into(), layer.summary.into()]);
+    section(out, ["layer, top one first", "what `distinguish` compares"], layers)?;
     let findings = spec.findings().iter().map(|finding| {
         let list = if finding.is_win { "adversary_won" } else { "damage" };
         [finding.name.into(), list.into(), finding.summary.into()]

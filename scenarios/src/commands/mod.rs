@@ -1,8 +1,15 @@
 //! One module per command.
 
 pub(crate) mod check;
+pub(crate) mod distinguish;
+pub(crate) mod explore;
 pub(crate) mod list;
 pub(crate) mod run;
+
+use uclab_runtime::registry::Registry;
+
+use crate::error::BadInput;
+use crate::scenario::{Purpose, Scenario};
 
 /// How a command ended that ran to its end.
 pub(crate) enum Verdict {
@@ -10,9 +17,31 @@ pub(crate) enum Verdict {
     Failed,
 }
 
+impl Verdict {
+    /// Prints the failures, if there are any.
+    fn of<'a>(failures: impl IntoIterator<Item = &'a String>) -> Self {
+        let failures = failures.into_iter().inspect(|failure| eprintln!("failed: {failure}"));
+        if failures.count() == 0 { Self::Held } else { Self::Failed }
+    }
+}
+
+/// The scenarios that a command works on.
 #[derive(clap::Args)]
-pub(crate) struct Overrides {
+struct Files {
+    /// Scenario files, or names of bundled scenarios
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
     /// Override a dotted key everywhere, as in --set params.t=5 or --set network.rtt=20ms
     #[arg(long = "set", value_name = "KEY=VALUE")]
-    pub(crate) assignments: Vec<String>,
+    assignments: Vec<String>,
+}
+
+impl Files {
+    fn load<'r>(
+        &self,
+        purpose: Purpose,
+        registry: &'r Registry,
+    ) -> Result<Vec<Scenario<'r>>, BadInput> {
+        Scenario::load_all(&self.files, &self.assignments, purpose, registry)
+    }
 }

@@ -3,19 +3,16 @@ use std::num::NonZeroUsize;
 
 use uclab_runtime::registry::Registry;
 
-use super::{Overrides, Verdict};
+use super::{Files, Verdict};
 use crate::error::Error;
 use crate::output::{json, table};
 use crate::runner;
-use crate::scenario::{Point, Scenario};
+use crate::scenario::{Point, Purpose};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Scenario files, or names of bundled scenarios
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<String>,
     #[command(flatten)]
-    overrides: Overrides,
+    files: Files,
     /// Print one JSON document instead of tables
     #[arg(long)]
     json: bool,
@@ -32,7 +29,7 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
-    let scenarios = Scenario::load_all(&args.files, &args.overrides.assignments, registry)?;
+    let scenarios = args.files.load(Purpose::Run, registry)?;
     let points: Vec<&Point> = scenarios.iter().flat_map(|scenario| &scenario.points).collect();
     let results = runner::run_all(&points, args.jobs, args.strict)?;
     if args.json {
@@ -45,12 +42,5 @@ pub(crate) fn execute(
         }
     }
     out.flush()?;
-    let mut verdict = Verdict::Held;
-    for result in &results {
-        for failure in &result.failures {
-            eprintln!("failed: {failure}");
-            verdict = Verdict::Failed;
-        }
-    }
-    Ok(verdict)
+    Ok(Verdict::of(results.iter().flat_map(|result| &result.failures)))
 }

@@ -22,7 +22,7 @@ struct Point<'a> {
     file: &'a str,
     case: &'a Option<String>,
     settings: &'a Settings,
-    ideal: Vec<&'static str>,
+    ideal: Vec<&'a str>,
     caveats: &'a [String],
     failures: &'a [String],
     runs: &'a [RunReport],

@@ -76,7 +76,7 @@ fn notes(result: &PointResult, provenance: &Provenance) -> Vec<String> {
 fn run_events(run: &RunReport) -> Vec<String> {
     let mut aborts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for abort in &run.aborts {
-        let parties = aborts.entry((abort.phase, abort.check, abort.culprit)).or_default();
+        let parties = aborts.entry((&abort.phase, &abort.check, abort.culprit)).or_default();
         if !parties.contains(&abort.party) {
             parties.push(abort.party);
         }

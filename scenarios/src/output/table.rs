@@ -43,11 +43,12 @@ impl Row<'_> {
 
 fn rows<'a>(result: &'a PointResult) -> Vec<Row<'a>> {
     let mut rows: Vec<Row> = Vec::new();
-    let key = |phase: &PhaseReport| (phase.name, phase.outcome);
+    let key = |phase: &'a PhaseReport| (&phase.name, phase.outcome);
     // A phase that went wrong is never hidden.
     let shown = |phase: &&PhaseReport| {
         let wanted = result.point.shown_phases.as_ref();
-        phase.outcome != Outcome::Success || wanted.is_none_or(|names| names.contains(&phase.name))
+        phase.outcome != Outcome::Success
+            || wanted.is_none_or(|names| names.contains(&&*phase.name))
     };
     for phase in result.runs.iter().flat_map(|run| &run.phases).filter(shown) {
         match rows.iter_mut().find(|row| key(row.phases[0]) == key(phase)) {
@@ -133,8 +134,8 @@ fn write_spans(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<&Row> = rows.iter().filter(has_spans).collect();
     let mut names = Vec::new();
     for (name, _) in rows.iter().flat_map(|row| &row.phases[0].spans) {
-        if !names.contains(name) {
-            names.push(*name);
+        if !names.contains(&&**name) {
+            names.push(&**name);
         }
     }
     let cells = Vec::from_iter(names.iter().map(|&name| {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use progress::Progress;
+pub(crate) use progress::Progress;
 use uclab_runtime::sim::{Outcome, RunReport};
 
 use crate::error::Error;
@@ -24,8 +24,9 @@ pub(crate) struct PointResult<'a> {
 
 impl PointResult<'_> {
     /// The functionalities that were ideal.
-    pub(crate) fn ideal(&self) -> Vec<&'static str> {
-        let all: BTreeSet<_> = self.runs.iter().flat_map(|run| &run.ideal).copied().collect();
+    pub(crate) fn ideal(&self) -> Vec<&str> {
+        let all: BTreeSet<_> =
+            self.runs.iter().flat_map(|run| &run.ideal).map(String::as_str).collect();
         all.into_iter().collect()
     }
 }
@@ -60,7 +61,7 @@ pub(crate) fn run_all<'a>(
 }
 
 /// Refuses what cannot fit in memory, and runs no more at once than can.
-fn plan_jobs(points: &[&Point], asked: Option<NonZeroUsize>) -> Result<usize, Error> {
+pub(crate) fn plan_jobs(points: &[&Point], asked: Option<NonZeroUsize>) -> Result<usize, Error> {
     let available = machine::memory();
     let Some(largest) = points.iter().max_by_key(|point| point.memory()) else { return Ok(1) };
     if largest.memory() > available {

@@ -32,6 +32,11 @@ impl Progress {
         Self { bars, runs }
     }
 
+    /// Counts a run that is too short to follow.
+    pub(crate) fn count(&self) {
+        self.runs.inc(1);
+    }
+
     /// An observer for one run, which counts as done when the observer is dropped.
     pub(crate) fn follow(&self, label: &str) -> Box<dyn Observer> {
         let phase = add_bar(&self.bars, STEPS, "[{bar:30}] {percent}% of {prefix} {wide_msg}");

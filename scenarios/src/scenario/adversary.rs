@@ -27,6 +27,7 @@ const ACTIONS: &[&str] = &[
 pub(crate) struct Threat {
     pub(crate) corrupt: Vec<PartyId>,
     pub(crate) rushing: bool,
+    pub(crate) eavesdropping: bool,
     pub(crate) attack: Option<Attack>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) skipped: Vec<String>,
@@ -58,6 +59,7 @@ impl Threat {
         Ok(Self {
             attack,
             rushing: keys.read_or("adversary.rushing", false, flag)?,
+            eavesdropping: keys.read_or("weaken.eavesdrop", false, flag)?,
             rule_places: tables
                 .iter()
                 .map(|table| keys.place(&format!("{table}.action")))
@@ -70,7 +72,7 @@ impl Threat {
     }
 
     /// What the scenario asked for that made no difference in any run.
-    pub(super) fn idle_parts(&self, runs: &[RunReport]) -> Vec<(&Place, String)> {
+    pub(crate) fn idle_parts(&self, runs: &[RunReport]) -> Vec<(&Place, String)> {
         let mut idle = Vec::new();
         for (index, place) in self.rule_places.iter().enumerate() {
             if runs.iter().all(|run| run.rule_firings[index] == 0) {
@@ -79,7 +81,7 @@ impl Threat {
             }
         }
         for check in &self.skipped {
-            if runs.iter().all(|run| !run.ignored_failures.contains(&check.as_str())) {
+            if runs.iter().all(|run| !run.ignored_failures.contains(check)) {
                 idle.push((&self.skip_place, format!("the skipped check {check} never failed")));
             }
         }

@@ -5,9 +5,11 @@ use uclab_runtime::PartyId;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::{AbortReport, Outcome, RunReport};
 
-use super::keys::{Keys, choice, list, named, party};
+use super::keys::{Keys, choice, list, named, party, text};
 use crate::error::{BadInput, Place};
 use crate::output::format;
+
+pub(crate) const VERDICTS: [&str; 2] = ["not-distinguished", "distinguished"];
 
 pub(crate) struct Expect {
     outcome: Option<Outcome>,
@@ -16,7 +18,10 @@ pub(crate) struct Expect {
     culprit: Option<Option<PartyId>>,
     adversary_won: Option<Vec<&'static str>>,
     damage: Option<Vec<&'static str>>,
-    pub(super) place: Place,
+    /// For `distinguish`: whether the worlds are to be told apart, and by which test.
+    pub(crate) distinguished: bool,
+    pub(crate) by: Option<String>,
+    pub(crate) place: Place,
 }
 
 impl Expect {
@@ -36,6 +41,8 @@ impl Expect {
             })?,
             adversary_won: keys.read("expect.adversary_won", findings(spec, true))?,
             damage: keys.read("expect.damage", findings(spec, false))?,
+            distinguished: keys.read("expect.verdict", choice(&VERDICTS))? == Some(VERDICTS[1]),
+            by: keys.read("expect.by", text)?,
             place: keys.place("expect.outcome"),
         })
     }
@@ -64,7 +71,7 @@ impl Expect {
             ("damage", &self.damage, &run.damage),
         ];
         for (key, expected, found) in findings {
-            if let Some(expected) = expected.as_ref().filter(|&expected| expected != found) {
+            if let Some(expected) = expected.as_ref().filter(|&expected| found != expected) {
                 return Some(format!(
                     "expected {key} = {expected:?}, but the referee found {found:?}"
                 ));
@@ -78,7 +85,7 @@ impl Expect {
             _ => return None,
         };
         let aborts = run.aborts.iter().take(5);
-        let aborts = aborts.map(|a| describe(Some(a.check), Some(a.party), Some(a.culprit)));
+        let aborts = aborts.map(|a| describe(Some(&a.check), Some(a.party), Some(a.culprit)));
         Some(format!("expected {expected}, but got {}{}", run.outcome.name(), format::list(aborts)))
     }
 }

@@ -45,6 +45,11 @@ pub(crate) const KEYS: &[(&str, &str)] = &[
     ("adversary.rule.N.field", "For `tamper`: the field"),
     ("adversary.rule.N.with", "For `tamper`: the change; default `plus-one`"),
     ("weaken.skip", "Checks to switch off"),
+    ("weaken.eavesdrop", "Whether the adversary reads what honest parties send each other"),
+    ("distinguish.layer", "The functionality to compare; default the protocol's top one"),
+    ("distinguish.trials", "Runs per world; default 100"),
+    ("explore.trials", "The most adversaries to try; default 1000"),
+    ("explore.time", "When to stop trying; default \"30s\", unless `trials` is set"),
     ("output.phases", "The phases that tables show; default all. The JSON always has all"),
     ("expect.outcome", "Every run ends in this: `success`, `abort` or `stalled`"),
     ("expect.check", "In every run, some abort is on this check"),
@@ -52,13 +57,25 @@ pub(crate) const KEYS: &[(&str, &str)] = &[
     ("expect.culprit", "That abort blames this party, or \"none\""),
     ("expect.adversary_won", "In every run, the referee confirms exactly these wins"),
     ("expect.damage", "In every run, the referee finds exactly this damage"),
+    ("expect.verdict", "For `distinguish`: `not-distinguished`, the default, or `distinguished`"),
+    ("expect.by", "For `distinguish`: the test that tells the worlds apart"),
 ];
 
 /// The keys that hold a list of tables.
 pub(super) const LISTS: &[&str] = &["adversary.rule", "request"];
 /// The tables that may be empty.
-pub(super) const SECTIONS: &[&str] =
-    &["params", "realize", "network", "compute", "adversary", "weaken", "output", "expect"];
+pub(super) const SECTIONS: &[&str] = &[
+    "params",
+    "realize",
+    "network",
+    "compute",
+    "adversary",
+    "weaken",
+    "distinguish",
+    "explore",
+    "output",
+    "expect",
+];
 
 fn protocol_keys(spec: &Spec) -> impl Iterator<Item = String> {
     let parameters = spec.parameters().iter().map(|p| format!("params.{}", p.name));

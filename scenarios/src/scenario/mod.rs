@@ -9,19 +9,32 @@ mod matrix;
 mod network;
 mod point;
 mod presets;
+mod search;
 mod source;
 mod sweep;
 mod units;
+mod write;
 
 pub(crate) use cloud::REGIONS;
 use document::Document;
+pub(crate) use expect::VERDICTS;
 pub(crate) use keys::KEYS;
 pub(crate) use point::Point;
 pub(crate) use presets::PRESETS;
+pub(crate) use search::Search;
 use source::Source;
 use uclab_runtime::registry::Registry;
+pub(crate) use write::to_toml;
 
 use crate::error::BadInput;
+
+/// What the points are resolved for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Run,
+    /// The layer under comparison decides what is real and what is ideal.
+    Distinguish,
+}
 
 /// A validated file.
 pub(crate) struct Scenario<'r> {
@@ -36,14 +49,28 @@ impl<'r> Scenario<'r> {
     pub(crate) fn load_all(
         files: &[String],
         overrides: &[String],
+        purpose: Purpose,
         registry: &'r Registry,
     ) -> Result<Vec<Self>, BadInput> {
-        files.iter().map(|file| Self::load(&Source::open(file)?, overrides, registry)).collect()
+        files
+            .iter()
+            .map(|file| Self::load(&Source::open(file)?, overrides, purpose, registry))
+            .collect()
+    }
+
+    /// Loads a scenario that is no file.
+    pub(crate) fn parse(
+        name: &str,
+        text: String,
+        registry: &'r Registry,
+    ) -> Result<Self, BadInput> {
+        Self::load(&Source::of_text(name, text), &[], Purpose::Run, registry)
     }
 
     fn load(
         source: &Source,
         overrides: &[String],
+        purpose: Purpose,
         registry: &'r Registry,
     ) -> Result<Self, BadInput> {
         let document = Document::parse(&source.start)?;
@@ -54,7 +81,7 @@ impl<'r> Scenario<'r> {
         let title = document.layer.entries.get("title").and_then(|title| title.value.as_str());
         let points = drafts.into_iter().map(|draft| {
             let label = draft.label.clone();
-            Point::resolve(draft, source, registry).map_err(|error| error.at_point(&label))
+            Point::resolve(draft, source, purpose, registry).map_err(|error| error.at_point(&label))
         });
         Ok(Self {
             file: source.name.clone(),

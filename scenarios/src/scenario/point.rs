@@ -4,16 +4,17 @@ use std::fmt::Display;
 use serde_json::Value;
 use uclab_netsim::{Links, Topology};
 use uclab_runtime::PartyId;
-use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
+use uclab_runtime::registry::{Attack, Experiment, Kind, Registry, Settings, Spec};
 use uclab_runtime::sim::{Compute, RunReport, Simulation};
 
 use super::adversary::Threat;
 use super::document::FORMAT;
 use super::expect::Expect;
 use super::keys::{Keys, choice, generalise, integer, list, text};
-use super::network;
+use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
+use super::{Purpose, network};
 use crate::error::{BadInput, Place};
 
 /// The program, its threads and its tables.
@@ -37,6 +38,7 @@ pub(crate) struct Point<'r> {
     pub(crate) measured: bool,
     pub(crate) threat: Threat,
     pub(crate) expect: Expect,
+    pub(crate) search: Search,
     pub(crate) caveats: Vec<String>,
     /// `None` for all.
     pub(crate) shown_phases: Option<Vec<&'static str>>,
@@ -46,10 +48,14 @@ pub(crate) struct Point<'r> {
 
 impl<'r> Point<'r> {
     pub(super) fn resolve(
-        draft: Draft,
+        mut draft: Draft,
         source: &Source,
+        purpose: Purpose,
         registry: &'r Registry,
     ) -> Result<Self, BadInput> {
+        if purpose == Purpose::Distinguish {
+            draft.layer.stack(&search::layer_keys(&draft.layer, &source.start, registry)?);
+        }
         let mut keys = Keys::new(&draft.layer, &source.start);
         keys.read_or("format", FORMAT, integer(FORMAT..=FORMAT))?;
         keys.read("title", text)?;
@@ -63,6 +69,13 @@ impl<'r> Point<'r> {
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
         if !threat.skipped.is_empty() {
             caveats.push(format!("insecure, without {}", threat.skipped.join(" and ")));
+        }
+        if threat.eavesdropping {
+            caveats.push("insecure, without private channels".to_owned());
+        }
+        let search = Search::resolve(&mut keys, spec)?;
+        if purpose == Purpose::Distinguish {
+            search::admit_comparison(&keys, &*experiment, &threat.corrupt)?;
         }
         // Like a key, a phase may belong to the protocol of another point.
         let phases = BTreeSet::from_iter(registry.specs().flat_map(Spec::phases).copied());
@@ -83,6 +96,7 @@ impl<'r> Point<'r> {
             parties,
             measured,
             threat,
+            search,
             caveats,
             compute,
         })
@@ -95,13 +109,17 @@ impl<'r> Point<'r> {
 
     /// One run, ready to start.
     pub(crate) fn simulation(&self, seed: u64) -> Simulation<'r> {
+        // The scenario's own rules come first, so that their numbers are those of the file.
+        let attack_rules = self.threat.attack.iter().flat_map(Attack::rules);
+        let rules = Vec::from_iter(self.threat.rules.iter().cloned().chain(attack_rules));
         let simulation = Simulation::new(self.spec, &self.parties)
             .seed(seed)
             .network(self.network.0.clone(), self.network.1)
             .compute(self.compute)
             .corrupt(&self.threat.corrupt)
             .rushing(self.threat.rushing)
-            .rules(&self.threat.rules)
+            .eavesdropping(self.threat.eavesdropping)
+            .rules(&rules)
             .skip(&self.threat.skipped);
         match self.threat.attack.map(|attack| attack.build(&self.settings, &self.threat.corrupt)) {
             Some(attack) => simulation.attack(attack.expect("it was built once to validate it")),

@@ -42,6 +42,11 @@ impl Source {
         Ok(Self { name: name.to_owned(), start: Place::start(name, text), home })
     }
 
+    pub(super) fn of_text(name: &str, text: String) -> Self {
+        let home = Home::Folder(PathBuf::new());
+        Self { name: name.to_owned(), start: Place::start(name, text), home }
+    }
+
     /// Reads a file whose path is relative to the scenario.
     pub(super) fn neighbour(&self, relative: &str) -> io::Result<Place> {
         let path = match &self.home {

@@ -45,12 +45,17 @@ pub(super) fn session(ctx: &Ctx, job: &Job) -> Result<Ctx, Abort> {
     Ok(ctx.among("signers", &committee::parties(&job.signers)).bound_to(&job.digest()))
 }
 
+/// A signer's inputs to the multipliers: its shares of r and of the key, each plus a share of zero.
+pub(super) struct Masked {
+    pub(super) r: Zeroizing<Scalar>,
+    pub(super) key: Zeroizing<Scalar>,
+}
+
 /// A signer that has put its key share into the multipliers.
 pub(super) struct Started<'a> {
     links: &'a Links,
     r: Zeroizing<Scalar>,
-    masked_r: Zeroizing<Scalar>,
-    masked_key: Zeroizing<Scalar>,
+    masked: Masked,
     as_bob: Vec<Pending<'a, Scalar>>,
 }
 
@@ -72,14 +77,13 @@ pub(super) async fn start<'a>(
     let r = Zeroizing::new(Scalar::random(&mut ctx.rng()));
     // Departure: r is masked like the key, so that a cheater who gives two honest signers
     // different inputs gets an offset that depends on no secret.
-    let masked_r = Zeroizing::new(*r + beta);
-    let masked_key =
-        Zeroizing::new(job.signers.coefficient::<Scalar>(position) * *key.secret + alpha);
+    let key = job.signers.coefficient::<Scalar>(position) * *key.secret + alpha;
+    let masked = ctx.choose(Masked { r: (*r + beta).into(), key: key.into() }).await;
     let mut as_bob = Vec::new();
     for peer in ctx.others() {
-        as_bob.push(links.bob[&peer].input(pair(ctx, peer, ctx.me()), *masked_key).await?);
+        as_bob.push(links.bob[&peer].input(pair(ctx, peer, ctx.me()), *masked.key).await?);
     }
-    Ok(Started { links, r, masked_r, masked_key, as_bob })
+    Ok(Started { links, r, masked, as_bob })
 }
 
 impl<'a> Started<'a> {
@@ -87,7 +91,7 @@ impl<'a> Started<'a> {
     /// Bob if it has links, in the request's session `outer`.
     pub(super) async fn answer(self, ctx: &Ctx, outer: &Ctx) -> Result<Answered<'a>, Abort> {
         let multiply = |ctx: &Ctx, bob| {
-            self.links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), *self.masked_r)
+            self.links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), *self.masked.r)
         };
         let mut shares = ctx.join(ctx.others(), async |ctx, bob| multiply(ctx, bob).await).await?;
         if self.links.alice.contains_key(&PartyId::CLIENT) {
@@ -106,12 +110,12 @@ impl Answered<'_> {
         e: Scalar,
         s: Option<Scalar>,
     ) -> Result<OutputShare, Abort> {
-        let Started { r, masked_r, masked_key, as_bob, .. } = self.started;
+        let Started { r, masked, as_bob, .. } = self.started;
         let point = ctx.span("sign", || base * *r);
         let as_bob = ctx.join(as_bob, async |_, share| share.await).await?;
         // Departure: the mask is inside the product, as it is in the multipliers. The paper's box
         // adds it outside, and no signature would verify.
-        let u = *masked_r * (e + *masked_key) + *self.as_alice + as_bob.iter().sum::<Scalar>();
+        let u = *masked.r * (e + *masked.key) + *self.as_alice + as_bob.iter().sum::<Scalar>();
         Ok(OutputShare {
             e: wire::Scalar(e),
             s: s.map(wire::Scalar),

@@ -45,19 +45,19 @@ enum Part {
     BobTo(PartyId),
 }
 
-/// The `setup` phase. `None` if an honest party did not get through.
+/// The `setup` phase.
 pub(super) fn set_up(
     env: &mut Env,
     settings: &Settings,
     committee: &Committee,
     keys: &Outputs<KeyShare>,
     with_client: bool,
-) -> Option<Outputs<Links>> {
+) -> Outputs<Links> {
     let (multiplier, zero) = (mul::realize::<Scalar>(env, settings), zero::realize(env, settings));
     let servers = committee.servers();
     let members =
         Vec::from_iter(servers.iter().copied().chain(with_client.then_some(PartyId::CLIENT)));
-    let links = env.phase("setup", &members, async |ctx| -> Result<Links, Abort> {
+    env.phase("setup", &members, async |ctx| -> Result<Links, Abort> {
         let (me, links) = (ctx.me(), std::cell::RefCell::new(Links::default()));
         let mut parts = Vec::new();
         if me != PartyId::CLIENT {
@@ -85,6 +85,5 @@ pub(super) fn set_up(
         };
         ctx.join(parts, set_up_part).await?;
         Ok(links.into_inner())
-    });
-    links.complete().then_some(links)
+    })
 }

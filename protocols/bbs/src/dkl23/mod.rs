@@ -1,10 +1,12 @@
 //! Doerner, Kondi, Lee, shelat and Tyner, "Threshold BBS+ Signatures for Distributed Anonymous
 //! Credential Issuance".
 
-pub(crate) mod inversion;
-pub(crate) mod links;
-pub(crate) mod sign;
+mod attacks;
+mod inversion;
+mod links;
+mod sign;
 mod vrf;
+mod worlds;
 
 use std::rc::Rc;
 
@@ -12,7 +14,9 @@ use blstrs::Scalar;
 use ff::Field;
 use links::Links;
 use uclab_blocks::commit::{self, Commit};
+use uclab_blocks::keygen;
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
+use uclab_runtime::uc::{Comparison, Endings};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 pub use vrf::Vrf;
 
@@ -37,6 +41,10 @@ impl Protocol for Dkl23 {
             .with(links::declare)
             .with(inversion::declare)
             .with(commit::declare)
+            .with(attacks::declare)
+            .layer(worlds::LAYER)
+            .layer(keygen::LAYER)
+            .layer(commit::LAYER)
             .phase("sign")
     }
 
@@ -59,6 +67,17 @@ impl Experiment for Run {
         uclab_blocks::mul::caveats(&self.issuance.settings)
     }
 
+    fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        self.issuance.committee.tolerates(corrupt)
+    }
+
+    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        Ok(match layer {
+            "bbs" => Box::new(worlds::Worlds::new(self)?),
+            _ => self.issuance.committee.comparison(layer, &self.issuance.settings),
+        })
+    }
+
     fn run(&self, env: &mut Env) {
         self.issuance.run(env, self);
     }
@@ -67,10 +86,11 @@ impl Experiment for Run {
 impl Signing for Run {
     type State = (Outputs<Links>, Rc<dyn Commit>);
 
-    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Option<Self::State> {
+    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
         let Issuance { committee, settings, .. } = &self.issuance;
-        let links = links::set_up(env, settings, committee, keys, self.strongly_blind)?;
-        Some((links, commit::realize(env, settings)))
+        let links = links::set_up(env, settings, committee, keys, self.strongly_blind);
+        let endings = links.endings(|_| ());
+        (links.complete().then(|| (links, commit::realize(env, settings))), endings)
     }
 
     async fn sign(

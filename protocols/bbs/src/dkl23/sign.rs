@@ -41,7 +41,7 @@ pub(super) async fn request(
     offset: Option<(&Links, Scalar)>,
 ) -> Result<Credential, Abort> {
     let ticket = order.send(ctx, public).await?;
-    public.accept(ctx, ticket, inversion::collect(ctx, &order.servers(), offset).await?)
+    public.accept(ctx, ticket, inversion::collect(ctx, &order.servers(), offset).await?).await
 }
 
 /// The signer's side.
@@ -54,6 +54,7 @@ pub(super) async fn serve(
 ) -> Result<Job, Abort> {
     let job = Job::receive(outer, public, records).await?;
     let ctx = &inversion::session(outer, &job)?;
+    let job = ctx.choose(job).await;
     // Step 10
     let rng = &mut ctx.rng();
     let own = Nonces { e: Scalar::random(rng), s: Scalar::random(rng) };

@@ -68,6 +68,10 @@ impl Experiment for Run {
         uclab_blocks::mul::caveats(&self.settings)
     }
 
+    fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        self.committee.tolerates(corrupt)
+    }
+
     fn run(&self, env: &mut Env) {
         let keys = self.committee.generate_key(env, &self.settings);
         self.evaluate_all(env, &keys);
@@ -84,9 +88,10 @@ impl Run {
         let Some(key) = committee::public_key(keys) else { return };
         let public = Public::new(&self.committee, Scheme::new(Variant::Lean, 0), key);
         env.publish("public_key", artifacts::point(&key));
-        let Some(links) = links::set_up(env, &self.settings, &self.committee, keys, true) else {
+        let links = links::set_up(env, &self.settings, &self.committee, keys, true);
+        if !links.complete() {
             return;
-        };
+        }
         let (mut rng, mut evaluations) = (env.rng("inputs"), Vec::new());
         for index in 0..self.evaluations() {
             let (order, input) = (

@@ -11,6 +11,7 @@ use script::Script;
 use uclab_blocks::{keygen, zk};
 use uclab_primitives::bbs::{Scheme, Variant};
 use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
+use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Phase};
 
 use crate::KeyShare;
@@ -26,7 +27,7 @@ pub(crate) struct Issuance {
     pub(crate) with_client: bool,
     pub(crate) script: Script,
     pub(crate) settings: Settings,
-    policy: Option<Policy>,
+    pub(crate) policy: Option<Policy>,
 }
 
 /// How a party's part in a `sign` phase ends.
@@ -42,8 +43,9 @@ pub(crate) trait Signing {
     /// The parties' state after the setup.
     type State;
 
-    /// The phases between `keygen` and `sign`. `None` if an honest party did not get through.
-    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Option<Self::State>;
+    /// The phases between `keygen` and `sign`, and how they end. There is a state only if every
+    /// honest party got through.
+    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>);
 
     /// One party's code for a `sign` phase. It takes from `order` only what is its own input.
     async fn sign(
@@ -66,7 +68,7 @@ pub(crate) fn declare(spec: Spec) -> Spec {
 }
 
 pub(crate) fn declare_threshold(spec: Spec) -> Spec {
-    spec.with(committee::declare).with(declare).with(script::declare)
+    spec.with(committee::declare).with(declare).with(script::declare).with(crate::attacks::declare)
 }
 
 pub(crate) fn variant(settings: &Settings) -> Variant {
@@ -105,7 +107,7 @@ impl Issuance {
         self.and_client(self.committee.servers())
     }
 
-    fn and_client(&self, mut servers: Vec<PartyId>) -> Vec<PartyId> {
+    pub(crate) fn and_client(&self, mut servers: Vec<PartyId>) -> Vec<PartyId> {
         servers.extend(self.with_client.then_some(PartyId::CLIENT));
         servers
     }
@@ -160,7 +162,7 @@ impl Issuance {
         let Some(key) = committee::public_key(keys) else { return };
         let public = self.public(env, key);
         let (mut referee, mut credentials) = (Referee::new(&public, self.with_client), Vec::new());
-        if let Some(state) = protocol.setup(env, keys) {
+        if let (Some(state), _) = protocol.setup(env, keys) {
             for orders in self.script.groups(env.rng("messages")) {
                 let sign = async |ctx: &Ctx, order: &Order| {
                     protocol.sign(ctx, &public, &state, order).await

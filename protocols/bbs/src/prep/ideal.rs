@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use blstrs::Scalar;
-use ff::Field;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::{Abort, Env, PartyId, Trusted};
 
@@ -57,13 +56,8 @@ fn sample(f: &Trusted, secrets: &Secrets, query: &Query) -> Result<Vec<Presignat
     let key = shares.zip(signers.coefficients::<Scalar>()).map(|(share, l)| share * l).sum();
     let draw = |&signer: &u16| {
         let place = [*index, signer.into()].into_iter();
-        let mut tuple = Presignature::from_array(
-            secrets.draw(place.chain(signers.parties().iter().map(|&other| other.into()))),
-        );
-        if !secrets.config.variant.has_s() {
-            (tuple.s, tuple.alpha) = (Scalar::ZERO, Scalar::ZERO);
-        }
-        tuple
+        let place = place.chain(signers.parties().iter().map(|&other| other.into()));
+        Presignature::from_array(secrets.draw(place)).for_variant(secrets.config.variant)
     };
     let mut tuples: Vec<Presignature> = signers.parties().iter().map(draw).collect();
     // Already consistent, so that an adversary who corrupts all signers and does nothing can sign.

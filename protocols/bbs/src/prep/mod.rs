@@ -9,6 +9,7 @@ pub(crate) mod ideal;
 pub(crate) mod pcg;
 #[cfg(test)]
 mod tests;
+pub(crate) mod worlds;
 
 use std::rc::Rc;
 
@@ -19,6 +20,7 @@ pub(crate) use pcg::memory as pcg_memory;
 use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Settings, Spec};
+use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Check, Ctx, Env, Outputs, PartyId, Pending, Requirement};
 use zeroize::Zeroize;
 
@@ -27,7 +29,7 @@ use crate::{KeyShare, setup};
 
 const INDEX_IN_BATCH: Requirement =
     Requirement::new("index-in-batch", "A request's index is below the batch size");
-const PRESIGNATURE_UNSPENT: Check = Check::new(
+pub(crate) const PRESIGNATURE_UNSPENT: Check = Check::new(
     "presignature-unspent",
     "No index is used twice, whatever the messages and the signer set",
 );
@@ -48,6 +50,14 @@ pub struct Presignature {
 impl Presignature {
     pub(crate) fn to_array(&self) -> [Scalar; 5] {
         [self.a, self.e, self.s, self.delta, self.alpha]
+    }
+
+    /// Clears what the lean variant does not have.
+    pub(crate) fn for_variant(mut self, variant: Variant) -> Self {
+        if !variant.has_s() {
+            (self.s, self.alpha) = Default::default();
+        }
+        self
     }
 
     pub(crate) fn from_array([a, e, s, delta, alpha]: [Scalar; 5]) -> Self {
@@ -127,18 +137,18 @@ impl Stock {
     }
 }
 
-/// The phases `setup` and `expand`. `None` if an honest server did not get through.
+/// The phases `setup` and `expand`, and how the first ends.
 pub(crate) fn prepare(
     env: &mut Env,
     prep: &dyn Prep,
     config: &Config,
     keys: &Outputs<KeyShare>,
-) -> Option<Outputs<Stock>> {
+) -> (Option<Outputs<Stock>>, Endings<()>) {
     let servers = PartyId::servers(config.n);
     let seeds =
         env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
     let expand = async |ctx: &Ctx| Ok(Stock::new(seeds.own(ctx)?.expand(ctx), config));
-    seeds.complete().then(|| env.phase("expand", &servers, expand))
+    (seeds.complete().then(|| env.phase("expand", &servers, expand)), seeds.endings(|_| ()))
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {

@@ -31,7 +31,8 @@ impl Prep for PcgPrep {
             for seed in [&mut rho.a, &mut rho.e, &mut rho.s] {
                 ctx.rng().fill_bytes(seed);
             }
-            let pairs = self.setup.deal(ctx.child("seeds"), key, &rho).await?;
+            let ctx = ctx.child("seeds");
+            let pairs = self.setup.deal(ctx.clone(), key, &rho).await?;
             let own = size_of::<NoiseSeeds>() + SCALAR_BYTES;
             ctx.stored(own + pairs.iter().map(PairSeeds::len).sum::<usize>());
             let (config, key, session) = (self.config, key.clone(), *ctx.session_id());

@@ -67,7 +67,7 @@ fn run(
         let (keygen, prep) =
             (keygen::realize(env, &settings, config.t), realize(env, &settings, config));
         let keys = env.phase("keygen", &servers, async |ctx| keygen.generate(ctx.clone()).await);
-        if let Some(stocks) = prepare(env, &*prep, &config, &keys) {
+        if let (Some(stocks), _) = prepare(env, &*prep, &config, &keys) {
             test(&mut Bench { env, config, key: keys.get(servers[0]).unwrap().public_key, stocks });
         }
     });

@@ -77,8 +77,8 @@ impl PairSeeds {
 /// A server's key share and its view of all public shares, as told to a dealer.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct KeyClaim {
-    secret: WireScalar,
-    public_shares: Vec<Point<G2Projective>>,
+    pub(crate) secret: WireScalar,
+    pub(crate) public_shares: Vec<Point<G2Projective>>,
 }
 
 impl KeyClaim {

@@ -1,10 +1,14 @@
 //! Faust, Hazay, Kretzler, Rometsch and Schlosser, "Non-Interactive Threshold BBS+ From
 //! Pseudorandom Correlations".
 
+mod attacks;
 pub(crate) mod sign;
+mod worlds;
 
+use uclab_blocks::{commit, keygen};
 use uclab_primitives::pcg::{self, Distribution};
 use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::uc::{Comparison, Endings};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 use crate::KeyShare;
@@ -36,6 +40,11 @@ impl Protocol for Tbbs {
             .parameter(Parameter::choice("receiver", &["client", "signers"], receiver))
             .with(prep::declare)
             .with(sign::declare)
+            .with(attacks::declare)
+            .layer(worlds::LAYER)
+            .layer(prep::worlds::LAYER)
+            .layer(keygen::LAYER)
+            .layer(commit::LAYER)
             .phase("setup")
             .phase("expand")
             .phase("sign")
@@ -91,6 +100,20 @@ impl Experiment for Run {
         Vec::from_iter(toy.then(|| format!("toy parameters: a batch below {smallest}")))
     }
 
+    fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        self.issuance.committee.tolerates(corrupt)
+    }
+
+    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        Ok(match layer {
+            "tsig" => Box::new(worlds::Worlds::new(self)?),
+            "prep" => {
+                Box::new(prep::worlds::Worlds { issuance: &self.issuance, config: self.prep })
+            }
+            _ => self.issuance.committee.comparison(layer, &self.issuance.settings),
+        })
+    }
+
     fn run(&self, env: &mut Env) {
         self.issuance.run(env, self);
     }
@@ -99,7 +122,7 @@ impl Experiment for Run {
 impl Signing for Run {
     type State = Outputs<Stock>;
 
-    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Option<Self::State> {
+    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
         let prep = prep::realize(env, &self.issuance.settings, self.prep);
         prep::prepare(env, &*prep, &self.prep, keys)
     }

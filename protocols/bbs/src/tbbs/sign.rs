@@ -42,7 +42,7 @@ pub(crate) async fn request(
 ) -> Result<Credential, Abort> {
     let ticket = order.send(ctx, public).await?;
     let partials = ctx.gather(&order.servers()).await?;
-    finish(ctx, public, ticket, &partials)
+    finish(ctx, public, ticket, &partials).await
 }
 
 /// The signer's side, with a client.
@@ -67,7 +67,7 @@ pub(crate) async fn sign_together(
     ctx.send_all(&ctx.others(), &own)?;
     let mut partials = ctx.gather(&ctx.others()).await?;
     partials.push((ctx.me(), own));
-    finish(ctx, public, Ticket::open(&order.messages), &partials)
+    finish(ctx, public, Ticket::open(&order.messages), &partials).await
 }
 
 async fn contribute(
@@ -96,7 +96,7 @@ pub(crate) fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) ->
     }
 }
 
-fn finish(
+async fn finish(
     ctx: &Ctx,
     public: &Public,
     ticket: Ticket,
@@ -109,7 +109,7 @@ fn finish(
     // Step 3a
     let signature = ctx.span("reconstruct", || reconstruct(partials.iter().map(|(_, p)| p)));
     // Step 3b. Departure: the paper's box outputs the signature in both branches.
-    public.accept(ctx, ticket, ctx.require(&DELTA_INVERTIBLE, signature, None)?)
+    public.accept(ctx, ticket, ctx.require(&DELTA_INVERTIBLE, signature, None)?).await
 }
 
 pub(crate) fn reconstruct<'a>(

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rand_core::Rng;
 use serde::{Deserialize, Serialize};
-use uclab_primitives::Transcript;
+use uclab_runtime::adversary::Packet;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Bytes, Check, Ctx, PartyId, Pending, Step};
 
@@ -24,14 +24,29 @@ pub(crate) struct Opening {
 
 crate::messages!(Opening = "opening");
 
+/// For an attack: the value in `packet`, if it opens a hash commitment.
+pub fn opened_value(packet: &Packet) -> Option<Bytes> {
+    packet.read::<Opening>().map(|opening| opening.value)
+}
+
+/// For an attack: `packet`, opening to another value.
+pub fn with_opened_value(packet: Packet, value: Bytes) -> Packet {
+    packet.edit(|opening: &mut Opening| opening.value = value)
+}
+
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<Opening>().check(&COMMITMENT_OPENS)
 }
 
-/// Departure: the session and the sender are hashed too, so that nobody can copy a commitment.
+/// The oracle's input. Departure: it has the session and the sender too, so that nobody can copy
+/// a commitment.
+pub(super) fn oracle_input(session: &[u8; 32], sender: PartyId, opening: &Opening) -> Vec<u8> {
+    [b"commitment", &session[..], &sender.code().to_le_bytes(), &opening.salt, &opening.value]
+        .concat()
+}
+
 fn digest(ctx: &Ctx, sender: PartyId, opening: &Opening) -> [u8; 32] {
-    let context = Transcript::new("commitment").bytes(ctx.session_id()).number(sender.code());
-    context.bytes(&opening.salt).bytes(&opening.value).digest()
+    ctx.oracle(&oracle_input(ctx.session_id(), sender, opening))
 }
 
 pub(super) struct HashCommit(pub(super) Rc<dyn Broadcast>);

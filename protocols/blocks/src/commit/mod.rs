@@ -1,12 +1,16 @@
 //! F_Com (DKL+23, Functionality A.1): every member commits to one value before any is opened.
 
 pub(crate) mod hash;
+pub mod hosted;
 pub(crate) mod ideal;
+mod worlds;
 
 use std::rc::Rc;
 
+pub use hash::{opened_value, with_opened_value};
 use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, Env, PartyId, Pending, Step};
+pub use worlds::{LAYER, comparison};
 
 use crate::broadcast;
 

@@ -32,10 +32,10 @@ pub(super) struct KeygenCall;
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-struct KeygenOutput<G: Curve> {
-    secret: Scalar<G::Scalar>,
-    public_key: Point<G>,
-    public_shares: Vec<Point<G>>,
+pub(super) struct KeygenOutput<G: Curve> {
+    pub(super) secret: Scalar<G::Scalar>,
+    pub(super) public_key: Point<G>,
+    pub(super) public_shares: Vec<Point<G>>,
 }
 
 crate::messages!(KeygenCall = "keygen-call", KeygenOutput<G: Curve> = "keygen-output");

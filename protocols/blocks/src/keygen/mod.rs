@@ -1,8 +1,11 @@
 //! F_KG: a Shamir sharing of a random secret key among servers `1..=n`, with its public key.
 
-pub(crate) mod dkg;
+mod attacks;
+mod dkg;
+pub mod hosted;
 mod ideal;
 mod referee;
+mod worlds;
 
 use std::rc::Rc;
 
@@ -10,6 +13,7 @@ pub use ideal::{CorruptShares, Delivery};
 pub use referee::{DISAGREEMENT, SecretKey, referee};
 use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Ctx, Env, Pending};
+pub use worlds::{LAYER, comparison};
 use zeroize::Zeroizing;
 
 use crate::wire::Curve;
@@ -50,6 +54,7 @@ pub fn declare<G: Curve>(spec: Spec) -> Spec {
         .with(zk::declare::<G>)
         .with(dkg::declare::<G>)
         .with(referee::declare)
+        .with(attacks::declare::<G>)
         .message::<ideal::KeygenCall>()
 }
 

@@ -11,7 +11,7 @@ pub const DISAGREEMENT: Finding =
 const SECRET_KEY: Finding = Finding::win("secret-key", "The adversary knows the secret key");
 const INVALID_KEY_SHARING: Finding = Finding::damage(
     "invalid-key-sharing",
-    "An honest server accepted shares of which some t do not give the public key",
+    "An honest server accepted shares of which some t do not give the key, or fewer do",
 );
 
 /// An attack's claim to know the secret key.
@@ -23,7 +23,9 @@ pub(super) fn declare(spec: Spec) -> Spec {
 
 /// Whether `key` is a share of a sharing of its public key with this threshold.
 pub(crate) fn is_valid<G: Curve>(key: &KeyShare<G>, threshold: u16) -> bool {
-    interpolate_public(&key.public_shares, threshold.into()) == (key.public_key, true)
+    let (shares, threshold) = (&key.public_shares, usize::from(threshold));
+    interpolate_public(shares, threshold) == (key.public_key, true)
+        && !interpolate_public(shares, threshold - 1).1
         && key.public_shares[usize::from(key.number) - 1] == G::generator() * *key.secret
 }
 

@@ -22,8 +22,8 @@ const MUL_CONSISTENT: Check =
 #[serde(bound = "")]
 pub(crate) struct MulReply<F: WireField> {
     pub(crate) corrections: Vec<[Scalar<F>; 2]>,
-    checks: Vec<Scalar<F>>,
-    combined: Scalar<F>,
+    pub(super) checks: Vec<Scalar<F>>,
+    pub(super) combined: Scalar<F>,
 }
 
 crate::messages!(MulReply<F: WireField> = "mul-reply");

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use uclab_runtime::adversary::Packet;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 
@@ -23,6 +24,11 @@ pub(crate) struct InputCall<F: WireField> {
 pub(crate) struct Share<F: WireField>(pub(crate) Scalar<F>);
 
 crate::messages!(InputCall<F: WireField> = "mul-call", Share<F: WireField> = "mul-share");
+
+/// For a simulator that hosts F_Mul2P: the input in `packet`, if it is a party's call.
+pub fn hosted_input<F: WireField>(packet: &Packet) -> Option<F> {
+    packet.read::<InputCall<F>>().map(|call| call.input.0)
+}
 
 pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
     spec.message::<InputCall<F>>()

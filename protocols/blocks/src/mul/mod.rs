@@ -1,13 +1,15 @@
 //! F_Mul2P (DKL+23, Functionality A.5): Alice and Bob get additive shares of the product of their
 //! inputs. Bob speaks first. The members of every session are Alice and then Bob.
 
-pub(crate) mod dkls18;
+mod attacks;
+mod dkls18;
 mod ideal;
 mod standalone;
 
 use std::rc::Rc;
 
-pub use ideal::CorruptShare;
+pub use attacks::HonestInput;
+pub use ideal::{CorruptShare, hosted_input};
 pub use standalone::OneMultiplier;
 use uclab_primitives::WideField;
 use uclab_primitives::gilboa::{Gadget, HARDENED_TRANSFERS, PAPER_TRANSFERS};

@@ -2,13 +2,16 @@
 
 use blstrs::Scalar;
 use ff::Field;
-use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Env, PartyId};
 
-use super::{Alice, Bob};
+use super::{Alice, Bob, HonestInput, attacks};
 
 const ALICE: PartyId = PartyId::server(1);
-const BOB: PartyId = PartyId::server(2);
+pub(super) const BOB: PartyId = PartyId::server(2);
+
+const HONEST_INPUT: Finding =
+    Finding::win("honest-input", "The adversary knows an honest party's input");
 
 /// The protocol `mul`.
 pub struct OneMultiplier;
@@ -26,6 +29,8 @@ impl Protocol for OneMultiplier {
         Spec::new("mul", "One two-party multiplication: party 1 is Alice, and party 2 is Bob")
             .parameter(Parameter::integer("multiplications", 1..=1 << 20, 1, count))
             .with(super::declare::<Scalar>)
+            .with(attacks::declare)
+            .finding(HONEST_INPUT)
             .phase("setup")
             .phase("multiply")
     }
@@ -72,6 +77,11 @@ impl Experiment for Run {
                     Role::Bob(bob) => bob.input(ctx.clone(), b).await?.await,
                 });
             let sum = shares.get(ALICE).zip(shares.get(BOB)).map(|(c, d)| c + d);
+            let secrets =
+                [(ALICE, a), (BOB, b)].map(|(party, x)| (!env.is_corrupt(party)).then_some(x));
+            if env.claims().iter().any(|HonestInput(claim)| secrets.contains(&Some(*claim))) {
+                env.confirm(HONEST_INPUT);
+            }
             correct += u64::from(sum == Some(a * b));
         }
         // Inputs and shares are secrets; the environment's verdict on them is not.

@@ -116,8 +116,8 @@ fn nobody_opens_before_all_have_committed() {
     for stack in stacks(commit::declare) {
         let report =
             stack.run(4, &[Rule::new(Action::Crash)], |env| drop(commitments(&stack, env)));
-        let early = |message| ["broadcast", "receipt"].contains(&message);
-        assert_eq!(report.waiting.iter().filter(|wait| early(wait.message)).count(), 3);
+        let early = |message: &str| ["broadcast", "receipt"].contains(&message);
+        assert_eq!(report.waiting.iter().filter(|wait| early(&wait.message)).count(), 3);
     }
 }
 

@@ -60,5 +60,5 @@ fn plus_one(message: &str, field: &str) -> Rule {
 
 /// The first abort's check and culprit.
 fn cause(report: &RunReport) -> Option<(&str, Option<PartyId>)> {
-    report.aborts.first().map(|abort| (abort.check, abort.culprit))
+    report.aborts.first().map(|abort| (&*abort.check, abort.culprit))
 }

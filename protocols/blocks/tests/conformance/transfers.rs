@@ -76,7 +76,7 @@ fn a_failed_check_ends_concurrent_and_later_sessions() {
         let report = stack.run(2, &[rule], |env| drop(extend_thrice(stack, env)));
         assert_eq!(cause(&report), Some(("ot-consistent", Some(CHEATER))));
         let later =
-            Vec::from_iter(report.aborts[1..].iter().map(|abort| (abort.check, abort.culprit)));
+            Vec::from_iter(report.aborts[1..].iter().map(|abort| (&*abort.check, abort.culprit)));
         assert_eq!(later, [("ot-setup-intact", Some(CHEATER)); 2]);
     }
 }

@@ -1,0 +1,128 @@
+//! What happened when in a run. A trace holds no payloads.
+
+use serde::{Deserialize, Serialize};
+use uclab_netsim::Nanos;
+
+/// The course of one run. Times count from its start, and phases are positions in its report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The parties, and then the ideal functionalities.
+    pub hosts: Vec<TracedHost>,
+    /// In the order in which they began.
+    pub slices: Vec<Slice>,
+    /// The messages, calls to ideal functionalities and their answers included.
+    pub transfers: Vec<Transfer>,
+}
+
+/// A party or an ideal functionality.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TracedHost {
+    /// Its name.
+    pub name: String,
+    /// Whether the adversary controls it.
+    pub corrupt: bool,
+    /// Whether it is an ideal functionality.
+    pub ideal: bool,
+}
+
+/// A host's code running, from one wait to the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Slice {
+    /// The position of its host.
+    pub host: usize,
+    /// The position of its phase.
+    pub phase: usize,
+    /// When it could have begun, had the processor been free.
+    pub ready_ns: Nanos,
+    /// When it began.
+    pub start_ns: Nanos,
+    /// When it ended.
+    pub end_ns: Nanos,
+    /// The position of the transfer whose arrival woke it.
+    pub woken_by: Option<usize>,
+    /// The check on which it aborted.
+    pub abort: Option<String>,
+}
+
+/// One message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Transfer {
+    /// The position of its sender.
+    pub from: usize,
+    /// The position of its receiver.
+    pub to: usize,
+    /// The position of its phase.
+    pub phase: usize,
+    /// Its session's path.
+    pub session: String,
+    /// Its name.
+    pub message: String,
+    /// Its encoded size.
+    pub bytes: u64,
+    /// The position of the slice that sent it, unless the adversary made it up.
+    pub sent_by: Option<usize>,
+    /// When it left its sender's code.
+    pub sent_ns: Nanos,
+    /// When it entered the network. `None` if the adversary dropped it.
+    pub departed_ns: Option<Nanos>,
+    /// When it reached its receiver.
+    pub arrived_ns: Option<Nanos>,
+    /// Its link's one-way delay.
+    pub propagation_ns: Nanos,
+    /// Whether it differs from what its sender's honest code sent.
+    pub tampered: bool,
+}
+
+/// The chain of work and messages that a phase's latency consists of. The parts add up to it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CriticalPath {
+    /// Parties computing.
+    pub compute_ns: Nanos,
+    /// The links' one-way delays.
+    pub propagation_ns: Nanos,
+    /// The rest of the messages' time under way: bandwidth, windows, jitter and retransmission.
+    pub transmission_ns: Nanos,
+    /// A processor busy with another phase, a sleep, or a corrupt sender holding back.
+    pub waiting_ns: Nanos,
+    /// The positions of its slices in the trace, last first.
+    pub slices: Vec<usize>,
+    /// The positions of its transfers in the trace, last first.
+    pub transfers: Vec<usize>,
+}
+
+impl Trace {
+    /// Walks back from the slice that ended a phase to the phase's `start`.
+    pub(crate) fn critical_path(&self, last: usize, start: Nanos) -> CriticalPath {
+        let (mut path, mut next) = (CriticalPath::default(), Some(last));
+        let (phase, end) = (self.slices[last].phase, self.slices[last].end_ns);
+        let mut now = end;
+        while let Some(index) = next {
+            let slice = &self.slices[index];
+            path.slices.push(index);
+            path.compute_ns += now.min(slice.end_ns).saturating_sub(slice.start_ns);
+            let own = |earlier: &Slice| (earlier.host, earlier.phase) == (slice.host, phase);
+            let before = self.slices[..index].iter().rposition(own);
+            // If its own earlier work outlasted the wait, the message was not what held it up.
+            let was_busy = before.is_some_and(|k| self.slices[k].end_ns > slice.ready_ns);
+            (now, next) = (slice.start_ns, before);
+            if let Some(position) = slice.woken_by.filter(|_| !was_busy) {
+                let transfer = &self.transfers[position];
+                let under_way =
+                    transfer.arrived_ns.zip(transfer.departed_ns).map_or(0, |t| t.0 - t.1);
+                let propagation = transfer.propagation_ns.min(under_way);
+                path.transfers.push(position);
+                path.propagation_ns += propagation;
+                path.transmission_ns += under_way - propagation;
+                let in_phase = |&k: &usize| self.slices[k].phase == phase;
+                (now, next) = (transfer.sent_ns, transfer.sent_by.filter(in_phase));
+            }
+        }
+        let busy = path.compute_ns + path.propagation_ns + path.transmission_ns;
+        CriticalPath { waiting_ns: (end - start).saturating_sub(busy), ..path }
+    }
+}

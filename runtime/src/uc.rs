@@ -1,0 +1,167 @@
+//! The real world against the ideal one.
+//!
+//! An environment is a function that activates a [`World`] with inputs and notes what it sees in
+//! an [`Observation`]. In the real world, the parties run the protocol. In the [`IdealWorld`], the
+//! honest parties are dummies in front of a [`Functionality`], and a [`Simulator`] has the whole
+//! [`Env`] to itself: it hosts honest code and the functionalities of the layers below, for the
+//! adversary to talk to. The adversary is the same in both, and is not told which it is in.
+
+use std::fmt::Display;
+
+use crate::adversary::{Decision, Packet};
+pub use crate::oracle::Oracle;
+use crate::{Env, PartyId};
+
+/// How a party's part in an activation ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending<T> {
+    /// With an output.
+    Output(T),
+    /// With an abort. The ideal world has no checks, so it has no name.
+    Abort,
+    /// It does not end.
+    Silent,
+}
+
+impl<T> Ending<T> {
+    /// The output, if there is one.
+    pub fn output(&self) -> Option<&T> {
+        if let Self::Output(output) = self { Some(output) } else { None }
+    }
+
+    /// Replaces an output by another ending.
+    pub fn and_then<U>(self, change: impl FnOnce(T) -> Ending<U>) -> Ending<U> {
+        match self {
+            Self::Output(output) => change(output),
+            Self::Abort => Ending::Abort,
+            Self::Silent => Ending::Silent,
+        }
+    }
+}
+
+/// Each party's ending.
+pub type Endings<T> = std::collections::BTreeMap<PartyId, Ending<T>>;
+
+/// Why a simulator had to give up.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure(pub &'static str);
+
+/// What an environment talks to.
+pub trait World<Input, Output> {
+    /// Hands the parties `input`, and returns how they end, the corrupt ones among them.
+    fn activate(&mut self, env: &mut Env, input: &Input) -> Result<Endings<Output>, Failure>;
+}
+
+/// An ideal functionality, with the dummy parties in front of it.
+pub trait Functionality {
+    /// What the environment gives the parties.
+    type Input;
+    /// What a party gives the environment.
+    type Output;
+    /// What the simulator is told of an input, with its handle on the functionality. That is all
+    /// that it gets.
+    type Leak;
+
+    /// Takes the parties' input.
+    fn activate(&mut self, input: &Self::Input) -> Self::Leak;
+
+    /// The honest parties' endings, once the simulator has had its turn.
+    fn endings(&mut self) -> Endings<Self::Output>;
+}
+
+/// The ideal-world adversary.
+pub trait Simulator<F: Functionality> {
+    /// Plays one activation for the adversary inside `env`, and tells the functionality what to
+    /// deliver. Of the endings that it returns, only the corrupt parties' reach the environment.
+    fn simulate(&mut self, env: &mut Env, leak: F::Leak) -> Result<Endings<F::Output>, Failure>;
+}
+
+/// A functionality and its simulator.
+pub struct IdealWorld<F, S>(pub F, pub S);
+
+impl<F: Functionality, S: Simulator<F>> World<F::Input, F::Output> for IdealWorld<F, S> {
+    fn activate(&mut self, env: &mut Env, input: &F::Input) -> Result<Endings<F::Output>, Failure> {
+        let mut endings = self.1.simulate(env, self.0.activate(input))?;
+        endings.retain(|&party, _| env.is_corrupt(party));
+        endings.extend(self.0.endings());
+        Ok(endings)
+    }
+}
+
+/// A simulator's hold on the honest code and the functionalities that it hosts.
+#[allow(unused_variables)]
+pub trait Hooks {
+    /// A packet is about to travel. Those from one corrupt party to another do not come here.
+    fn packet(&mut self, packet: Packet) -> Packet {
+        packet
+    }
+
+    /// A hosted party makes a choice, or a hosted functionality is about to consult the adversary.
+    fn decide(&mut self, decision: &mut Decision) {}
+
+    /// The adversary has answered a hosted functionality.
+    fn decided(&mut self, decision: &mut Decision) {}
+}
+
+/// Which world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The protocol.
+    Real,
+    /// The functionality and the simulator.
+    Ideal,
+}
+
+/// One environment with its two worlds.
+pub trait Comparison: Send + Sync {
+    /// Runs the environment against one of them.
+    fn observe(&self, side: Side, env: &mut Env) -> Observation;
+}
+
+/// What an environment saw in one run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Observation {
+    /// The invariants that did not hold.
+    pub broken: Vec<&'static str>,
+    /// Named values, whose distributions should be the same in both worlds.
+    pub distinguishers: Vec<(&'static str, String)>,
+    /// Who ended in which way, activation by activation.
+    pub endings: String,
+}
+
+impl Observation {
+    /// Activates `world`, and notes how the parties end. A simulator must never fail.
+    pub fn activate<I, O>(
+        &mut self,
+        world: &mut dyn World<I, O>,
+        env: &mut Env,
+        input: &I,
+    ) -> Endings<O> {
+        let endings = world.activate(env, input).unwrap_or_else(|Failure(why)| {
+            tracing::info!(why, "the simulator fails");
+            self.invariant("simulator-never-fails", false);
+            Endings::new()
+        });
+        for (party, ending) in &endings {
+            let kind = match ending {
+                Ending::Output(_) => "output",
+                Ending::Abort => "abort",
+                Ending::Silent => "silent",
+            };
+            self.endings += &format!("{party}:{kind} ");
+        }
+        self.endings += "| ";
+        endings
+    }
+
+    /// Notes something that must hold in every run of both worlds.
+    pub fn invariant(&mut self, name: &'static str, holds: bool) {
+        self.broken.extend((!holds).then_some(name));
+    }
+
+    /// Notes a distinguisher's value. It should have few possible ones, and be noted once a run.
+    pub fn distinguisher(&mut self, name: &'static str, value: impl Display) {
+        self.distinguishers.push((name, value.to_string()));
+    }
+}

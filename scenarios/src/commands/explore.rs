@@ -1,0 +1,84 @@
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+
+use serde_json::{Value, json};
+use uclab_runtime::registry::Registry;
+
+use super::{Files, Verdict};
+use crate::error::Error;
+use crate::explore::{Exploration, explore};
+use crate::machine;
+use crate::output::{format, json};
+use crate::runner::{Progress, plan_jobs};
+use crate::scenario::{Point, Purpose};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+    /// Runs at a time [default: one per core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub(crate) fn execute(
+    args: &Args,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<Verdict, Error> {
+    let scenarios = args.files.load(Purpose::Run, registry)?;
+    let points = Vec::from_iter(scenarios.iter().flat_map(|scenario| &scenario.points));
+    let jobs = plan_jobs(&points, args.jobs.or(NonZeroUsize::new(machine::cores())))?;
+    let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
+    let explored =
+        Vec::from_iter(points.iter().map(|&p| (p, explore(p, registry, jobs, &progress))));
+    drop(progress);
+    if args.json {
+        let points = Value::from_iter(explored.iter().map(|(point, found)| to_json(point, found)));
+        json::write(&json!({ "format": json::FORMAT, "points": points }), out)?;
+    } else {
+        explored.iter().try_for_each(|(point, found)| describe(point, found, out))?;
+    }
+    out.flush()?;
+    let failures = explored.iter().filter_map(|(point, found)| {
+        let violation = found.violation.as_ref()?;
+        Some(point.blame(&point.place, format!("{} does not hold", violation.invariant)))
+    });
+    Ok(Verdict::of(&Vec::from_iter(failures)))
+}
+
+fn never_tripped(point: &Point, found: &Exploration) -> Vec<&'static str> {
+    let checks = point.spec.checks().iter().map(|check| check.name);
+    checks.filter(|&check| !found.tripped.contains_key(check)).collect()
+}
+
+fn to_json(point: &Point, found: &Exploration) -> Value {
+    json!({
+        "file": point.file,
+        "case": point.case,
+        "settings": point.settings,
+        "trials": found.trials,
+        "violation": found.violation,
+        "tripped": found.tripped,
+        "never_tripped": never_tripped(point, found),
+    })
+}
+
+/// All but the scenario is a comment, so that the output can be saved and run.
+fn describe(point: &Point, found: &Exploration, out: &mut dyn Write) -> io::Result<()> {
+    let name = format!("{} {}", point.file, point.label).replace(char::is_control, " ");
+    let (name, trials) = (name.trim_end(), found.trials);
+    match &found.violation {
+        Some(violation) => {
+            writeln!(out, "# {name}: {} is violated in trial {trials}", violation.invariant)?
+        }
+        None => writeln!(out, "# {name}: no violation in {}", format::count(trials, "trial"))?,
+    }
+    let tripped = found.tripped.iter().map(|(check, trials)| format!("{check} ({trials})"));
+    writeln!(out, "# Checks tripped: {}", format::list(tripped))?;
+    writeln!(out, "# Never tripped: {}", format::list(never_tripped(point, found)))?;
+    writeln!(out, "{}", found.violation.as_ref().map_or("", |violation| &violation.scenario))
+}
