@@ -30,6 +30,11 @@ impl Topology {
         self.site_of_host.len()
     }
 
+    /// Each host's site, and the round trips between sites.
+    pub fn round_trips(&self) -> (&[usize], &[Vec<Nanos>]) {
+        (&self.site_of_host, &self.round_trips)
+    }
+
     /// The propagation delay. An odd nanosecond goes to one direction, so that the two add up.
     pub fn one_way(&self, from: usize, to: usize) -> Nanos {
         let round_trip = self.round_trips[self.site_of_host[from]][self.site_of_host[to]];

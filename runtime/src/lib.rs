@@ -58,6 +58,7 @@ pub use ctx::{Ctx, Store, Trusted};
 pub use env::{Env, Phase};
 pub use outputs::Outputs;
 pub use party::PartyId;
+pub use rand_core;
 pub use stage::{Pending, Step};
 
 /// The generator behind [`Ctx::rng`].

@@ -72,6 +72,13 @@ pub struct RunReport {
     pub trace: Option<Trace>,
 }
 
+impl RunReport {
+    /// Whether all positions and times in it fit together, which one from a file may not.
+    pub fn is_consistent(&self) -> bool {
+        self.trace.as_ref().is_none_or(|trace| trace.fits(&self.phases))
+    }
+}
+
 /// The measurements of one phase.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -1,7 +1,11 @@
 //! What happened when in a run. A trace holds no payloads.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use uclab_netsim::Nanos;
+
+use crate::report::PhaseReport;
 
 /// The course of one run. Times count from its start, and phases are positions in its report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,7 +99,38 @@ pub struct CriticalPath {
     pub transfers: Vec<usize>,
 }
 
+/// Its name, and what is special about it.
+impl fmt::Display for TracedHost {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let remark = if self.ideal {
+            " (ideal)"
+        } else if self.corrupt {
+            " (corrupt)"
+        } else {
+            ""
+        };
+        write!(f, "{}{remark}", self.name)
+    }
+}
+
 impl Trace {
+    pub(crate) fn fits(&self, phases: &[PhaseReport]) -> bool {
+        let (hosts, slices, transfers) =
+            (self.hosts.len(), self.slices.len(), self.transfers.len());
+        let slice_fits = |slice: &Slice| {
+            slice.host < hosts
+                && slice.phase < phases.len()
+                && slice.start_ns <= slice.end_ns
+                && slice.woken_by.is_none_or(|k| k < transfers)
+        };
+        let transfer_fits = |transfer: &Transfer| {
+            transfer.from.max(transfer.to) < hosts
+                && transfer.phase < phases.len()
+                && transfer.sent_by.is_none_or(|k| k < slices)
+        };
+        self.slices.iter().all(slice_fits) && self.transfers.iter().all(transfer_fits)
+    }
+
     /// Walks back from the slice that ended a phase to the phase's `start`.
     pub(crate) fn critical_path(&self, last: usize, start: Nanos) -> CriticalPath {
         let (mut path, mut next) = (CriticalPath::default(), Some(last));

@@ -31,6 +31,7 @@ pub(crate) fn scenarios() -> impl Iterator<Item = (String, &'static str)> {
 
 /// The scenario called `name`. Its folder and `.toml` may be left out: no two share a file name.
 pub(crate) fn find(name: &str) -> Option<(String, &'static str)> {
-    let name = name.strip_suffix(".toml").unwrap_or(name);
+    let name = name.to_lowercase();
+    let name = name.strip_suffix(".toml").unwrap_or(&name);
     scenarios().find(|(full, _)| full == name || full.rsplit('/').next() == Some(name))
 }

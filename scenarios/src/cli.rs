@@ -2,12 +2,16 @@ use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 use uclab_runtime::registry::Registry;
 
-use crate::commands::{Verdict, check, distinguish, explore, list, run};
+use crate::commands::{
+    Verdict, check, distinguish, explore, list, merge, new, replay, report, run, slurm,
+};
 use crate::error::Error;
+use crate::output::json;
+use crate::scenario::schema;
 
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -36,6 +40,23 @@ enum Command {
     Distinguish(distinguish::Args),
     /// Search for an adversary that breaks an invariant
     Explore(explore::Args),
+    /// Turn saved results into a page of plots and tables, or into one figure or table
+    Report(report::Args),
+    /// Repeat saved runs exactly, from their recorded compute times
+    Replay(replay::Args),
+    /// Join the shards of a run
+    Merge(merge::Args),
+    /// Print a Slurm array job that runs scenarios in shards
+    Slurm(slurm::Args),
+    /// Create a commented scenario, or a crate with a protocol of its own
+    New(new::Args),
+    /// Print the JSON Schema of scenario files, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs the `uclab` command line with the protocols in `registry`.
@@ -53,6 +74,18 @@ pub fn main(registry: Registry) -> ExitCode {
             Command::List(args) => list::execute(args, &registry, out),
             Command::Distinguish(args) => distinguish::execute(args, &registry, out),
             Command::Explore(args) => explore::execute(args, &registry, out),
+            Command::Report(args) => report::execute(args, out),
+            Command::Replay(args) => replay::execute(args, &registry, out),
+            Command::Merge(args) => merge::execute(args, &registry, out),
+            Command::Slurm(args) => slurm::execute(args, &registry, out),
+            Command::New(args) => new::execute(args, &registry, out),
+            Command::Schema => Ok(json::write(&schema(&registry), out).map(|()| Verdict::Held)?),
+            Command::Completions { shell } => {
+                // The generator panics if its writer fails.
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Cli::command(), "uclab", &mut script);
+                Ok(out.write_all(&script).map(|()| Verdict::Held)?)
+            }
         }?;
         out.flush()?;
         Ok(verdict)
@@ -64,7 +97,9 @@ pub fn main(registry: Registry) -> ExitCode {
             return BAD_INPUT.into();
         }
         Ok(Err(Error::Input(error))) => (BAD_INPUT, error.render()),
-        Ok(Err(error @ Error::Output(_))) => (BAD_INPUT, format!("error: {error}")),
+        Ok(Err(error @ (Error::Output(_) | Error::Saving { .. }))) => {
+            (BAD_INPUT, format!("error: {error}"))
+        }
         Ok(Err(error @ Error::Bug(_))) => (BUG, format!("error: {error}")),
         Err(_) => (BUG, "error: this is a bug in uclab or in the protocol's code".to_owned()),
     };

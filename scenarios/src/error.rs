@@ -1,6 +1,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, NamedSource, SourceSpan};
@@ -15,6 +16,14 @@ pub(crate) enum Error {
     Bug(#[from] Bug),
     #[error("cannot write the results: {0}")]
     Output(#[from] io::Error),
+    #[error("cannot write {}: {cause}", path.display())]
+    Saving { path: PathBuf, cause: io::Error },
+}
+
+impl Error {
+    pub(crate) fn saving(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Saving { path: path.to_owned(), cause }
+    }
 }
 
 /// A stretch of a file, or of a command-line argument.

@@ -16,8 +16,11 @@ mod commands;
 mod distinguish;
 mod error;
 mod explore;
+mod folder;
 mod machine;
 mod output;
+mod report;
+mod results;
 mod runner;
 mod scenario;
 

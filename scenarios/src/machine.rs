@@ -1,14 +1,18 @@
 //! Facts about the machine and the build.
 
-use serde::Serialize;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// What produced a result.
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Provenance {
-    version: &'static str,
-    pub(crate) cpu: String,
-    pub(crate) profile: &'static str,
+    pub(crate) version: String,
+    cpu: String,
+    profile: String,
 }
 
 impl Provenance {
@@ -17,10 +21,16 @@ impl Provenance {
         let system = System::new_with_specifics(cpus);
         let brand = system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|b| !b.is_empty());
         Self {
-            version: env!("CARGO_PKG_VERSION"),
+            version: VERSION.to_owned(),
             cpu: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
-            profile: if cfg!(debug_assertions) { "debug" } else { "release" },
+            profile: if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned(),
         }
+    }
+}
+
+impl fmt::Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} in a {} build", self.cpu, self.profile)
     }
 }
 

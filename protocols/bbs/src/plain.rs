@@ -3,11 +3,11 @@
 use blstrs::Scalar;
 use ff::Field;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::{messages, wire};
+use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::uc::Endings;
-use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, messages};
 
 use crate::committee::Committee;
 use crate::issuance::{self, Done, Issuance, Signing};
@@ -52,6 +52,10 @@ impl Experiment for Run {
 
     fn memory(&self) -> u64 {
         self.0.memory()
+    }
+
+    fn report_memory(&self) -> u64 {
+        self.0.report_memory()
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

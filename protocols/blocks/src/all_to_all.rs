@@ -12,7 +12,7 @@ struct Payload {
     data: Bytes,
 }
 
-crate::messages!(Payload = "payload");
+uclab_runtime::messages!(Payload = "payload");
 
 /// The protocol `all-to-all`.
 pub struct AllToAll;

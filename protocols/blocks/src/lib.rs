@@ -15,13 +15,3 @@ mod relay;
 pub mod wire;
 pub mod zero;
 pub mod zk;
-
-/// Makes each type a message with the given name.
-#[macro_export]
-macro_rules! messages {
-    ($($type:ident $(<$parameter:ident: $bound:path>)? = $name:literal),+ $(,)?) => {$(
-        impl$(<$parameter: $bound>)? ::uclab_runtime::Message for $type$(<$parameter>)? {
-            const NAME: &'static str = $name;
-        }
-    )+};
-}

@@ -44,3 +44,13 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     let (value, used) = bincode::serde::borrow_decode_from_slice(bytes, config()).ok()?;
     (used == bytes.len()).then_some(value)
 }
+
+/// Makes each type a [`Message`] with the given name: `messages!(Vote = "vote")`.
+#[macro_export]
+macro_rules! messages {
+    ($($type:ident $(<$parameter:ident: $bound:path>)? = $name:literal),+ $(,)?) => {$(
+        impl$(<$parameter: $bound>)? $crate::Message for $type$(<$parameter>)? {
+            const NAME: &'static str = $name;
+        }
+    )+};
+}

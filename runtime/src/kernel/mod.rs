@@ -182,6 +182,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
                 world.bug("virtual time overflowed, after 584 years");
             }
             world.now.set(now);
+            self.kernel.recorder.take_if(|recorder| recorder.is_full());
             self.record(Recorder::next_event);
             if arrival == Some(now) {
                 if let Some(packet) = self.kernel.network.step().flatten() {

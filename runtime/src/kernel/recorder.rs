@@ -8,6 +8,9 @@ use uclab_netsim::Nanos;
 use crate::adversary::Packet;
 use crate::trace::{Slice, Trace, Transfer};
 
+/// A longer run gets no trace: one that is cut short would have wrong critical paths.
+const MAX_ENTRIES: usize = 500_000;
+
 /// A packet's place in the trace, counted from 1.
 pub(crate) type Record = Option<NonZeroU32>;
 
@@ -27,6 +30,10 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
+    pub(super) fn is_full(&self) -> bool {
+        self.trace.transfers.len().max(self.trace.slices.len()) > MAX_ENTRIES
+    }
+
     pub(super) fn next_event(&mut self) {
         self.delivered = None;
     }

@@ -30,7 +30,14 @@ pub trait Experiment: Send + Sync {
     fn parties(&self) -> Vec<PartyId>;
 
     /// Roughly the most memory that one run needs, in bytes.
-    fn memory(&self) -> u64;
+    fn memory(&self) -> u64 {
+        0
+    }
+
+    /// Roughly what a run's report takes, beyond that of a few phases. It stays until all runs end.
+    fn report_memory(&self) -> u64 {
+        0
+    }
 
     /// Warnings that go with its results, such as toy parameters.
     fn caveats(&self) -> Vec<String> {

@@ -1,11 +1,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A scenario's resolved keys, dotted: `params.t`, `realize.prep`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings(BTreeMap<String, Value>);
 
 impl Settings {
@@ -73,11 +73,11 @@ pub fn parse_duration(value: &Value) -> Option<Duration> {
     }
     let text = value.as_str()?.trim();
     let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-    let factor = match unit.trim_start() {
+    let factor = match &*unit.trim_start().to_lowercase() {
         "ns" => 1.0,
         "us" | "µs" | "μs" => 1e3,
-        "ms" => 1e6,
-        "s" => 1e9,
+        "ms" | "msec" => 1e6,
+        "s" | "sec" => 1e9,
         "min" => 6e10,
         _ => return None,
     };

@@ -104,5 +104,8 @@ fn a_skipped_check_lets_the_run_go_on_and_is_reported() {
         env.phase("p", &[A], async |ctx| ctx.check(&IS_EVEN, false, None));
     });
     let report = run.unwrap();
-    assert_eq!((report.outcome, report.ignored_failures), (Outcome::Success, vec!["is-even"]));
+    assert_eq!(
+        (report.outcome, report.ignored_failures),
+        (Outcome::Success, vec!["is-even".into()])
+    );
 }

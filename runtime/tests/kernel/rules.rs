@@ -63,7 +63,7 @@ fn a_crash_comes_before_the_send_and_lasts() {
 fn bytes_that_do_not_decode_name_their_sender() {
     let (_, report) = read_under(&[on_second_to_b(Action::Truncate)]);
     let abort = &report.aborts[0];
-    assert_eq!((abort.party, abort.check, abort.culprit), (B, "malformed-message", Some(A)));
+    assert_eq!((abort.party, &*abort.check, abort.culprit), (B, "malformed-message", Some(A)));
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn an_abort_reaches_those_who_wait_and_state_outlives_it() {
         assert!(again.complete() && again.iter().all(|(_, new)| !new));
     });
     let report = report.unwrap();
-    let aborts: Vec<_> = report.aborts.iter().map(|a| (a.party, a.check, a.culprit)).collect();
+    let aborts: Vec<_> = report.aborts.iter().map(|a| (a.party, &*a.check, a.culprit)).collect();
     assert_eq!(aborts, [(A, "is-even", Some(C)), (B, "peer-aborted", None)]);
     assert_eq!(
         Vec::from_iter(report.phases.iter().map(|p| p.outcome)),
@@ -155,7 +155,7 @@ fn a_stall_report_says_who_waits_for_what_and_where() {
     });
     let report = report.unwrap();
     let [waiting] = &report.waiting[..] else { panic!("{:?}", report.waiting) };
-    assert_eq!((report.outcome, waiting.party, waiting.message), (Outcome::Stalled, A, "note"));
+    assert_eq!((report.outcome, waiting.party, &*waiting.message), (Outcome::Stalled, A, "note"));
     assert_eq!((&waiting.from[..], &waiting.behind[..]), (&["box".to_owned()][..], &[C][..]));
     assert_eq!(waiting.at, format!("{}:{line}", file!()));
     assert_eq!((waiting.unread[0].from.as_str(), waiting.unread.len()), ("2", 1));

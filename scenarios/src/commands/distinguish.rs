@@ -9,7 +9,7 @@ use crate::distinguish::{Comparison, FALSE_ALARM_RATE, compare};
 use crate::error::Error;
 use crate::output::{format, json};
 use crate::runner::{Progress, plan_jobs};
-use crate::scenario::{Point, Purpose, VERDICTS};
+use crate::scenario::{Point, Purpose, VERDICTS, points};
 
 /// Below this, even a value that one world always shows and the other never may be no evidence.
 const FEW_TRIALS: usize = 12;
@@ -32,7 +32,7 @@ pub(crate) fn execute(
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
     let scenarios = args.files.load(Purpose::Distinguish, registry)?;
-    let points = Vec::from_iter(scenarios.iter().flat_map(|scenario| &scenario.points));
+    let points = points(&scenarios);
     let jobs = plan_jobs(&points, args.jobs)?;
     let progress = Progress::new(points.iter().map(|p| 2 * p.search.trials_per_world).sum());
     let compared = points.iter().map(|&point| Ok((point, compare(point, jobs, &progress)?)));
@@ -105,6 +105,6 @@ fn failures(point: &Point, found: &Comparison) -> Vec<String> {
         _ => None,
     };
     let surprise = surprise.map(|text| (&expect.place, text));
-    let all = surprise.into_iter().chain(point.threat.idle_parts(&found.real_runs));
+    let all = surprise.into_iter().chain(point.threat.idle_parts(found.real_runs.iter()));
     all.map(|(place, text)| point.blame(place, text)).collect()
 }

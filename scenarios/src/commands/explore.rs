@@ -10,7 +10,7 @@ use crate::explore::{Exploration, explore};
 use crate::machine;
 use crate::output::{format, json};
 use crate::runner::{Progress, plan_jobs};
-use crate::scenario::{Point, Purpose};
+use crate::scenario::{Point, Purpose, points};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,7 +30,7 @@ pub(crate) fn execute(
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
     let scenarios = args.files.load(Purpose::Run, registry)?;
-    let points = Vec::from_iter(scenarios.iter().flat_map(|scenario| &scenario.points));
+    let points = points(&scenarios);
     let jobs = plan_jobs(&points, args.jobs.or(NonZeroUsize::new(machine::cores())))?;
     let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
     let explored =

@@ -3,9 +3,9 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use uclab_runtime::registry::{Registry, Spec};
 
-use super::Verdict;
+use super::{Verdict, find_protocol};
 use crate::bundled;
-use crate::error::{BadInput, Error, suggest};
+use crate::error::Error;
 use crate::output::{format, json, new_table};
 use crate::scenario::{KEYS, PRESETS, REGIONS};
 
@@ -23,19 +23,17 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
-    let wanted = |spec: &&Spec| args.protocol.as_ref().is_none_or(|name| name == spec.name());
-    let specs: Vec<&Spec> = registry.specs().filter(wanted).collect();
-    if let Some(name) = args.protocol.as_ref().filter(|_| specs.is_empty()) {
-        let help = suggest(name, registry.specs().map(Spec::name));
-        return Err(BadInput::new(format!("there is no protocol `{name}`"), help).into());
-    }
+    let specs = match &args.protocol {
+        Some(name) => vec![find_protocol(name, registry)?],
+        None => registry.specs().collect(),
+    };
     if args.json {
         let named = |name: &str, summary: &str| json!({ "name": name, "summary": summary });
         let scenarios = scenarios().map(|[name, title]| json!({ "name": name, "title": title }));
         let document = json!({
             "format": json::FORMAT,
             "protocols": specs,
-            "keys": Value::from_iter(KEYS.iter().map(|(key, summary)| named(key, summary))),
+            "keys": Value::from_iter(KEYS.iter().map(|(key, _, summary)| named(key, summary))),
             "presets": Value::from_iter(PRESETS.iter().map(|p| named(p.name, &p.summary()))),
             "regions": Value::from_iter(REGIONS.iter().map(|r| named(r.name, r.city))),
             "scenarios": Value::from_iter(scenarios),

@@ -1,14 +1,21 @@
 //! One module per command.
 
 pub(crate) mod check;
+mod delivery;
 pub(crate) mod distinguish;
 pub(crate) mod explore;
 pub(crate) mod list;
+pub(crate) mod merge;
+pub(crate) mod new;
+pub(crate) mod replay;
+pub(crate) mod report;
 pub(crate) mod run;
+pub(crate) mod slurm;
 
-use uclab_runtime::registry::Registry;
+use delivery::Delivery;
+use uclab_runtime::registry::{Registry, Spec};
 
-use crate::error::BadInput;
+use crate::error::{BadInput, suggest};
 use crate::scenario::{Purpose, Scenario};
 
 /// How a command ended that ran to its end.
@@ -44,4 +51,11 @@ impl Files {
     ) -> Result<Vec<Scenario<'r>>, BadInput> {
         Scenario::load_all(&self.files, &self.assignments, purpose, registry)
     }
+}
+
+fn find_protocol<'r>(name: &str, registry: &'r Registry) -> Result<&'r Spec, BadInput> {
+    registry.specs().find(|spec| spec.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let help = suggest(name, registry.specs().map(Spec::name));
+        BadInput::new(format!("there is no protocol `{name}`"), help)
+    })
 }

@@ -55,9 +55,41 @@ impl<'a> Dice<'a> {
         Self { point, base, census }
     }
 
-    pub(super) fn throw(&self, seed: u64) -> Plan {
+    /// Every second trial changes one field alone, until each field has had its turn. Mixed with
+    /// other faults, such a change would mostly be cut short by an earlier abort.
+    pub(super) fn throw(&self, trial: usize, seed: u64) -> Plan {
+        let single = trial.is_multiple_of(2).then(|| self.single_changes().nth(trial / 2));
+        single.flatten().unwrap_or_else(|| self.random(seed)).with("seed", seed)
+    }
+
+    fn single_changes(&self) -> impl Iterator<Item = Plan> {
+        let own = &self.point.threat.corrupt;
+        let may_cheat = move |from: &PartyId| match own.is_empty() {
+            true => self.point.experiment.tolerates(&[*from]),
+            false => own.contains(from),
+        };
+        let messages = self.point.spec.messages().iter().rev().filter_map(move |message| {
+            let mut senders = self.census.get(message.name)?.iter().map(|sent| sent.from);
+            Some((message, senders.find(may_cheat)?))
+        });
+        messages.flat_map(move |(message, from)| {
+            message.fields.iter().filter_map(move |field| {
+                let rule = [
+                    ("message", message.name),
+                    ("action", "tamper"),
+                    ("field", &field.name),
+                    ("with", field.mutations.first()?.name()),
+                ];
+                let rules = vec![rule.map(|(key, value)| (key.into(), value.into())).into()];
+                let corrupt = if own.is_empty() { vec![from] } else { own.clone() };
+                Some(Plan { corrupt, rules, ..self.base.clone() })
+            })
+        })
+    }
+
+    fn random(&self, seed: u64) -> Plan {
         let rng = &mut Rng::seed_from_u64(seed);
-        let mut plan = self.base.clone().with("seed", seed);
+        let mut plan = self.base.clone();
         plan.corrupt = self.corrupt_set(rng);
         if rng.random_bool(0.3) {
             plan = plan.with("adversary.rushing", true);

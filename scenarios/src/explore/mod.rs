@@ -89,7 +89,7 @@ pub(crate) fn explore(
         let Ok(trials) = in_parallel(BATCH.min(adversaries - first), jobs, |index| {
             let plan = match first + index {
                 0 if has_own_adversary => own.clone(),
-                number => dice.throw(run_seed(point.seed, number as u64)),
+                number => dice.throw(number, run_seed(point.seed, number as u64)),
             };
             let trial = run(&plan.resolve(registry).expect("the dice make valid scenarios"), false);
             progress.count();

@@ -7,8 +7,18 @@ fn scaled(amount: u64, step: f64, units: &[&str]) -> String {
     while value >= step && unit + 1 < units.len() {
         (value, unit) = (value / step, unit + 1);
     }
-    let decimals = if unit == 0 { 0 } else { 3 - (value.log10() as usize).min(3) };
-    format!("{value:.decimals$} {}", units[unit])
+    format!("{} {}", significant(value, unit > 0), units[unit])
+}
+
+/// A whole number unless it `has_fraction`.
+pub(crate) fn significant(value: f64, has_fraction: bool) -> String {
+    let decimals = (3.0 - value.log10().floor()).clamp(0.0, 12.0) as usize;
+    format!("{value:.0$}", if has_fraction && value > 0.0 { decimals } else { 0 })
+}
+
+/// Without trailing zeros.
+pub(crate) fn number(value: f64) -> String {
+    format!("{value:.9}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
 pub(crate) fn time(nanoseconds: u64) -> String {

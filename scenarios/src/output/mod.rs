@@ -1,11 +1,18 @@
 //! Results, for people and for programs.
 
+pub(crate) mod chrome;
+pub(crate) mod csv;
 pub(crate) mod format;
+pub(crate) mod grid;
 pub(crate) mod json;
-mod notes;
-pub(crate) mod table;
+pub(crate) mod notes;
+pub(crate) mod summary;
+
+use std::io::{self, Write};
 
 use comfy_table::{ContentArrangement, Table, presets};
+
+use crate::results::Results;
 
 /// A table that is Markdown too. On a terminal, long cells wrap.
 pub(crate) fn new_table<S: ToString>(header: impl IntoIterator<Item = S>) -> Table {
@@ -13,4 +20,28 @@ pub(crate) fn new_table<S: ToString>(header: impl IntoIterator<Item = S>) -> Tab
     table.load_style(presets::ASCII_MARKDOWN).set_content_arrangement(ContentArrangement::Dynamic);
     table.set_header(header.into_iter().map(|title| title.to_string()).collect::<Vec<_>>());
     table
+}
+
+/// Prints results as JSON or as tables.
+pub(crate) fn print(results: &Results, as_json: bool, out: &mut dyn Write) -> io::Result<()> {
+    if as_json {
+        return json::write(results, out);
+    }
+    for points in results.by_file() {
+        match points[0].text("title") {
+            Some(title) => writeln!(out, "{title} ({})\n", points[0].file)?,
+            None => writeln!(out, "{}\n", points[0].file)?,
+        }
+        summary::tables(points).iter().try_for_each(|grid| writeln!(out, "{}\n", grid.text()))?;
+        for group in notes::grouped(points, &results.provenance) {
+            let indent = if group.about.is_some() { "  " } else { "" };
+            group.about.iter().try_for_each(|about| writeln!(out, "With {about}:"))?;
+            group.notes.iter().try_for_each(|note| writeln!(out, "{indent}{note}"))?;
+        }
+        writeln!(out)?;
+    }
+    match results.shard {
+        Some(shard) => writeln!(out, "This is shard {shard} alone; `uclab merge` joins them."),
+        None => Ok(()),
+    }
 }

@@ -1,63 +1,79 @@
 //! What a reader must know beside the figures: what was ideal, caveats, aborts and stalls.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use uclab_runtime::sim::{RunReport, Waiting};
 
 use super::format;
 use crate::machine::Provenance;
-use crate::runner::PointResult;
+use crate::results::PointResult;
 
 /// Different notes per point beyond this are left to the JSON.
 const MOST_NOTES: usize = 20;
 
-pub(super) fn write(results: &[PointResult], out: &mut dyn Write) -> io::Result<()> {
-    let provenance = Provenance::here();
-    let notes: Vec<Vec<String>> = results.iter().map(|result| notes(result, &provenance)).collect();
-    let common = |note: &&String| notes.iter().all(|all| all.contains(note));
-    for note in notes.iter().take(1).flatten().filter(common) {
-        writeln!(out, "{note}")?;
-    }
-    // Points with the same notes, as in a sweep, share them.
-    let mut groups: Vec<(Vec<&String>, Vec<&str>)> = Vec::new();
-    for (result, all) in results.iter().zip(&notes) {
-        let own = Vec::from_iter(all.iter().filter(|note| !common(note)));
+pub(crate) struct Group {
+    /// The points that the notes are about, unless it is all.
+    pub(crate) about: Option<String>,
+    pub(crate) notes: Vec<String>,
+}
+
+/// The conditions and the events of `points`.
+pub(crate) fn grouped(points: &[PointResult], provenance: &Provenance) -> Vec<Group> {
+    group(&Vec::from_iter(points), |point| [conditions(point, provenance), events(point)].concat())
+}
+
+/// Points with the same notes, as in a sweep, share them.
+pub(crate) fn group(
+    points: &[&PointResult],
+    notes: impl Fn(&PointResult) -> Vec<String>,
+) -> Vec<Group> {
+    let notes = Vec::from_iter(points.iter().map(|point| notes(point)));
+    let mut common = notes.first().cloned().unwrap_or_default();
+    common.retain(|note| notes.iter().all(|all| all.contains(note)));
+    let mut groups: Vec<(Vec<String>, Vec<&str>)> = Vec::new();
+    for (point, mut own) in points.iter().zip(notes) {
+        own.retain(|note| !common.contains(note));
         match groups.iter_mut().find(|(known, _)| *known == own) {
-            Some((_, labels)) => labels.push(&result.point.label),
-            None => groups.push((own, vec![&result.point.label])),
+            Some((_, labels)) => labels.push(&point.label),
+            None => groups.push((own, vec![&point.label])),
         }
     }
-    for (own, labels) in groups.iter().filter(|(own, _)| !own.is_empty()) {
-        writeln!(out, "With {}:", describe(labels, results))?;
-        own.iter().try_for_each(|note| writeln!(out, "  {note}"))?;
-    }
-    writeln!(out)
+    let groups = groups
+        .into_iter()
+        .map(|(notes, labels)| Group { about: Some(describe(&labels, points)), notes });
+    let all = std::iter::once(Group { about: None, notes: common }).chain(groups);
+    all.filter(|group| !group.notes.is_empty()).collect()
 }
 
 /// The words that `labels` share if those single them out, and otherwise all of them.
-fn describe(labels: &[&str], results: &[PointResult]) -> String {
+fn describe(labels: &[&str], points: &[&PointResult]) -> String {
     let has = |label: &str, word: &str| label.split(' ').any(|own| own == word);
     let shared =
         Vec::from_iter(labels[0].split(' ').filter(|word| labels.iter().all(|l| has(l, word))));
-    let matching = results.iter().filter(|r| shared.iter().all(|word| has(&r.point.label, word)));
+    let matching = points.iter().filter(|point| shared.iter().all(|word| has(&point.label, word)));
     if matching.count() == labels.len() { shared.join(" ") } else { labels.join("; ") }
 }
 
-fn notes(result: &PointResult, provenance: &Provenance) -> Vec<String> {
-    let (point, ideal) = (result.point, result.ideal());
-    let mut notes = vec![if point.measured {
-        let Provenance { cpu, profile, .. } = provenance;
-        format!("Computation is measured, on {cpu} in a {profile} build. Figures are medians.")
+/// What no figure may go without.
+pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<String> {
+    let mut notes = vec![if point.is_measured() {
+        format!("Computation is measured, on {provenance}. Figures are medians.")
     } else {
         "Computation is free: times are the network's alone.".to_owned()
     }];
-    if !ideal.is_empty() {
-        notes.push(format!("Ideal, and so free of time and traffic: {}.", ideal.join(", ")));
+    if !point.ideal.is_empty() {
+        notes.push(format!(
+            "Ideal, and so free of time and traffic: {}.",
+            format::list(&point.ideal)
+        ));
     }
     notes.extend(point.caveats.iter().map(|caveat| format!("Caveat: {caveat}.")));
+    notes
+}
+
+fn events(point: &PointResult) -> Vec<String> {
     let mut events = Vec::new();
-    for event in result.runs.iter().flat_map(run_events) {
+    for event in point.runs.iter().flat_map(run_events) {
         if events.len() == MOST_NOTES {
             events.push("There is more in the output of --json.".to_owned());
             break;
@@ -66,11 +82,10 @@ fn notes(result: &PointResult, provenance: &Provenance) -> Vec<String> {
             events.push(event);
         }
     }
-    notes.append(&mut events);
-    if point.expect.is_given() && result.failures.is_empty() {
-        notes.push("The expectations hold.".to_owned());
+    if point.has_expectations() && point.failures.is_empty() {
+        events.push("The expectations hold.".to_owned());
     }
-    notes
+    events
 }
 
 fn run_events(run: &RunReport) -> Vec<String> {

@@ -1,78 +1,42 @@
 //! Runs points, and judges their runs.
 
+mod batch;
 mod progress;
+mod shard;
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+pub(crate) use batch::{Batch, Record, Records};
 pub(crate) use progress::Progress;
-use uclab_runtime::sim::{Outcome, RunReport};
+pub(crate) use shard::{MAX_SHARDS, Shard};
 
 use crate::error::Error;
+use crate::machine;
 use crate::output::format;
 use crate::scenario::Point;
-use crate::{machine, scenario};
 
-/// A point with all of its runs.
-pub(crate) struct PointResult<'a> {
-    pub(crate) point: &'a Point<'a>,
-    pub(crate) runs: Vec<RunReport>,
-    /// The expectations that did not hold.
-    pub(crate) failures: Vec<String>,
-}
-
-impl PointResult<'_> {
-    /// The functionalities that were ideal.
-    pub(crate) fn ideal(&self) -> Vec<&str> {
-        let all: BTreeSet<_> =
-            self.runs.iter().flat_map(|run| &run.ideal).map(String::as_str).collect();
-        all.into_iter().collect()
-    }
-}
-
-pub(crate) fn run_all<'a>(
-    points: &[&'a Point<'a>],
-    jobs: Option<NonZeroUsize>,
-    strict: bool,
-) -> Result<Vec<PointResult<'a>>, Error> {
-    let jobs = plan_jobs(points, jobs)?;
-    let runs: Vec<(&Point, u64)> =
-        points.iter().flat_map(|&point| (0..point.runs).map(move |run| (point, run))).collect();
-    let progress = Progress::new(runs.len());
-    let reports = in_parallel(runs.len(), jobs, |index| {
-        let (point, run) = runs[index];
-        let simulation = point.simulation(scenario::run_seed(point.seed, run));
-        simulation.observer(progress.follow(&point.label)).run(|env| point.experiment.run(env))
-    })?;
-    let mut reports = reports.into_iter();
-    let results = points.iter().map(|&point| {
-        let runs: Vec<RunReport> = reports.by_ref().take(point.runs as usize).collect();
-        let mut failures = point.failures(&runs);
-        let unsuccessful = runs.iter().filter(|run| run.outcome != Outcome::Success).count();
-        if strict && unsuccessful > 0 {
-            let runs = format::count(unsuccessful, "run");
-            failures
-                .push(point.blame(&point.place, format!("--strict, and {runs} did not succeed")));
-        }
-        PointResult { point, runs, failures }
-    });
-    Ok(results.collect())
+/// Roughly what the largest run and the results of all take up together.
+pub(crate) fn memory(points: &[&Point]) -> u64 {
+    let results = points.iter().map(|point| point.results_memory());
+    results
+        .fold(points.iter().map(|point| point.run_memory()).max().unwrap_or(0), u64::saturating_add)
 }
 
 /// Refuses what cannot fit in memory, and runs no more at once than can.
 pub(crate) fn plan_jobs(points: &[&Point], asked: Option<NonZeroUsize>) -> Result<usize, Error> {
-    let available = machine::memory();
+    let (needed, available) = (memory(points), machine::memory());
     let Some(largest) = points.iter().max_by_key(|point| point.memory()) else { return Ok(1) };
-    if largest.memory() > available {
-        let [needed, available] = [largest.memory(), available].map(format::memory);
+    if needed > available {
+        let [needed, available] = [needed, available].map(format::memory);
         let cause = format!("this needs about {needed} of memory, and the machine has {available}");
         let help = "use fewer parties or runs or smaller sizes, or make a functionality ideal";
         return Err(largest.place.error(cause, help).at_point(&largest.label).into());
     }
     // Runs side by side disturb each other's measurements.
     let default = if points.iter().any(|point| point.measured) { 1 } else { machine::cores() };
-    let fitting = usize::try_from(available / largest.memory()).unwrap_or(usize::MAX);
+    let per_job = points.iter().map(|point| point.run_memory()).max().unwrap_or(1);
+    let fitting = usize::try_from(1 + (available - needed) / per_job).unwrap_or(usize::MAX);
     Ok(asked.map_or(default, usize::from).min(fitting))
 }
 

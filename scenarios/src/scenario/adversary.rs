@@ -6,12 +6,12 @@ use uclab_runtime::codec::Mutation;
 use uclab_runtime::registry::{Attack, Field, Spec};
 use uclab_runtime::sim::RunReport;
 
-use super::keys::{Keys, choice, flag, integer, list, named, party};
+use super::keys::{Keys, choice, flag, integer, is_word, list, named, party};
 use super::units;
 use crate::error::{BadInput, Place};
 use crate::output::format;
 
-const ACTIONS: &[&str] = &[
+pub(super) const ACTIONS: &[&str] = &[
     "drop",
     "delay",
     "duplicate",
@@ -72,16 +72,19 @@ impl Threat {
     }
 
     /// What the scenario asked for that made no difference in any run.
-    pub(crate) fn idle_parts(&self, runs: &[RunReport]) -> Vec<(&Place, String)> {
+    pub(crate) fn idle_parts<'a>(
+        &self,
+        runs: impl Iterator<Item = &'a RunReport> + Clone,
+    ) -> Vec<(&Place, String)> {
         let mut idle = Vec::new();
         for (index, place) in self.rule_places.iter().enumerate() {
-            if runs.iter().all(|run| run.rule_firings[index] == 0) {
+            if runs.clone().all(|run| run.rule_firings[index] == 0) {
                 let why = "it selected no message, or changed none";
                 idle.push((place, format!("rule {} never fired: {why}", index + 1)));
             }
         }
         for check in &self.skipped {
-            if runs.iter().all(|run| !run.ignored_failures.contains(check)) {
+            if runs.clone().all(|run| !run.ignored_failures.contains(check)) {
                 idle.push((&self.skip_place, format!("the skipped check {check} never failed")));
             }
         }
@@ -90,7 +93,7 @@ impl Threat {
 }
 
 fn skippable(spec: &Spec, name: &serde_json::Value) -> Result<String, String> {
-    if spec.checks().iter().any(|check| *name == check.name && !check.skippable) {
+    if spec.checks().iter().any(|check| is_word(name, check.name) && !check.skippable) {
         return Err(format!(
             "{name} yields a value that later code needs, so it cannot be skipped"
         ));

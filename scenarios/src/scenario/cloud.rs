@@ -3,6 +3,8 @@
 //! Traffic takes the shortest path over great circles within a continent and over a few cables
 //! between continents. The constants are fitted to pings from 2019; see docs/model.md.
 
+use std::sync::LazyLock;
+
 use super::matrix::Matrix;
 
 const WITHIN_REGION_US: u64 = 280;
@@ -75,7 +77,9 @@ fn direct_km(a: &Region, b: &Region) -> f64 {
     2.0 * EARTH_RADIUS_KM * chord.sqrt().asin()
 }
 
-pub(super) fn matrix() -> Matrix {
+pub(super) static MATRIX: LazyLock<Matrix> = LazyLock::new(matrix);
+
+fn matrix() -> Matrix {
     let row = |a| Vec::from_iter(REGIONS.iter().map(|b| direct_km(a, b)));
     let mut km = Vec::from_iter(REGIONS.iter().map(row));
     let pairs = || (0..REGIONS.len()).flat_map(|a| (0..REGIONS.len()).map(move |b| (a, b)));

@@ -1,12 +1,12 @@
 //! TOML as dotted keys, each of which remembers where it was written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::keys::{LISTS, SECTIONS};
+use super::known::{LISTS, SECTIONS};
 use super::sweep::Axis;
 use crate::error::{BadInput, Place};
 
@@ -41,15 +41,20 @@ pub(super) struct Document {
     pub(super) cases: Vec<(String, Document)>,
 }
 
-/// A table's entries in file order.
+/// A table's entries in file order, with their keys in lower case.
 pub(super) fn in_order<'t, 'a>(
     table: &'t DeTable<'a>,
     source: &Place,
-) -> Vec<(&'t str, Place, &'t Node<'a>)> {
-    let entries = table.iter().map(|(key, node)| (&**key.get_ref(), source.at(key.span()), node));
+) -> Vec<(String, Place, &'t Node<'a>)> {
+    let entries =
+        table.iter().map(|(key, node)| (key.get_ref().to_lowercase(), source.at(key.span()), node));
     let mut entries: Vec<_> = entries.collect();
     entries.sort_by_key(|(_, place, _)| place.span.start);
     entries
+}
+
+pub(super) fn field<'t, 'a>(table: &'t DeTable<'a>, name: &str) -> Option<&'t Node<'a>> {
+    table.iter().find(|(key, _)| key.get_ref().eq_ignore_ascii_case(name)).map(|(_, node)| node)
 }
 
 impl Document {
@@ -59,7 +64,7 @@ impl Document {
             source.at(error.span().unwrap_or_default()).error(error.message(), help)
         })?;
         // First, since a later format may have keys that this version does not know.
-        if let Some(node) = table.get_ref().get("format")
+        if let Some(node) = field(table.get_ref(), "format")
             && plain_value(node, source)? != FORMAT
         {
             let cause = format!("this version of uclab reads format {FORMAT} alone");
@@ -89,23 +94,27 @@ impl Document {
     fn read(table: &DeTable, source: &Place, is_case: bool) -> Result<Self, BadInput> {
         let mut document = Self::default();
         for (key, key_place, node) in in_order(table, source) {
-            match key {
+            match key.as_str() {
                 "name" if is_case => {}
-                "case" if !is_case => document.cases = Self::read_cases(node, &key_place)?,
-                "sweep" => document.axes = Axis::read_all(node, &key_place)?,
-                _ => document.layer.add(key, &key_place, node)?,
+                "case" if !is_case && document.cases.is_empty() => {
+                    document.cases = Self::read_cases(node, &key_place)?
+                }
+                "sweep" if document.axes.is_empty() => {
+                    document.axes = Axis::read_all(node, &key_place)?
+                }
+                _ => document.layer.add(&key, &key_place, node)?,
             }
         }
         Ok(document)
     }
 
     fn read_cases(node: &Node, place: &Place) -> Result<Vec<(String, Self)>, BadInput> {
-        let mut cases: Vec<(String, Self)> = Vec::new();
+        let (mut cases, mut names) = (Vec::new(), BTreeSet::new());
         for (table, place) in tables("case", node, place)? {
-            let name = table.get("name").and_then(|name| name.get_ref().as_str());
+            let name = field(table, "name").and_then(|name| name.get_ref().as_str());
             let name =
                 name.ok_or_else(|| place.error("a case has no name", r#"add name = "...""#))?;
-            if cases.iter().any(|(known, _)| known == name) {
+            if !names.insert(name) {
                 return Err(place.error(format!("two cases are called `{name}`"), "rename one"));
             }
             cases.push((name.to_owned(), Self::read(table, &place, true)?));
@@ -176,6 +185,25 @@ impl Layer {
             }
             None => Ok(()),
         }
+    }
+
+    /// Roughly the bytes that a copy takes.
+    pub(super) fn size(&self) -> usize {
+        fn size(value: &Value) -> usize {
+            size_of::<Value>()
+                + match value {
+                    Value::String(text) => text.len(),
+                    Value::Array(items) => items.iter().map(size).sum(),
+                    Value::Object(table) => {
+                        table.iter().map(|(key, item)| key.len() + size(item)).sum()
+                    }
+                    _ => 0,
+                }
+        }
+        self.entries
+            .iter()
+            .map(|(key, entry)| size_of::<Entry>() + key.len() + size(&entry.value))
+            .sum()
     }
 
     /// Puts `upper` on top.

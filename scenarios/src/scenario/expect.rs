@@ -5,9 +5,8 @@ use uclab_runtime::PartyId;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::{AbortReport, Outcome, RunReport};
 
-use super::keys::{Keys, choice, list, named, party, text};
+use super::keys::{Keys, choice, is_word, list, named, party, text};
 use crate::error::{BadInput, Place};
-use crate::output::format;
 
 pub(crate) const VERDICTS: [&str; 2] = ["not-distinguished", "distinguished"];
 
@@ -35,7 +34,7 @@ impl Expect {
             outcome: keys.read("expect.outcome", named(Outcome::ALL, |outcome| outcome.name()))?,
             check: keys.read("expect.check", choice(&checks))?,
             party: keys.read("expect.party", party(parties))?,
-            culprit: keys.read("expect.culprit", |value| match *value == "none" {
+            culprit: keys.read("expect.culprit", |value| match is_word(value, "none") {
                 true => Ok(None),
                 false => party(parties)(value).map(Some).map_err(|help| help + r#"; or "none""#),
             })?,
@@ -45,13 +44,6 @@ impl Expect {
             by: keys.read("expect.by", text)?,
             place: keys.place("expect.outcome"),
         })
-    }
-
-    pub(crate) fn is_given(&self) -> bool {
-        self.outcome.is_some()
-            || self.asks_for_abort()
-            || self.adversary_won.is_some()
-            || self.damage.is_some()
     }
 
     fn asks_for_abort(&self) -> bool {
@@ -86,7 +78,8 @@ impl Expect {
         };
         let aborts = run.aborts.iter().take(5);
         let aborts = aborts.map(|a| describe(Some(&a.check), Some(a.party), Some(a.culprit)));
-        Some(format!("expected {expected}, but got {}{}", run.outcome.name(), format::list(aborts)))
+        let aborts = Vec::from_iter(aborts).join(",");
+        Some(format!("expected {expected}, but got {}{aborts}", run.outcome.name()))
     }
 }
 

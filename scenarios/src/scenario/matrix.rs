@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_netsim::Nanos;
 
+use super::sheet::{Row, Sheet};
 use crate::error::{BadInput, Place};
 
-/// As for any time in a scenario.
-const MAX_NANOSECONDS: f64 = 1e15;
-const LONG_COLUMNS: [&str; 3] = ["src", "dst", "rtt_ms"];
 const FORMS: &str =
     "a matrix is square, with site names on both edges, or has the header src,dst,rtt_ms";
 
@@ -19,15 +17,47 @@ pub(super) struct Matrix {
     round_trips: BTreeMap<(String, String), Nanos>,
 }
 
-struct Row {
-    cells: Vec<String>,
-    place: Place,
+/// The columns of a long matrix, if `row` is its header. Punctuation does not count: `RTT (ms)`.
+fn long_columns(row: &Row) -> Option<[usize; 3]> {
+    let letters = |cell: &String| cell.replace(|c: char| !c.is_alphanumeric(), "");
+    let column = |name| row.cells.iter().position(|cell| letters(cell) == name);
+    Some([column("src")?, column("dst")?, column("rttms")?])
 }
 
-impl Row {
-    fn cell(&self, index: usize) -> &str {
-        self.cells.get(index).map_or("", String::as_str)
+/// The header's position below any titles: it names the long form's columns, or a later row.
+fn find_header(rows: &[Row]) -> Option<usize> {
+    let first_cells = BTreeSet::from_iter(rows.iter().skip(1).map(|row| row.cell(0)));
+    let names_rows =
+        |row: &Row| row.cells.iter().skip(1).any(|c| !c.is_empty() && first_cells.contains(&**c));
+    let square =
+        || rows.iter().position(names_rows).or(rows.iter().position(|row| row.cells.len() > 1));
+    rows.iter().position(|row| long_columns(row).is_some()).or_else(square)
+}
+
+/// Refuses a square matrix that could be read in another way than it was meant.
+fn refuse_ambiguous(header: &Row, rows: &[Row]) -> Result<(), BadInput> {
+    let mut words = header.cell(0).split(|c: char| !c.is_alphabetic());
+    if let Some(unit) =
+        words.find(|word| ["ns", "us", "µs", "μs", "s", "sec", "seconds"].contains(word))
+    {
+        let cause = format!("the header says `{unit}`, but a matrix is in milliseconds");
+        return Err(header
+            .place
+            .error(cause, "convert it, or write the unit in every cell and not in the header"));
     }
+    let shrinks = rows.len() > 1
+        && rows.windows(2).all(|pair| pair[0].cells.len() == pair[1].cells.len() + 1);
+    if shrinks
+        && rows.iter().all(|row| !row.cell(1).is_empty() || row.cells.len() == 1)
+        && rows[rows.len() - 1].cells.len() <= 2
+    {
+        let help = "begin each row of an upper triangle with empty cells, so that its values are under their sites";
+        return Err(rows[1].place.error(
+            "each row is one cell shorter than the last, so its columns are unclear",
+            help,
+        ));
+    }
+    Ok(())
 }
 
 impl Matrix {
@@ -36,32 +66,28 @@ impl Matrix {
     }
 
     pub(super) fn parse(file: &Place) -> Result<Self, BadInput> {
-        let count = |delimiter: &u8| {
-            file.text().lines().filter(|l| l.contains(char::from(*delimiter))).count()
-        };
-        // The last wins a tie: commas beside semicolons are decimal commas.
-        let delimiter = b",|\t;".iter().copied().max_by_key(count).unwrap_or(b',');
-        let rows = read_rows(file, delimiter)?;
-        // Titles above the header have a single cell.
-        let mut rows = rows.iter().skip_while(|row| row.cells.len() < 2);
-        let header = rows.next().ok_or_else(|| file.error("the matrix has no header", FORMS))?;
-        let column =
-            |name: &str| header.cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-
+        let sheet = Sheet::read(file)?;
+        let position = find_header(&sheet.rows)
+            .ok_or_else(|| file.error("the matrix has no header", FORMS))?;
+        let (header, rows) = (&sheet.rows[position], &sheet.rows[position + 1..]);
+        let long = long_columns(header);
+        if long.is_none() {
+            refuse_ambiguous(header, rows)?;
+        }
         let mut matrix = Self::new(file.source.name());
-        for row in rows {
+        for row in rows.iter().filter(|row| row.cells != header.cells) {
             if row.cells.len() > header.cells.len() {
                 let help = "write numbers with a decimal point, and give every column a name";
                 return Err(row.place.error("this row has more cells than the header", help));
             }
-            let mut add =
-                |from, to, cell| matrix.add_cell(from, to, cell, delimiter == b';', &row.place);
-            if let [Some(from), Some(to), Some(rtt)] = LONG_COLUMNS.map(column) {
-                add(row.cell(from), row.cell(to), row.cell(rtt))?;
-            } else {
-                let mut columns = 1..header.cells.len();
-                columns
-                    .try_for_each(|index| add(row.cell(0), header.cell(index), row.cell(index)))?;
+            let mut add = |from, to, cell| match sheet.time(cell, &row.place)? {
+                Some(time) => matrix.add(from, to, time, &row.place),
+                None => Ok(()),
+            };
+            match long {
+                Some([from, to, rtt]) => add(row.cell(from), row.cell(to), row.cell(rtt))?,
+                None => (1..row.cells.len())
+                    .try_for_each(|k| add(row.cell(0), header.cell(k), row.cell(k)))?,
             }
         }
         if matrix.round_trips.is_empty() {
@@ -70,29 +96,12 @@ impl Matrix {
         Ok(matrix)
     }
 
-    fn add_cell(
-        &mut self,
-        from: &str,
-        to: &str,
-        cell: &str,
-        decimal_comma: bool,
-        place: &Place,
-    ) -> Result<(), BadInput> {
-        if ["", "-", "na", "n/a"].contains(&cell.to_lowercase().as_str()) {
-            return Ok(());
-        }
-        let number = if decimal_comma { cell.replace(',', ".") } else { cell.to_owned() };
-        let nanoseconds = number.parse().ok().map(|milliseconds: f64| (milliseconds * 1e6).round());
-        let Some(nanoseconds) = nanoseconds.filter(|ns| (0.0..=MAX_NANOSECONDS).contains(ns))
-        else {
-            let help = format!("write a plain number with a decimal point, such as 67.3; {FORMS}");
-            return Err(place.error(format!("`{cell}` is not a time in milliseconds"), help));
-        };
+    fn add(&mut self, from: &str, to: &str, time: Nanos, place: &Place) -> Result<(), BadInput> {
         if from.is_empty() || to.is_empty() {
-            return Err(place.error(format!("the time {cell} has no site's name"), FORMS));
+            return Err(place.error("a time in this row has no site's name", FORMS));
         }
-        match self.insert(from, to, nanoseconds as Nanos) {
-            Some(earlier) if earlier != nanoseconds as Nanos => {
+        match self.insert(from, to, time) {
+            Some(earlier) if earlier != time => {
                 let cause = format!("`{from}` to `{to}` already has another round trip");
                 Err(place.error(cause, "give each direction once"))
             }
@@ -119,24 +128,4 @@ impl Matrix {
         let entry = |a: &str, b: &str| self.round_trips.get(&(a.to_owned(), b.to_owned())).copied();
         entry(from, to).or_else(|| entry(to, from))
     }
-}
-
-/// The rows that are neither blank nor comments, without their trailing empty cells.
-fn read_rows(file: &Place, delimiter: u8) -> Result<Vec<Row>, BadInput> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let mut rows = Vec::new();
-    for record in builder.from_reader(file.text().as_bytes()).records() {
-        let record = record.map_err(|error| file.error(error, FORMS))?;
-        let rest = &file.text()[record.position().map_or(0, |at| at.byte() as usize)..];
-        let rest = rest.trim_start_matches(['\r', '\n']);
-        let start = file.text().len() - rest.len();
-        let place = file.at(start..start + rest.find(['\r', '\n']).unwrap_or(rest.len()));
-        let mut cells: Vec<String> = record.iter().map(str::to_owned).collect();
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if cells.first().is_some_and(|first| !first.starts_with('#')) {
-            rows.push(Row { cells, place });
-        }
-    }
-    Ok(rows)
 }

@@ -5,11 +5,14 @@ mod cloud;
 mod document;
 mod expect;
 mod keys;
+mod known;
 mod matrix;
 mod network;
 mod point;
 mod presets;
+mod schema;
 mod search;
+mod sheet;
 mod source;
 mod sweep;
 mod units;
@@ -18,13 +21,16 @@ mod write;
 pub(crate) use cloud::REGIONS;
 use document::Document;
 pub(crate) use expect::VERDICTS;
-pub(crate) use keys::KEYS;
+pub(crate) use known::KEYS;
 pub(crate) use point::Point;
 pub(crate) use presets::PRESETS;
+pub(crate) use schema::schema;
 pub(crate) use search::Search;
+pub(crate) use source::Input;
 use source::Source;
 use uclab_runtime::registry::Registry;
-pub(crate) use write::to_toml;
+pub(crate) use units::{bandwidth, window};
+pub(crate) use write::{literal, resolved_files, to_toml};
 
 use crate::error::BadInput;
 
@@ -39,7 +45,7 @@ pub(crate) enum Purpose {
 /// A validated file.
 pub(crate) struct Scenario<'r> {
     pub(crate) file: String,
-    pub(crate) title: Option<String>,
+    pub(crate) input: Input,
     pub(crate) points: Vec<Point<'r>>,
 }
 
@@ -64,7 +70,20 @@ impl<'r> Scenario<'r> {
         text: String,
         registry: &'r Registry,
     ) -> Result<Self, BadInput> {
-        Self::load(&Source::of_text(name, text), &[], Purpose::Run, registry)
+        Self::reload(
+            &Input { name: name.to_owned(), text, matrices: Default::default() },
+            &[],
+            registry,
+        )
+    }
+
+    /// Loads a scenario as it was when it ran.
+    pub(crate) fn reload(
+        input: &Input,
+        overrides: &[String],
+        registry: &'r Registry,
+    ) -> Result<Self, BadInput> {
+        Self::load(&Source::stored(input), overrides, Purpose::Run, registry)
     }
 
     fn load(
@@ -77,18 +96,18 @@ impl<'r> Scenario<'r> {
         let overrides: Vec<Document> =
             overrides.iter().map(|text| Document::assignment(text)).collect::<Result<_, _>>()?;
         let drafts = sweep::expand(&document, &overrides, &source.start)?;
-        keys::refuse_unknown(&drafts, &source.start, registry)?;
-        let title = document.layer.entries.get("title").and_then(|title| title.value.as_str());
+        known::refuse_unknown(&drafts, &source.start, registry)?;
         let points = drafts.into_iter().map(|draft| {
             let label = draft.label.clone();
             Point::resolve(draft, source, purpose, registry).map_err(|error| error.at_point(&label))
         });
-        Ok(Self {
-            file: source.name.clone(),
-            title: title.map(str::to_owned),
-            points: points.collect::<Result<_, _>>()?,
-        })
+        let points = points.collect::<Result<_, _>>()?;
+        Ok(Self { file: source.name.clone(), input: source.input(), points })
     }
+}
+
+pub(crate) fn points<'s, 'r>(scenarios: &'s [Scenario<'r>]) -> Vec<&'s Point<'r>> {
+    scenarios.iter().flat_map(|scenario| &scenario.points).collect()
 }
 
 /// The seed of run number `run`, counted from 0. It is below 2^53, so that any JSON reader keeps it.

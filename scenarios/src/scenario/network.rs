@@ -10,6 +10,7 @@ use super::source::Source;
 use super::{cloud, units};
 use crate::error::{BadInput, suggest};
 
+pub(super) const MODELS: &[&str] = &["flow"];
 const RTT: &str = "network.rtt";
 const MATRIX: &str = "network.matrix";
 const PRESET: &str = "network.preset";
@@ -22,7 +23,7 @@ pub(super) fn resolve(
     parties: &[PartyId],
     caveats: &mut Vec<String>,
 ) -> Result<(Topology, Links), BadInput> {
-    keys.read_or("network.model", "flow", choice(&["flow"]))?;
+    keys.read_or("network.model", "flow", choice(MODELS))?;
     let preset = keys.read_or(PRESET, PRESETS[0].name, named(PRESETS, |preset| preset.name))?;
     let links = Links::default()
         .with_bandwidth(keys.read_or("network.bandwidth", preset.bandwidth, units::bandwidth)?)
@@ -49,17 +50,14 @@ fn topology(
     }
     if matrix > rtt {
         let path = keys.need(MATRIX, text, "")?;
-        let file = source.neighbour(&path).map_err(|error| {
-            let help = "the path is relative to the scenario file";
-            keys.error(MATRIX, format!("cannot read {path}: {error}"), help)
-        })?;
-        return place(keys, parties, &Matrix::parse(&file)?);
+        let matrix = source.matrix(&path, &keys.place(MATRIX))?;
+        return place(keys, parties, &matrix);
     }
     let round_trip = match preset.distances {
         Distances::Uniform(round_trip) => round_trip,
         Distances::Cloud { servers, client } if rtt.is_none() => {
             keys.default(SERVERS, servers).default(CLIENT, client);
-            return place(keys, parties, &cloud::matrix());
+            return place(keys, parties, &cloud::MATRIX);
         }
         Distances::Cloud { .. } => "",
     };
@@ -76,14 +74,18 @@ fn topology(
     Ok(Topology::uniform(parties.len(), keys.read_or(RTT, round_trip, units::duration)?))
 }
 
+fn site(value: &serde_json::Value) -> Result<String, String> {
+    text(value).map(|name| name.trim().to_lowercase())
+}
+
 fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topology, BadInput> {
     let example = matrix.sites().next().unwrap_or_default();
-    let servers = keys.need(SERVERS, list(text), format!("add servers = [{example:?}, ...]"))?;
+    let servers = keys.need(SERVERS, list(site), format!("add servers = [{example:?}, ...]"))?;
     if servers.is_empty() {
         return Err(keys.error(SERVERS, "the list of sites is empty", suggest("", matrix.sites())));
     }
     let client = match parties.contains(&PartyId::CLIENT) {
-        true => Some(keys.need(CLIENT, text, format!("add client = {example:?}"))?),
+        true => Some(keys.need(CLIENT, site, format!("add client = {example:?}"))?),
         false => None,
     };
     let named = servers.iter().map(|site| (SERVERS, site));

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use uclab_netsim::{Links, Topology};
 use uclab_runtime::PartyId;
 use uclab_runtime::registry::{Attack, Experiment, Kind, Registry, Settings, Spec};
@@ -10,16 +10,18 @@ use uclab_runtime::sim::{Compute, RunReport, Simulation};
 use super::adversary::Threat;
 use super::document::FORMAT;
 use super::expect::Expect;
-use super::keys::{Keys, choice, generalise, integer, list, text};
+use super::keys::{Keys, choice, integer, list, text};
+use super::known::generalise;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
-use super::{Purpose, network};
+use super::{Purpose, network, run_seed};
 use crate::error::{BadInput, Place};
 
 /// The program, its threads and its tables.
 const BASE_MEMORY: u64 = 16 << 20;
-const MEMORY_PER_REPORT: u64 = 8 << 10;
+const MEMORY_PER_REPORT: u64 = 4 << 10;
+const MEMORY_PER_PARTY: u64 = 200;
 
 /// One fully resolved configuration.
 pub(crate) struct Point<'r> {
@@ -27,6 +29,7 @@ pub(crate) struct Point<'r> {
     pub(crate) case: Option<String>,
     /// What sets it apart from the file's other points.
     pub(crate) label: String,
+    pub(crate) swept: Map<String, Value>,
     /// Where to point if the whole of it is at fault.
     pub(crate) place: Place,
     pub(crate) settings: Settings,
@@ -40,8 +43,6 @@ pub(crate) struct Point<'r> {
     pub(crate) expect: Expect,
     pub(crate) search: Search,
     pub(crate) caveats: Vec<String>,
-    /// `None` for all.
-    pub(crate) shown_phases: Option<Vec<&'static str>>,
     compute: Compute,
     network: (Topology, Links),
 }
@@ -80,6 +81,7 @@ impl<'r> Point<'r> {
         // Like a key, a phase may belong to the protocol of another point.
         let phases = BTreeSet::from_iter(registry.specs().flat_map(Spec::phases).copied());
         let phases = Vec::from_iter(phases);
+        keys.read("output.phases", list(choice(&phases)))?;
         Ok(Self {
             file: source.name.clone(),
             place: keys.place("protocol"),
@@ -87,10 +89,10 @@ impl<'r> Point<'r> {
             runs: keys.read_or("runs", 1, integer(1..=1_000_000))?,
             network: network::resolve(&mut keys, source, &parties, &mut caveats)?,
             expect: Expect::resolve(&mut keys, spec, &parties)?,
-            shown_phases: keys.read("output.phases", list(choice(&phases)))?,
             settings: keys.settings,
             case: draft.case,
             label: draft.label,
+            swept: draft.swept,
             spec,
             experiment,
             parties,
@@ -104,7 +106,27 @@ impl<'r> Point<'r> {
 
     /// Roughly the most memory that running it needs.
     pub(crate) fn memory(&self) -> u64 {
-        self.experiment.memory().saturating_add(BASE_MEMORY + self.runs * MEMORY_PER_REPORT)
+        self.run_memory().saturating_add(self.results_memory())
+    }
+
+    pub(crate) fn run_memory(&self) -> u64 {
+        self.experiment.memory().saturating_add(BASE_MEMORY)
+    }
+
+    pub(crate) fn results_memory(&self) -> u64 {
+        let per_run = MEMORY_PER_REPORT + MEMORY_PER_PARTY * self.parties.len() as u64;
+        self.runs.saturating_mul(per_run.saturating_add(self.experiment.report_memory()))
+    }
+
+    pub(crate) fn topology(&self) -> &Topology {
+        &self.network.0
+    }
+
+    /// Whether a stored `report` can be that of this point's run number `run`.
+    pub(crate) fn fits(&self, run: u64, report: &RunReport) -> bool {
+        report.seed == run_seed(self.seed, run)
+            && report.rule_firings.len() >= self.threat.rules.len()
+            && report.is_consistent()
     }
 
     /// One run, ready to start.
@@ -127,17 +149,20 @@ impl<'r> Point<'r> {
         }
     }
 
-    /// Why `runs` fail the scenario, if they do.
-    pub(crate) fn failures(&self, runs: &[RunReport]) -> Vec<String> {
+    /// Why `runs`, each with its number, fail the scenario, if they do.
+    pub(crate) fn failures(&self, runs: Vec<(u64, &RunReport)>) -> Vec<String> {
         let mut violations =
-            (1..).zip(runs).filter_map(|(number, run)| Some((number, self.expect.violation(run)?)));
+            runs.iter().filter_map(|(number, run)| Some((number, self.expect.violation(run)?)));
         let first = violations.next().map(|(number, violation)| match violations.count() {
-            _ if runs.len() == 1 => violation,
+            _ if self.runs == 1 => violation,
             0 => format!("{violation} in run {number}"),
             more => format!("{violation} in run {number}, and {more} more runs fail"),
         });
         let violation = first.map(|text| (&self.expect.place, text));
-        let all = violation.into_iter().chain(self.threat.idle_parts(runs));
+        // A shard cannot tell whether a rule fired in another's runs.
+        let is_whole = runs.len() as u64 == self.runs;
+        let idle = is_whole.then(|| self.threat.idle_parts(runs.iter().map(|(_, run)| *run)));
+        let all = violation.into_iter().chain(idle.into_iter().flatten());
         all.map(|(place, text)| self.blame(place, text)).collect()
     }
 
@@ -154,10 +179,12 @@ fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     }
     let scripted = keys.below("request");
     let mut read = |key: &str, kind: &Kind| {
-        keys.read(key, |value| match kind {
-            Kind::Choice(names) => choice(names)(value).map(drop),
-            kind => kind.admits(value).then_some(()).ok_or_else(|| format!("give {kind}")),
-        })
+        let admit =
+            |value: &Value| kind.admits(value).then_some(()).ok_or_else(|| format!("give {kind}"));
+        match kind {
+            Kind::Choice(names) => keys.read_name(key, names),
+            _ => keys.read(key, admit).map(drop),
+        }
     };
     for parameter in spec.parameters() {
         read(&format!("params.{}", parameter.name), &parameter.kind)?;
@@ -171,7 +198,7 @@ fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     }
     for functionality in spec.functionalities() {
         let (key, names) = (format!("realize.{}", functionality.name), functionality.realizations);
-        keys.read(&key, choice(names))?;
+        keys.read_name(&key, names)?;
     }
     Ok(())
 }

@@ -1,25 +1,51 @@
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
+use super::matrix::Matrix;
 use crate::bundled;
 use crate::error::{BadInput, Place, nearest};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// A scenario with the files that it names, as results keep it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Input {
+    pub(super) name: String,
+    pub(super) text: String,
+    pub(super) matrices: BTreeMap<String, String>,
+}
 
 /// A scenario's text, and where the files that it names are.
 pub(super) struct Source {
     pub(super) name: String,
     pub(super) start: Place,
     home: Home,
+    /// Those read so far, by the path in the scenario.
+    matrices: RefCell<BTreeMap<String, (Place, Rc<Matrix>)>>,
 }
 
 enum Home {
     Folder(PathBuf),
     Bundled(String),
+    Stored(BTreeMap<String, String>),
 }
 
 impl Source {
+    fn new(name: &str, text: String, home: Home) -> Self {
+        Self {
+            name: name.to_owned(),
+            start: Place::start(name, text),
+            home,
+            matrices: RefCell::default(),
+        }
+    }
+
     /// A file if there is one, and otherwise the bundled scenario of that name.
     pub(super) fn open(name: &str) -> Result<Self, BadInput> {
         let path = Path::new(name);
@@ -27,7 +53,7 @@ impl Source {
             && let Some((name, text)) = bundled::find(name)
         {
             let home = Home::Bundled(name.split('/').next().unwrap_or_default().to_owned());
-            return Ok(Self { start: Place::start(&name, text.to_owned()), name, home });
+            return Ok(Self::new(&name, text.to_owned(), home));
         }
         let text = read_text(path).map_err(|error| {
             let names = bundled::scenarios().map(|(name, _)| name);
@@ -38,23 +64,51 @@ impl Source {
             };
             BadInput::new(format!("cannot read {name}: {error}"), help)
         })?;
-        let home = Home::Folder(path.parent().unwrap_or(path).to_owned());
-        Ok(Self { name: name.to_owned(), start: Place::start(name, text), home })
+        Ok(Self::new(name, text, Home::Folder(path.parent().unwrap_or(path).to_owned())))
     }
 
-    pub(super) fn of_text(name: &str, text: String) -> Self {
-        let home = Home::Folder(PathBuf::new());
-        Self { name: name.to_owned(), start: Place::start(name, text), home }
+    pub(super) fn stored(input: &Input) -> Self {
+        Self::new(&input.name, input.text.clone(), Home::Stored(input.matrices.clone()))
     }
 
-    /// Reads a file whose path is relative to the scenario.
-    pub(super) fn neighbour(&self, relative: &str) -> io::Result<Place> {
+    pub(super) fn input(&self) -> Input {
+        let matrices = self.matrices.borrow();
+        let matrices =
+            matrices.iter().map(|(path, (file, _))| (path.clone(), file.text().to_owned()));
+        Input {
+            name: self.name.clone(),
+            text: self.start.text().to_owned(),
+            matrices: matrices.collect(),
+        }
+    }
+
+    /// The matrix at a path relative to the scenario, which is given at `place`.
+    pub(super) fn matrix(&self, relative: &str, place: &Place) -> Result<Rc<Matrix>, BadInput> {
+        if let Some((_, matrix)) = self.matrices.borrow().get(relative) {
+            return Ok(matrix.clone());
+        }
+        let file = self.neighbour(relative).map_err(|error| {
+            place.error(
+                format!("cannot read {relative}: {error}"),
+                "the path is relative to the scenario file",
+            )
+        })?;
+        let matrix = Rc::new(Matrix::parse(&file)?);
+        self.matrices.borrow_mut().insert(relative.to_owned(), (file, matrix.clone()));
+        Ok(matrix)
+    }
+
+    fn neighbour(&self, relative: &str) -> io::Result<Place> {
         let path = match &self.home {
             Home::Folder(folder) => folder.join(relative),
             Home::Bundled(folder) => match bundled::file(&format!("{folder}/{relative}")) {
                 Some(text) => return Ok(Place::start(relative, text.to_owned())),
                 None => relative.into(),
             },
+            Home::Stored(files) => {
+                let text = files.get(relative).ok_or(io::ErrorKind::NotFound)?;
+                return Ok(Place::start(relative, text.clone()));
+            }
         };
         Ok(Place::start(&path.display().to_string(), read_text(&path)?))
     }
@@ -65,7 +119,7 @@ fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other("it is larger than 16 MiB"));
+        return Err(io::Error::other("it is larger than 4 MiB"));
     }
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit))).ok()

@@ -1,13 +1,16 @@
 //! Cases times sweeps: from one document to the keys of each point.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
-use super::document::{Document, Entry, Layer, Node, in_order, plain_value};
+use super::document::{Document, Entry, Layer, Node, field, in_order, plain_value};
 use crate::error::{BadInput, Place};
 use crate::output::format;
 
-const MAX_POINTS: usize = 100_000;
+const MAX_POINTS: usize = 20_000;
+const MAX_AXES: usize = 64;
+/// Of all points together, since each has a copy of the keys that it shares with others.
+const MAX_KEY_BYTES: usize = 1 << 29;
 
 /// One swept key.
 pub(super) struct Axis {
@@ -23,6 +26,7 @@ pub(super) struct Draft {
     pub(super) case: Option<String>,
     /// What sets it apart from the file's other points.
     pub(super) label: String,
+    pub(super) swept: Map<String, Value>,
     pub(super) layer: Layer,
 }
 
@@ -75,10 +79,13 @@ fn collect(
 ) -> Result<(), BadInput> {
     for (key, place, node) in in_order(table, place) {
         let key = format!("{prefix}{key}");
+        if axes.len() == MAX_AXES {
+            return Err(place.error(format!("more than {MAX_AXES} keys are swept"), "sweep fewer"));
+        }
         let is_number = |value: Option<&Node>| value.is_some_and(|v| !v.get_ref().is_array());
         match node.get_ref() {
             DeValue::Table(inner)
-                if !is_number(inner.get("from")) && !is_number(inner.get("to")) =>
+                if !is_number(field(inner, "from")) && !is_number(field(inner, "to")) =>
             {
                 collect(inner, &format!("{key}."), &place, axes)?;
             }
@@ -124,19 +131,15 @@ pub(super) fn expand(
     if cases.is_empty() {
         cases.push((None, &no_case));
     }
+    refuse_excess(file, &cases, overrides, source)?;
     let mut all = Vec::new();
     for (name, case) in cases {
         let axes = axes(file, case, overrides);
-        let count = axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.values.len()));
-        if count.saturating_add(all.len()) > MAX_POINTS {
-            let cause = format!("the scenario has more than {MAX_POINTS} points");
-            return Err(source.error(cause, "sweep fewer values, or split it into several files"));
-        }
         let mut layer = Layer::default();
         layer.stack(&file.layer);
         layer.stack(&case.layer);
         let label = name.cloned().unwrap_or_default();
-        let mut drafts = vec![Draft { case: name.cloned(), label, layer }];
+        let mut drafts = vec![Draft { case: name.cloned(), label, swept: Map::new(), layer }];
         for axis in axes {
             drafts = drafts.iter().flat_map(|draft| draft.along(axis)).collect();
         }
@@ -146,6 +149,37 @@ pub(super) fn expand(
         all.append(&mut drafts);
     }
     Ok(all)
+}
+
+fn refuse_excess(
+    file: &Document,
+    cases: &[(Option<&String>, &Document)],
+    overrides: &[Document],
+    source: &Place,
+) -> Result<(), BadInput> {
+    let shared: usize = overrides.iter().chain([file]).map(|document| document.layer.size()).sum();
+    let (mut points, mut bytes, help) =
+        (0usize, 0usize, "sweep fewer values, or split it into several files");
+    for (_, case) in cases {
+        let axes = axes(file, case, overrides);
+        let count = axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.values.len()));
+        points = points.saturating_add(count);
+        if points > MAX_POINTS {
+            return Err(
+                source.error(format!("the scenario has more than {MAX_POINTS} points"), help)
+            );
+        }
+        let largest = |axis: &&Axis| axis.values.iter().map(|(_, layer)| layer.size()).max();
+        bytes +=
+            count * (shared + case.layer.size() + axes.iter().filter_map(largest).sum::<usize>());
+        if bytes > MAX_KEY_BYTES {
+            let limit = format::memory(MAX_KEY_BYTES as u64);
+            return Err(
+                source.error(format!("the keys of all points take more than {limit}"), help)
+            );
+        }
+    }
+    Ok(())
 }
 
 /// A later sweep of a key replaces an earlier one, and setting the key on the command line ends it.
@@ -170,6 +204,7 @@ impl Draft {
         axis.values.iter().map(move |(text, layer)| {
             let mut draft = self.clone();
             draft.layer.stack(layer);
+            draft.swept.insert(axis.key.clone(), text.as_str().into());
             draft.label = format!("{} {short_key}={text}", self.label).trim_start().to_owned();
             draft
         })

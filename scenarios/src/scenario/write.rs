@@ -5,7 +5,39 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::keys::LISTS;
+use super::Scenario;
+use super::known::{LISTS, SECTIONS};
+
+/// For each scenario a file with one case per point and every default written out, and its matrices.
+pub(crate) fn resolved_files(scenarios: &[Scenario]) -> Vec<(String, String)> {
+    let mut files = Vec::new();
+    for (number, scenario) in (1..).zip(scenarios) {
+        let stem =
+            if scenarios.len() > 1 { format!("scenario-{number}") } else { "scenario".into() };
+        let copies: BTreeMap<_, _> = (1..)
+            .zip(scenario.input.matrices.keys())
+            .map(|(k, path)| (path.as_str(), format!("{stem}-matrix-{k}.csv")))
+            .collect();
+        files.extend(copies.values().cloned().zip(scenario.input.matrices.values().cloned()));
+        let mut text = format!("format = {}\n", super::document::FORMAT);
+        for (position, point) in (1..).zip(&scenario.points) {
+            let name = format!("{position} {}", point.label);
+            let _ = writeln!(text, "\n[[case]]\nname = {}", literal(&name.trim_end().into()));
+            for (key, value) in point.settings.iter().filter(|(key, _)| *key != "format") {
+                let copy = copies
+                    .get(value.as_str().unwrap_or_default())
+                    .filter(|_| key == "network.matrix");
+                let _ = writeln!(
+                    text,
+                    "{key} = {}",
+                    literal(&copy.map_or(value.clone(), |c| c.as_str().into()))
+                );
+            }
+        }
+        files.push((format!("{stem}.toml"), text));
+    }
+    files
+}
 
 /// A scenario file that sets exactly these keys.
 pub(crate) fn to_toml<'a>(keys: impl IntoIterator<Item = (&'a str, &'a Value)>) -> String {
@@ -21,14 +53,19 @@ pub(crate) fn to_toml<'a>(keys: impl IntoIterator<Item = (&'a str, &'a Value)>) 
         let _ = writeln!(tables.entry(table).or_default(), "{name} = {}", literal(value));
     }
     let table = |((section, number), lines)| match number {
-        _ if section == "" => lines,
+        _ if str::is_empty(section) => lines,
         None => format!("\n[{section}]\n{lines}"),
         Some(_) => format!("\n[[{section}]]\n{lines}"),
     };
+    let mut tables = Vec::from_iter(tables);
+    tables.sort_by_key(|((section, _), _)| match *section {
+        "" => None,
+        _ => SECTIONS.iter().position(|known| section.starts_with(known)).or(Some(SECTIONS.len())),
+    });
     tables.into_iter().map(table).collect()
 }
 
-fn literal(value: &Value) -> String {
+pub(crate) fn literal(value: &Value) -> String {
     match value {
         Value::Array(items) => {
             format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", "))

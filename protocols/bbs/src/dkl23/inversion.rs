@@ -4,10 +4,10 @@
 use blstrs::{G1Projective, Scalar};
 use ff::Field;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::{messages, wire};
+use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Check, Ctx, PartyId, Pending, Requirement};
+use uclab_runtime::{Abort, Check, Ctx, PartyId, Pending, Requirement, messages};
 use zeroize::Zeroizing;
 
 use super::links::{Links, pair};

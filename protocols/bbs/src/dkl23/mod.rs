@@ -63,6 +63,10 @@ impl Experiment for Run {
         self.issuance.memory() + links::memory(&self.issuance.committee, &self.issuance.settings)
     }
 
+    fn report_memory(&self) -> u64 {
+        self.issuance.report_memory()
+    }
+
     fn caveats(&self) -> Vec<String> {
         uclab_blocks::mul::caveats(&self.issuance.settings)
     }

@@ -60,8 +60,11 @@ impl Experiment for Run {
     }
 
     fn memory(&self) -> u64 {
-        let results = self.evaluations() * (3000 + 400 * u64::from(self.committee.t));
-        self.committee.memory() + links::memory(&self.committee, &self.settings) + results
+        self.committee.memory() + links::memory(&self.committee, &self.settings)
+    }
+
+    fn report_memory(&self) -> u64 {
+        self.evaluations() * (3000 + 400 * u64::from(self.committee.t))
     }
 
     fn caveats(&self) -> Vec<String> {

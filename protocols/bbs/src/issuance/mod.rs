@@ -112,14 +112,16 @@ impl Issuance {
         servers
     }
 
-    /// Roughly what key generation and the results of the signing phases take up.
+    /// Roughly what key generation and one request take up.
     pub(crate) fn memory(&self) -> u64 {
+        let attributes: u64 = self.settings.integer("params.attributes");
+        1000 * attributes * u64::from(self.committee.t) + self.committee.memory()
+    }
+
+    pub(crate) fn report_memory(&self) -> u64 {
         let [signatures, attributes]: [u64; 2] =
             ["params.signatures", "params.attributes"].map(|key| self.settings.integer(key));
-        let t = u64::from(self.committee.t);
-        signatures * (1500 + 300 * attributes + 400 * t)
-            + 1000 * attributes * t
-            + self.committee.memory()
+        signatures * (1500 + 300 * attributes + 400 * u64::from(self.committee.t))
     }
 
     pub(crate) fn public(&self, env: &mut Env, key: G2Projective) -> Public {

@@ -9,11 +9,11 @@ use ff::Field;
 use group::Group;
 use rand_core::Rng;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::{messages, wire};
+use uclab_blocks::wire;
 use uclab_primitives::Transcript;
 use uclab_primitives::sharing::{Quorum, interpolate_public};
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Requirement, Trusted};
+use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Requirement, Trusted, messages};
 
 use super::{Config, Prep, Presignature, Seeds, Tuples};
 use crate::setup::KeyClaim;

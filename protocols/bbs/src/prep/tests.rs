@@ -75,7 +75,7 @@ fn run(
 }
 
 fn checks(report: &RunReport) -> Vec<&str> {
-    report.aborts.iter().map(|abort| abort.check).collect()
+    report.aborts.iter().map(|abort| &*abort.check).collect()
 }
 
 #[test]

@@ -8,12 +8,12 @@ use std::rc::Rc;
 use blstrs::{G1Projective, Scalar};
 use ff::Field;
 use serde::{Deserialize, Serialize};
+use uclab_blocks::wire;
 use uclab_blocks::zk::{self, DirectProof};
-use uclab_blocks::{messages, wire};
 use uclab_primitives::bbs::Scheme;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
-use uclab_runtime::{Abort, Ctx, PartyId};
+use uclab_runtime::{Abort, Ctx, PartyId, messages};
 use zeroize::Zeroizing;
 
 use super::{Job, Order, Records, SignRequest, Ticket};

@@ -7,12 +7,12 @@ use std::time::Duration;
 use blstrs::{G1Projective, Scalar};
 use group::Group;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::{messages, wire};
+use uclab_blocks::wire;
 use uclab_primitives::Transcript;
 use uclab_primitives::bbs::{Signature, public_sum};
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Ctx, PartyId, Requirement};
+use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
 use zeroize::Zeroizing;
 
 use crate::public::{Credential, Public, SIGNATURE_VERIFIES};

@@ -2,9 +2,8 @@
 
 use blstrs::Scalar;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::messages;
 use uclab_primitives::pcg::{Noise, Seed};
-use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Rng, Trusted};
+use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Rng, Trusted, messages};
 
 use super::{KeyClaim, NoiseSeeds, PairSeeds, Setup};
 use crate::KeyShare;

@@ -94,6 +94,10 @@ impl Experiment for Run {
         self.issuance.memory() + if self.uses_pcg() { prep::pcg_memory(&self.prep) } else { 0 }
     }
 
+    fn report_memory(&self) -> u64 {
+        self.issuance.report_memory()
+    }
+
     fn caveats(&self) -> Vec<String> {
         let smallest = pcg::Params::SMALLEST_STUDIED_BATCH;
         let toy = self.uses_pcg() && self.prep.pcg.batch() < smallest;

@@ -3,10 +3,10 @@
 use blstrs::{G1Projective, Scalar};
 use ff::Field;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::{messages, wire};
+use uclab_blocks::wire;
 use uclab_primitives::bbs::{Scheme, Signature};
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Ctx, PartyId, Requirement};
+use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
 
 use crate::prep::{Presignature, Stock};
 use crate::public::{Credential, Public};

@@ -22,7 +22,7 @@ struct ReceiverKeys {
     pairs: Vec<[Point<RistrettoPoint>; 2]>,
 }
 
-crate::messages!(SenderKey = "ot-sender-key", ReceiverKeys = "ot-receiver-keys");
+uclab_runtime::messages!(SenderKey = "ot-sender-key", ReceiverKeys = "ot-receiver-keys");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     let spec = spec.atom::<Point<RistrettoPoint>>();

@@ -25,8 +25,8 @@ struct ReceiveCall {
 #[derive(Serialize, Deserialize)]
 struct Keys(Vec<u128>);
 
-crate::messages!(SendCall = "base-ot-send-call", ReceiveCall = "base-ot-receive-call");
-crate::messages!(Keys = "base-ot-keys");
+uclab_runtime::messages!(SendCall = "base-ot-send-call", ReceiveCall = "base-ot-receive-call");
+uclab_runtime::messages!(Keys = "base-ot-keys");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<SendCall>().message::<ReceiveCall>()

@@ -15,7 +15,7 @@ struct Echo {
     digest: [u8; 32],
 }
 
-crate::messages!(Echo = "echo");
+uclab_runtime::messages!(Echo = "echo");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<Echo>().check(&ECHO_MATCHES)

@@ -30,7 +30,7 @@ pub(crate) struct Value {
     pub(crate) value: Bytes,
 }
 
-crate::messages!(Value = "broadcast");
+uclab_runtime::messages!(Value = "broadcast");
 
 /// Declares `realize.broadcast`.
 pub fn declare(spec: Spec) -> Spec {

@@ -22,7 +22,7 @@ pub(crate) struct Opening {
     pub(crate) value: Bytes,
 }
 
-crate::messages!(Opening = "opening");
+uclab_runtime::messages!(Opening = "opening");
 
 /// For an attack: the value in `packet`, if it opens a hash commitment.
 pub fn opened_value(packet: &Packet) -> Option<Bytes> {

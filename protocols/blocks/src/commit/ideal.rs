@@ -16,7 +16,7 @@ pub(crate) struct Receipt;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OpenCall;
 
-crate::messages!(CommitCall = "commit-call", Receipt = "receipt", OpenCall = "open-call");
+uclab_runtime::messages!(CommitCall = "commit-call", Receipt = "receipt", OpenCall = "open-call");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<CommitCall>().message::<OpenCall>()

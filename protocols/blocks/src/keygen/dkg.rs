@@ -24,7 +24,7 @@ pub(crate) struct DealtShare<G: Curve> {
     pub(crate) share: Scalar<G::Scalar>,
 }
 
-crate::messages!(DealtShare<G: Curve> = "key-share");
+uclab_runtime::messages!(DealtShare<G: Curve> = "key-share");
 
 pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
     spec.message::<DealtShare<G>>().check(&SHARES_ON_POLYNOMIAL).requirement(&KEY_NOT_IDENTITY)

@@ -38,7 +38,7 @@ pub(super) struct KeygenOutput<G: Curve> {
     pub(super) public_shares: Vec<Point<G>>,
 }
 
-crate::messages!(KeygenCall = "keygen-call", KeygenOutput<G: Curve> = "keygen-output");
+uclab_runtime::messages!(KeygenCall = "keygen-call", KeygenOutput<G: Curve> = "keygen-output");
 
 pub(super) struct IdealKeyGen(PartyId);
 

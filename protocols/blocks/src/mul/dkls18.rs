@@ -26,7 +26,7 @@ pub(crate) struct MulReply<F: WireField> {
     pub(super) combined: Scalar<F>,
 }
 
-crate::messages!(MulReply<F: WireField> = "mul-reply");
+uclab_runtime::messages!(MulReply<F: WireField> = "mul-reply");
 
 pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
     spec.message::<MulReply<F>>().requirement(&MUL_WELL_FORMED).check(&MUL_CONSISTENT)

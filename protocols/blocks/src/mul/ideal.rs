@@ -23,7 +23,7 @@ pub(crate) struct InputCall<F: WireField> {
 #[serde(bound = "")]
 pub(crate) struct Share<F: WireField>(pub(crate) Scalar<F>);
 
-crate::messages!(InputCall<F: WireField> = "mul-call", Share<F: WireField> = "mul-share");
+uclab_runtime::messages!(InputCall<F: WireField> = "mul-call", Share<F: WireField> = "mul-share");
 
 /// For a simulator that hosts F_Mul2P: the input in `packet`, if it is a party's call.
 pub fn hosted_input<F: WireField>(packet: &Packet) -> Option<F> {

@@ -52,7 +52,11 @@ impl Experiment for Run {
     }
 
     fn memory(&self) -> u64 {
-        (4 << 20) + 1000 * self.multiplications()
+        4 << 20
+    }
+
+    fn report_memory(&self) -> u64 {
+        1000 * self.multiplications()
     }
 
     fn caveats(&self) -> Vec<String> {

@@ -33,8 +33,8 @@ struct TransferCall {
 #[derive(Serialize, Deserialize)]
 struct RowsOutput(Vec<u128>);
 
-crate::messages!(ChooseCall = "ot-choose-call", TransferCall = "ot-transfer-call");
-crate::messages!(RowsOutput = "ot-rows");
+uclab_runtime::messages!(ChooseCall = "ot-choose-call", TransferCall = "ot-transfer-call");
+uclab_runtime::messages!(RowsOutput = "ot-rows");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<ChooseCall>().message::<TransferCall>().requirement(&OT_COUNTS_AGREE)

@@ -23,7 +23,7 @@ struct Extension {
     column_hashes: Vec<u128>,
 }
 
-crate::messages!(Extension = "ot-extension");
+uclab_runtime::messages!(Extension = "ot-extension");
 
 /// The receiver's matrix before the challenge is drawn, column by column.
 pub(crate) struct Matrix(pub(crate) Vec<u8>);

@@ -20,7 +20,7 @@ pub(super) struct SampleCall;
 #[serde(bound = "")]
 struct Shares<F: WireField>([Scalar<F>; 2]);
 
-crate::messages!(SampleCall = "zero-call", Shares<F: WireField> = "zero-shares");
+uclab_runtime::messages!(SampleCall = "zero-call", Shares<F: WireField> = "zero-shares");
 
 pub(super) async fn serve<F: WireField>(f: &Trusted) -> Result<(), Abort> {
     f.gather::<SampleCall>(f.members()).await?;

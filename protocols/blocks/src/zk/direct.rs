@@ -36,8 +36,8 @@ struct VerifyCall<G: Curve> {
 #[derive(Serialize, Deserialize)]
 struct Holds(bool);
 
-crate::messages!(Proof<G: Curve> = "proof", WitnessCall<G: Curve> = "witness-call");
-crate::messages!(VerifyCall<G: Curve> = "verify-call", Holds = "verdict");
+uclab_runtime::messages!(Proof<G: Curve> = "proof", WitnessCall<G: Curve> = "witness-call");
+uclab_runtime::messages!(VerifyCall<G: Curve> = "verify-call", Holds = "verdict");
 
 /// Declares `realize.zk`, for proofs that are not committed to.
 pub fn declare_direct<G: Curve>(spec: Spec) -> Spec {

@@ -20,7 +20,7 @@ pub(crate) struct Verdict<G: Curve> {
     pub(crate) accepted: bool,
 }
 
-crate::messages!(ProveCall<G: Curve> = "prove-call", Verdict<G: Curve> = "verdict");
+uclab_runtime::messages!(ProveCall<G: Curve> = "prove-call", Verdict<G: Curve> = "verdict");
 
 pub(super) struct IdealProof(PartyId);
 

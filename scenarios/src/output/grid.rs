@@ -1,0 +1,125 @@
+//! A table of text, and its forms. Each form keeps its cells from being read as markup.
+
+use comfy_table::{CellAlignment, ContentArrangement};
+use maud::{Markup, html};
+
+use super::new_table;
+
+#[derive(Default)]
+pub(crate) struct Grid {
+    columns: Vec<Column>,
+}
+
+struct Column {
+    title: String,
+    holds_figures: bool,
+    cells: Vec<String>,
+}
+
+impl Grid {
+    /// Adds a column of names, unless it is empty throughout.
+    pub(crate) fn names(&mut self, title: &str, cells: impl IntoIterator<Item = String>) {
+        self.add(title, false, cells.into_iter().collect());
+    }
+
+    /// Adds a column of figures, unless it is empty throughout.
+    pub(crate) fn figures(&mut self, title: &str, cells: impl IntoIterator<Item = String>) {
+        self.add(title, true, cells.into_iter().collect());
+    }
+
+    fn add(&mut self, title: &str, holds_figures: bool, cells: Vec<String>) {
+        if cells.iter().any(|cell| !cell.is_empty()) {
+            self.columns.push(Column { title: title.to_owned(), holds_figures, cells });
+        }
+    }
+
+    pub(crate) fn has_figures(&self) -> bool {
+        self.columns.iter().any(|column| column.holds_figures)
+    }
+
+    /// The header, and then the rows.
+    fn lines(&self, escape: impl Fn(&str) -> String) -> impl Iterator<Item = Vec<String>> {
+        let height = self.columns.first().map_or(0, |column| column.cells.len());
+        (0..=height).map(move |line| {
+            let cell = |column: &Column| match line.checked_sub(1) {
+                Some(row) => escape(&column.cells[row]),
+                None => escape(&column.title),
+            };
+            self.columns.iter().map(cell).collect()
+        })
+    }
+
+    fn aligned(&self, escape: impl Fn(&str) -> String) -> String {
+        let mut lines = self.lines(escape);
+        let mut table = new_table(lines.next().unwrap_or_default());
+        table.set_content_arrangement(ContentArrangement::Disabled).add_rows(lines);
+        for (shown, column) in table.column_iter_mut().zip(&self.columns) {
+            if column.holds_figures {
+                shown.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        table.trim_fmt()
+    }
+
+    pub(crate) fn text(&self) -> String {
+        self.aligned(one_line)
+    }
+
+    pub(crate) fn markdown(&self) -> String {
+        self.aligned(markdown)
+    }
+
+    /// A `tabular`, which needs no package.
+    pub(crate) fn latex(&self) -> String {
+        let alignment = self.columns.iter().map(|c| if c.holds_figures { 'r' } else { 'l' });
+        let mut lines = self.lines(latex).map(|cells| cells.join(" & ") + " \\\\\n");
+        format!(
+            "\\begin{{tabular}}{{{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}",
+            String::from_iter(alignment),
+            lines.next().unwrap_or_default(),
+            String::from_iter(lines),
+        )
+    }
+
+    pub(crate) fn html(&self) -> Markup {
+        let mut lines = self.lines(one_line);
+        let header = lines.next().unwrap_or_default();
+        html! {
+            div.scroll { table {
+                thead { tr { @for (title, column) in header.iter().zip(&self.columns) {
+                    th.figure[column.holds_figures] { (title) }
+                } } }
+                tbody { @for cells in lines { tr { @for (cell, column) in cells.iter().zip(&self.columns) {
+                    td.figure[column.holds_figures] { (cell) }
+                } } } }
+            } }
+        }
+    }
+}
+
+/// Without line breaks, and without the characters that XML forbids.
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+pub(crate) fn markdown(text: &str) -> String {
+    let escape = |c: char| ["\\`*_[]<>|&#~$".contains(c).then_some('\\'), Some(c)];
+    one_line(text).chars().flat_map(escape).flatten().collect()
+}
+
+pub(crate) fn latex(text: &str) -> String {
+    let escape = |c: char| match c {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
+        '\\' => "\\textbackslash{}".into(),
+        '~' => "\\textasciitilde{}".into(),
+        '^' => "\\textasciicircum{}".into(),
+        '<' => "\\textless{}".into(),
+        '>' => "\\textgreater{}".into(),
+        '|' => "\\textbar{}".into(),
+        // After a row's end, these would be read as its options.
+        '[' | '*' => format!("{{{c}}}"),
+        'µ' | 'μ' => "$\\mu$".into(),
+        _ => c.to_string(),
+    };
+    one_line(text).chars().map(escape).collect()
+}

@@ -1,0 +1,100 @@
+//! A scenario's results as tables. Phases of one name and outcome share a row, over all runs.
+
+use uclab_runtime::sim::{Outcome, PhaseReport};
+
+use super::format;
+use super::grid::Grid;
+use crate::results::PointResult;
+use crate::results::metric::Metric;
+use crate::results::sample::Summary;
+
+struct Row<'a> {
+    point: &'a PointResult,
+    phases: Vec<&'a PhaseReport>,
+}
+
+impl Row<'_> {
+    fn median(&self, metric: &Metric) -> String {
+        let applies = self.point.is_measured() || !metric.needs_meter;
+        let summary = Summary::of(self.phases.iter().filter_map(|phase| metric.of(phase)));
+        summary.filter(|_| applies).map(|s| metric.unit.show(s.median)).unwrap_or_default()
+    }
+
+    fn latency_range(&self) -> String {
+        let latencies = || self.phases.iter().map(|phase| phase.latency_ns);
+        match (latencies().min(), latencies().max()) {
+            (Some(min), Some(max)) if min < max => {
+                format!("{} to {}", format::time(min), format::time(max))
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn outcome(&self) -> Outcome {
+        self.phases[0].outcome
+    }
+}
+
+fn rows(point: &PointResult) -> Vec<Row<'_>> {
+    let mut rows: Vec<Row> = Vec::new();
+    for phase in point.shown_phases() {
+        let is_like =
+            |row: &&mut Row| row.phases[0].name == phase.name && row.outcome() == phase.outcome;
+        match rows.iter_mut().find(is_like) {
+            Some(row) => row.phases.push(phase),
+            None => rows.push(Row { point, phases: vec![phase] }),
+        }
+    }
+    rows
+}
+
+/// The phases, their spans and their critical paths, as far as there are any.
+pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
+    let rows = Vec::from_iter(points.iter().flat_map(rows));
+    let (all, succeeded) =
+        (Vec::from_iter(&rows), rows.iter().filter(|row| row.outcome() == Outcome::Success));
+    let spans = Metric::spans(succeeded.clone().flat_map(|row| row.phases.iter().copied()));
+    let tables = [
+        phases(&all),
+        breakdown("spans in", succeeded, &spans),
+        breakdown("critical path of", rows.iter(), &Metric::path_parts()),
+    ];
+    tables.into_iter().filter(Grid::has_figures).collect()
+}
+
+fn named(rows: &[&Row], title: &str) -> Grid {
+    let mut grid = Grid::default();
+    grid.names("point", rows.iter().map(|row| row.point.label.clone()));
+    grid.names(title, rows.iter().map(|row| row.phases[0].name.clone()));
+    if rows.iter().any(|row| row.outcome() != Outcome::Success) {
+        grid.names("outcome", rows.iter().map(|row| row.outcome().name().to_owned()));
+    }
+    grid
+}
+
+fn add_medians(grid: &mut Grid, rows: &[&Row], metrics: &[Metric]) {
+    for metric in metrics {
+        grid.figures(&metric.title, rows.iter().map(|row| row.median(metric)));
+    }
+}
+
+fn phases(rows: &[&Row]) -> Grid {
+    let mut grid = named(rows, "phase");
+    if rows.iter().any(|row| row.phases.len() > 1) {
+        grid.figures("count", rows.iter().map(|row| row.phases.len().to_string()));
+    }
+    add_medians(&mut grid, rows, &[Metric::latency()]);
+    grid.figures("range", rows.iter().map(|row| row.latency_range()));
+    add_medians(&mut grid, rows, &Metric::costs());
+    if rows.iter().any(|row| row.point.ideal != rows[0].point.ideal) {
+        grid.names("ideal", rows.iter().map(|row| format::list(&row.point.ideal)));
+    }
+    grid
+}
+
+fn breakdown<'a>(title: &str, rows: impl Iterator<Item = &'a Row<'a>>, parts: &[Metric]) -> Grid {
+    let rows = Vec::from_iter(rows.filter(|row| parts.iter().any(|p| !row.median(p).is_empty())));
+    let mut grid = named(&rows, title);
+    add_medians(&mut grid, &rows, parts);
+    grid
+}

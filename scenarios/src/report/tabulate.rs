@@ -1,0 +1,107 @@
+//! A figure as a table.
+
+use std::collections::BTreeSet;
+
+use super::figure::{Datum, Figure};
+use crate::output::grid::{self, Grid};
+use crate::output::{csv, format};
+use crate::results::FORMAT;
+
+/// One row per value along x, and one column per panel and series.
+fn grid(figure: &Figure) -> Grid {
+    let (_, unit) = figure.y_title();
+    let number = |value: u64| format::significant(value as f64 / unit, unit > 1.0);
+    let cell = |datum: &Datum| match datum.summary {
+        None if datum.failed > 0 => "failed".to_owned(),
+        None => String::new(),
+        Some(s) if s.low < s.high => {
+            format!("{} ({} to {})", number(s.median), number(s.low), number(s.high))
+        }
+        Some(summary) => number(summary.median),
+    };
+    let mut grid = Grid::default();
+    grid.names(figure.x.short_name(), figure.stops.iter().map(|(text, _)| text.clone()));
+    for [panel, series] in BTreeSet::from_iter(figure.data.keys().map(|place| [place[0], place[1]]))
+    {
+        let names = [&figure.panels[panel], &figure.series[series]]
+            .into_iter()
+            .filter(|name| !name.is_empty());
+        let title = Some(format::list(names)).filter(|title| !title.is_empty());
+        let cells =
+            (0..figure.stops.len()).map(|stop| figure.data.get(&[panel, series, stop]).map(cell));
+        grid.figures(
+            &title.unwrap_or(figure.metric.title.clone()),
+            cells.map(Option::unwrap_or_default),
+        );
+    }
+    grid
+}
+
+fn caption(figure: &Figure) -> String {
+    format!(
+        "{}. In the cells, {}. {}",
+        figure.title.trim_end_matches('.'),
+        figure.y_title().0,
+        figure.notes.join(" ")
+    )
+}
+
+pub(crate) fn markdown(figure: &Figure) -> String {
+    format!("{}\n\n{}\n", grid(figure).markdown(), grid::markdown(&caption(figure)))
+}
+
+pub(crate) fn latex(figure: &Figure) -> String {
+    let (table, caption) = (grid(figure).latex(), grid::latex(&caption(figure)));
+    format!(
+        "\\begin{{table}}\n\\centering\\scriptsize\n\\caption{{{caption}}}\n{table}\n\\end{{table}}\n"
+    )
+}
+
+/// One row per point, in the metric's own unit.
+pub(crate) fn csv(figure: &Figure) -> String {
+    let metric = figure.metric.column();
+    let header = [
+        "format",
+        "panel",
+        "series",
+        &figure.x.0,
+        "phase",
+        &metric,
+        "low",
+        "high",
+        "confidence",
+        "samples",
+        "failed",
+        "ideal",
+        "caveats",
+    ];
+    let rows =
+        figure.data.iter().map(|(&[panel, series, stop], Datum { point, summary, failed })| {
+            let figures = summary.map(|s| {
+                [
+                    s.median.to_string(),
+                    s.low.to_string(),
+                    s.high.to_string(),
+                    format!("{:.4}", s.confidence),
+                ]
+            });
+            let mut row = vec![FORMAT.to_string()];
+            row.extend(
+                [
+                    &figure.panels[panel],
+                    &figure.series[series],
+                    &figure.stops[stop].0,
+                    &figure.phase,
+                ]
+                .map(String::clone),
+            );
+            row.extend(figures.unwrap_or_default());
+            row.extend([summary.map_or(0, |s| s.count), *failed].map(|count| count.to_string()));
+            row.extend([format::list(&point.ideal), point.caveats.join("; ")]);
+            row
+        });
+    let mut bytes = Vec::new();
+    csv::write(std::iter::once(header.map(str::to_owned).into()).chain(rows), &mut bytes)
+        .expect("memory takes every write");
+    String::from_utf8_lossy(&bytes).into_owned()
+}

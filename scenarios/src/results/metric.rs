@@ -1,0 +1,115 @@
+//! The figures that a phase has, by name.
+
+use uclab_runtime::sim::PhaseReport;
+use uclab_runtime::trace::CriticalPath;
+
+use crate::output::format;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unit {
+    Nanoseconds,
+    Bytes,
+    Count,
+}
+
+impl Unit {
+    pub(crate) fn show(self, amount: u64) -> String {
+        match self {
+            Self::Nanoseconds => format::time(amount),
+            Self::Bytes => format::bytes(amount),
+            Self::Count => amount.to_string(),
+        }
+    }
+}
+
+type Read = dyn Fn(&PhaseReport) -> Option<u64>;
+
+pub(crate) struct Metric {
+    /// On the command line.
+    pub(crate) name: String,
+    /// On an axis or a column.
+    pub(crate) title: String,
+    pub(crate) unit: Unit,
+    /// Whether it means anything when computation is free.
+    pub(crate) needs_meter: bool,
+    read: Box<Read>,
+}
+
+impl Metric {
+    fn new(
+        [name, title]: [&str; 2],
+        unit: Unit,
+        read: impl Fn(&PhaseReport) -> Option<u64> + 'static,
+    ) -> Self {
+        let (name, title) = (name.to_owned(), title.to_owned());
+        Self { name, title, unit, needs_meter: false, read: Box::new(read) }
+    }
+
+    fn metered(names: [&str; 2], read: impl Fn(&PhaseReport) -> Option<u64> + 'static) -> Self {
+        Self { needs_meter: true, ..Self::new(names, Unit::Nanoseconds, read) }
+    }
+
+    pub(crate) fn of(&self, phase: &PhaseReport) -> Option<u64> {
+        (self.read)(phase)
+    }
+
+    /// Its column in a CSV file.
+    pub(crate) fn column(&self) -> String {
+        let suffix = if self.unit == Unit::Nanoseconds { "_ns" } else { "" };
+        self.name.replace(['-', '.'], "_") + suffix
+    }
+
+    pub(crate) fn latency() -> Self {
+        Self::new(["latency", "latency"], Unit::Nanoseconds, |phase| Some(phase.latency_ns))
+    }
+
+    /// What every phase has, beside its latency.
+    pub(crate) fn costs() -> Vec<Self> {
+        vec![
+            Self::new(["rounds", "rounds"], Unit::Count, |phase| Some(phase.rounds.into())),
+            Self::new(["messages", "messages"], Unit::Count, |phase| Some(phase.messages)),
+            Self::new(["bytes", "bytes"], Unit::Bytes, |phase| Some(phase.bytes)),
+            Self::metered(["cpu", "max CPU"], |phase| phase.cpu_ns.values().copied().max()),
+            Self::new(["stored-bytes", "max stored"], Unit::Bytes, |phase| {
+                phase.stored_bytes.values().copied().max()
+            }),
+        ]
+    }
+
+    /// The parts of the critical path, in a traced run.
+    pub(crate) fn path_parts() -> Vec<Self> {
+        let part = |name: &str, read: fn(&CriticalPath) -> u64| {
+            let read = move |phase: &PhaseReport| phase.critical_path.as_ref().map(read);
+            Self::new([&format!("path.{name}"), name], Unit::Nanoseconds, read)
+        };
+        vec![
+            part("compute", |path| path.compute_ns),
+            part("propagation", |path| path.propagation_ns),
+            part("transmission", |path| path.transmission_ns),
+            part("waiting", |path| path.waiting_ns),
+        ]
+    }
+
+    /// The spans that occur in `phases`, in the order of first use.
+    pub(crate) fn spans<'a>(phases: impl Iterator<Item = &'a PhaseReport>) -> Vec<Self> {
+        let mut spans: Vec<Self> = Vec::new();
+        for (name, _) in phases.flat_map(|phase| &phase.spans) {
+            if spans.iter().all(|known| known.title != *name) {
+                let own = name.clone();
+                let read = move |phase: &PhaseReport| {
+                    phase.spans.iter().find(|(name, _)| *name == own).map(|(_, time)| *time)
+                };
+                spans.push(Self::metered([&format!("spans.{name}"), name], read));
+            }
+        }
+        spans
+    }
+
+    pub(crate) fn all<'a>(phases: impl Iterator<Item = &'a PhaseReport>) -> Vec<Self> {
+        let total_cpu = Self::metered(["total-cpu", "total CPU"], |phase| {
+            phase.cpu_ns.values().copied().reduce(u64::saturating_add)
+        });
+        let groups = [vec![Self::latency()], Self::costs(), vec![total_cpu], Self::spans(phases)];
+        groups.into_iter().flatten().chain(Self::path_parts()).collect()
+    }
+}

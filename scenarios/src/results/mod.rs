@@ -1,0 +1,84 @@
+//! The results of `uclab run`, as printed, stored and read back. They need no registry, so that any
+//! version can report on any other's.
+
+pub(crate) mod metric;
+pub(crate) mod sample;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uclab_runtime::registry::Settings;
+use uclab_runtime::sim::{Outcome, PhaseReport, RunReport};
+
+use crate::machine::Provenance;
+use crate::runner::Shard;
+
+/// The version of every JSON document and table that uclab prints or stores.
+pub(crate) const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Results {
+    pub(crate) format: u32,
+    pub(crate) provenance: Provenance,
+    /// Set if these are only some of the runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
+    pub(crate) points: Vec<PointResult>,
+}
+
+/// A point with its runs.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PointResult {
+    pub(crate) file: String,
+    pub(crate) case: Option<String>,
+    /// What sets it apart from the file's other points.
+    pub(crate) label: String,
+    /// The swept keys with their values as text, in the sweep's order.
+    pub(crate) swept: Map<String, Value>,
+    pub(crate) settings: Settings,
+    pub(crate) ideal: BTreeSet<String>,
+    pub(crate) caveats: Vec<String>,
+    /// The expectations that did not hold.
+    pub(crate) failures: Vec<String>,
+    pub(crate) runs: Vec<RunReport>,
+}
+
+impl Results {
+    /// The points, file by file.
+    pub(crate) fn by_file(&self) -> impl Iterator<Item = &[PointResult]> {
+        self.points.chunk_by(|a, b| a.file == b.file)
+    }
+
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &String> {
+        self.points.iter().flat_map(|point| &point.failures)
+    }
+}
+
+impl PointResult {
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.settings.get(key)?.as_str()
+    }
+
+    pub(crate) fn is_measured(&self) -> bool {
+        self.text("compute.mode") != Some("free")
+    }
+
+    pub(crate) fn has_expectations(&self) -> bool {
+        let for_runs = |key: &str| !["expect.verdict", "expect.by"].contains(&key);
+        self.settings.iter().any(|(key, _)| key.starts_with("expect.") && for_runs(key))
+    }
+
+    pub(crate) fn phases(&self) -> impl Iterator<Item = &PhaseReport> {
+        self.runs.iter().flat_map(|run| &run.phases)
+    }
+
+    /// Those that `output.phases` asks for. A phase that went wrong is never hidden.
+    pub(crate) fn shown_phases(&self) -> impl Iterator<Item = &PhaseReport> {
+        let wanted = self.settings.get("output.phases").and_then(Value::as_array);
+        self.phases().filter(move |phase| {
+            phase.outcome != Outcome::Success
+                || wanted.is_none_or(|names| names.iter().any(|name| *name == *phase.name))
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! The runs of one command: which there are, running them, and putting their results together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use uclab_runtime::sim::{Outcome, RunReport, Simulation};
+
+use super::{Progress, Shard};
+use crate::error::Error;
+use crate::machine::Provenance;
+use crate::output::format;
+use crate::results::{FORMAT, PointResult, Results};
+use crate::scenario::{Point, run_seed};
+
+/// Later runs of a point keep only the split of their critical paths.
+const KEPT_TRACES: u64 = 16;
+
+/// A run, by the position of its point and its own position there.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Slot {
+    pub(crate) point: usize,
+    pub(crate) run: u64,
+}
+
+/// A finished run.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Record {
+    format: u32,
+    pub(crate) slot: Slot,
+    pub(crate) provenance: Provenance,
+    pub(crate) report: RunReport,
+}
+
+pub(crate) type Records = BTreeMap<Slot, Record>;
+
+pub(crate) struct Batch<'a> {
+    pub(crate) points: Vec<&'a Point<'a>>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) trace: bool,
+}
+
+impl Record {
+    pub(crate) fn new(slot: Slot, provenance: Provenance, report: RunReport) -> Self {
+        Self { format: FORMAT, slot, provenance, report }
+    }
+}
+
+impl<'a> Batch<'a> {
+    /// The first run of every point, then the second, and so on. A machine's speed drifts, and
+    /// this way the drift widens every point's interval instead of shifting one against another.
+    pub(crate) fn slots(&self) -> Vec<Slot> {
+        let of_point =
+            |(point, own): (usize, &&Point)| (0..own.runs).map(move |run| Slot { point, run });
+        let mut slots =
+            Vec::from_iter(self.points.iter().enumerate().flat_map(of_point).enumerate());
+        slots.retain(|(position, _)| self.shard.is_none_or(|shard| shard.holds(*position)));
+        slots.sort_by_key(|(_, slot)| slot.run);
+        slots.into_iter().map(|(_, slot)| slot).collect()
+    }
+
+    /// One simulated run, with what `adjust` adds.
+    pub(crate) fn simulate(
+        &self,
+        slot: Slot,
+        progress: &Progress,
+        adjust: impl FnOnce(Simulation) -> Simulation,
+    ) -> Result<RunReport, Error> {
+        let point = self.points[slot.point];
+        let simulation = point.simulation(run_seed(point.seed, slot.run)).trace(self.trace);
+        let simulation = adjust(simulation.observer(progress.follow(&point.label)));
+        let mut report = simulation.run(|env| point.experiment.run(env))?;
+        if slot.run >= KEPT_TRACES {
+            report.trace = None;
+            for path in report.phases.iter_mut().filter_map(|phase| phase.critical_path.as_mut()) {
+                (path.slices, path.transfers) = Default::default();
+            }
+        }
+        Ok(report)
+    }
+
+    pub(crate) fn assemble(&self, records: Records, strict: bool) -> Results {
+        let provenance = records.values().next().map(|record| record.provenance.clone());
+        let provenance = provenance.unwrap_or_else(Provenance::here);
+        let mut by_point = Vec::from_iter(self.points.iter().map(|_| Vec::new()));
+        records.into_values().for_each(|record| by_point[record.slot.point].push(record));
+        let points = self.points.iter().zip(by_point).filter(|(_, records)| !records.is_empty());
+        let points = points.map(|(point, records)| self.judge(point, records, &provenance, strict));
+        Results { format: FORMAT, points: points.collect(), provenance, shard: self.shard }
+    }
+
+    fn judge(
+        &self,
+        point: &Point,
+        records: Vec<Record>,
+        usual: &Provenance,
+        strict: bool,
+    ) -> PointResult {
+        let mut caveats = point.caveats.clone();
+        if point.measured && records.iter().any(|record| record.provenance != *usual) {
+            let machines =
+                BTreeSet::from_iter(records.iter().map(|record| record.provenance.to_string()));
+            caveats.push(format!(
+                "machines differ, and this was measured on {}",
+                format::list(machines)
+            ));
+        }
+        let numbers = Vec::from_iter(records.iter().map(|record| record.slot.run + 1));
+        let mut runs = Vec::from_iter(records.into_iter().map(|record| record.report));
+        runs.iter_mut().for_each(|run| run.compute_times_ns = Vec::new());
+        if self.trace && numbers[0] <= KEPT_TRACES && runs[0].trace.is_none() {
+            caveats.push("there are too many messages to trace".into());
+        }
+        let mut failures = point.failures(numbers.into_iter().zip(&runs).collect());
+        let unsuccessful = runs.iter().filter(|run| run.outcome != Outcome::Success).count();
+        if strict && unsuccessful > 0 {
+            let runs = format::count(unsuccessful, "run");
+            failures
+                .push(point.blame(&point.place, format!("--strict, and {runs} did not succeed")));
+        }
+        PointResult {
+            file: point.file.clone(),
+            case: point.case.clone(),
+            label: point.label.clone(),
+            swept: point.swept.clone(),
+            settings: point.settings.clone(),
+            ideal: runs.iter().flat_map(|run| run.ideal.iter().cloned()).collect(),
+            caveats,
+            failures,
+            runs,
+        }
+    }
+}

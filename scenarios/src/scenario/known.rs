@@ -1,0 +1,165 @@
+//! The keys that a scenario may use.
+
+use std::collections::BTreeSet;
+
+use Shape::{Findings, Flag, Integer, Name, Names, Number, Quantity, Text};
+use uclab_runtime::registry::{Registry, Spec};
+
+use super::keys::Keys;
+use super::sweep::Draft;
+use crate::error::{BadInput, Place, nearest, suggest};
+use crate::output::format;
+
+/// The form of a key's value.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shape {
+    Integer,
+    Number,
+    Flag,
+    Text,
+    /// A number with its unit.
+    Quantity,
+    /// In any letter case. A server's name is its number.
+    Name,
+    Names,
+    /// Names, one name, or `false`.
+    Findings,
+}
+
+/// Every key outside `[params]` and `[realize]`. `N` stands for a table's number in its list.
+#[rustfmt::skip]
+pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
+    ("format", Integer, "The scenario format's version, 1"),
+    ("title", Text, "One line about the scenario"),
+    ("protocol", Name, "The protocol to run"),
+    ("seed", Integer, "Fixes all randomness; default 1"),
+    ("runs", Integer, "Repetitions, each with a seed of its own; default 1"),
+    ("network.model", Name, "`flow`: ordered, reliable links with shared bandwidth"),
+    ("network.preset", Name, "Defaults for the other network keys; default `lan`"),
+    ("network.rtt", Quantity, "The round trip between any two parties, such as \"100ms\""),
+    ("network.matrix", Text, "A CSV file of round trips between sites, relative to the scenario"),
+    ("network.servers", Names, "Sites, dealt out to servers 1..=n in turn"),
+    ("network.client", Name, "The client's site"),
+    ("network.bandwidth", Quantity, "Per host and direction, such as \"1Gbps\", or \"unlimited\""),
+    ("network.window", Quantity, "The bytes that a link carries per round trip, such as \"64KiB\""),
+    ("network.jitter", Quantity, "The most that is added to a message's delay, uniformly; default none"),
+    ("compute.mode", Name, "`measured` charges each party its CPU time; `free` charges nothing"),
+    ("compute.cores", Integer, "Each party's cores, for work that it spreads over threads; default 1"),
+    ("compute.scale", Number, "Multiplies measured CPU time; default 1.0"),
+    ("adversary.corrupt", Names, "The corrupt parties: server numbers, and \"client\""),
+    ("adversary.attack", Name, "A named attack, from `uclab list PROTOCOL`"),
+    ("adversary.rushing", Flag, "Whether corrupt parties get their mail at its departure"),
+    ("adversary.rule.N.from", Name, "Selects a corrupt sender"),
+    ("adversary.rule.N.to", Name, "Selects a receiver: a party, or an ideal functionality by name"),
+    ("adversary.rule.N.message", Name, "Selects a message by name"),
+    ("adversary.rule.N.phase", Name, "Selects a phase by name"),
+    ("adversary.rule.N.nth", Integer, "Selects one of the messages so chosen, from 1, per link"),
+    ("adversary.rule.N.action", Name, "What to do with the selected messages"),
+    ("adversary.rule.N.by", Quantity, "For `delay`: how long"),
+    ("adversary.rule.N.field", Name, "For `tamper`: the field"),
+    ("adversary.rule.N.with", Name, "For `tamper`: the change; default `plus-one`"),
+    ("weaken.skip", Names, "Checks to switch off"),
+    ("weaken.eavesdrop", Flag, "Whether the adversary reads what honest parties send each other"),
+    ("distinguish.layer", Name, "The functionality to compare; default the protocol's top one"),
+    ("distinguish.trials", Integer, "Runs per world; default 100"),
+    ("explore.trials", Integer, "The most adversaries to try; default 1000"),
+    ("explore.time", Quantity, "When to stop trying; default \"30s\", unless `trials` is set"),
+    ("output.phases", Names, "The phases that tables show; default all. The JSON always has all"),
+    ("expect.outcome", Name, "Every run ends in this: `success`, `abort` or `stalled`"),
+    ("expect.check", Name, "In every run, some abort is on this check"),
+    ("expect.party", Name, "That abort is at this party"),
+    ("expect.culprit", Name, "That abort blames this party, or \"none\""),
+    ("expect.adversary_won", Findings, "In every run, the referee confirms exactly these wins"),
+    ("expect.damage", Findings, "In every run, the referee finds exactly this damage"),
+    ("expect.verdict", Name, "For `distinguish`: `not-distinguished`, the default, or `distinguished`"),
+    ("expect.by", Name, "For `distinguish`: the test that tells the worlds apart"),
+];
+
+/// The keys that hold a list of tables.
+pub(super) const LISTS: &[&str] = &["adversary.rule", "request"];
+/// The tables that may be empty.
+pub(super) const SECTIONS: &[&str] = &[
+    "params",
+    "realize",
+    "network",
+    "compute",
+    "adversary",
+    "weaken",
+    "distinguish",
+    "explore",
+    "output",
+    "expect",
+];
+
+fn protocol_keys(spec: &Spec) -> impl Iterator<Item = String> {
+    let parameters = spec.parameters().iter().map(|p| format!("params.{}", p.name));
+    let requests = spec.request_keys().iter().map(|key| format!("request.N.{}", key.name));
+    parameters
+        .chain(requests)
+        .chain(spec.functionalities().iter().map(|f| format!("realize.{}", f.name)))
+}
+
+/// A key must be known to the protocol of some point; the other points ignore it.
+pub(super) fn refuse_unknown(
+    drafts: &[Draft],
+    source: &Place,
+    registry: &Registry,
+) -> Result<(), BadInput> {
+    let mut known: BTreeSet<String> = KEYS.iter().map(|(key, ..)| (*key).to_owned()).collect();
+    let mut without_protocol = None;
+    for draft in drafts {
+        match Keys::new(&draft.layer, source).protocol(registry) {
+            Ok(spec) => known.extend(protocol_keys(spec)),
+            Err(error) => without_protocol = Some(error),
+        }
+    }
+    if without_protocol.is_some() {
+        // A misspelt `protocol` is then reported as such, and the parameters are not blamed.
+        known.extend(registry.specs().flat_map(protocol_keys));
+    }
+    let entries = drafts.iter().flat_map(|draft| &draft.layer.entries);
+    let unknown = entries.filter(|(key, _)| !known.contains(&generalise(key)));
+    if let Some((key, entry)) = unknown.min_by_key(|(_, entry)| entry.key_place.span.start) {
+        let help = suggest_key(&generalise(key), &Vec::from_iter(known));
+        return Err(entry.key_place.error(format!("unknown key `{key}`"), help));
+    }
+    without_protocol.map_or(Ok(()), Err)
+}
+
+/// Writes `N` for a table's number.
+pub(super) fn generalise(key: &str) -> String {
+    let is_number = |part: &str| part.parse::<u32>().is_ok_and(|n| n > 0 && n.to_string() == part);
+    let parts = key.split('.').map(|part| match part {
+        "N" => "n",
+        _ if is_number(part) => "N",
+        _ => part,
+    });
+    parts.collect::<Vec<_>>().join(".")
+}
+
+fn suggest_key(key: &str, known: &[String]) -> String {
+    let split = |key: &'_ str| {
+        key.rsplit_once('.').map_or((String::new(), key.to_owned()), |(a, b)| (a.into(), b.into()))
+    };
+    let (section, name) = split(key);
+    let parts: Vec<_> = known.iter().map(|key| split(key)).collect();
+    let siblings = Vec::from_iter(parts.iter().filter(|p| p.0 == section).map(|p| p.1.clone()));
+    let elsewhere = parts.iter().position(|part| part.1 == name).map(|index| &known[index]);
+    match elsewhere.or_else(|| nearest(key, known).filter(|_| siblings.is_empty())) {
+        Some(other) => format!("did you mean `{other}`?"),
+        None if siblings.is_empty()
+            || (section.is_empty() && nearest(&name, &siblings).is_none()) =>
+        {
+            let sections = format::list(SECTIONS.iter().chain(&["sweep", "case"]));
+            format!(
+                "the top level has format, title, protocol, seed, runs and the tables {sections}"
+            )
+        }
+        None => suggest(&name, siblings),
+    }
+}
+
+pub(super) fn holds_names(key: &str) -> bool {
+    let key = generalise(key);
+    KEYS.iter().any(|(known, shape, _)| *known == key && matches!(shape, Name | Names | Findings))
+}

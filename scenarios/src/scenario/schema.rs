@@ -1,0 +1,148 @@
+//! The JSON Schema of scenario files, from the registry. It knows each name in its usual spelling.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Map, Value, json};
+use uclab_runtime::adversary::ABORT_NOTICE;
+use uclab_runtime::codec::Mutation;
+use uclab_runtime::registry::{Kind, Registry, Spec};
+use uclab_runtime::sim::Outcome;
+
+use super::adversary::ACTIONS;
+use super::known::{KEYS, LISTS, Shape};
+use super::network::MODELS;
+use super::{PRESETS, VERDICTS};
+
+/// By dotted key, the schemas of which its value must fit one.
+type Leaves = BTreeMap<String, (&'static str, Vec<Value>)>;
+
+pub(crate) fn schema(registry: &Registry) -> Value {
+    let leaves = leaves(registry);
+    let (list, range) = (json!({ "type": "array" }), json!({ "type": "object" }));
+    let sweep = json!({
+        "description": "Dotted keys, each with a list of values or a range { from, to }",
+        "type": "object",
+        "additionalProperties": { "anyOf": [list, range] },
+    });
+    let mut keys = table(&leaves, "");
+    keys["properties"]["sweep"] = sweep;
+    let mut case = keys.clone();
+    case["properties"]["name"] = json!({ "type": "string" });
+    case["required"] = json!(["name"]);
+    keys["properties"]["case"] =
+        json!({ "description": "Configurations side by side", "type": "array", "items": case });
+    keys["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    keys["title"] = "uclab scenario".into();
+    keys
+}
+
+fn leaves(registry: &Registry) -> Leaves {
+    let mut leaves = Leaves::new();
+    let mut add = |key: String, about: &'static str, schema: Value| {
+        let (_, known) = leaves.entry(key).or_insert((about, Vec::new()));
+        if !known.contains(&schema) {
+            known.push(schema);
+        }
+    };
+    for &(key, shape, about) in KEYS {
+        add(key.into(), about, of_shape(shape, names(key, registry)));
+    }
+    for spec in registry.specs() {
+        for (prefix, parameters) in
+            [("params", spec.parameters()), ("request.N", spec.request_keys())]
+        {
+            parameters
+                .iter()
+                .for_each(|p| add(format!("{prefix}.{}", p.name), p.summary, of_kind(&p.kind)));
+        }
+        for f in spec.functionalities() {
+            add(format!("realize.{}", f.name), f.summary, json!({ "enum": f.realizations }));
+        }
+    }
+    leaves
+}
+
+/// The schema of the table whose keys begin with `prefix`.
+fn table(leaves: &Leaves, prefix: &str) -> Value {
+    let names = leaves.keys().filter_map(|key| key.strip_prefix(prefix)?.split('.').next());
+    let mut properties = Map::new();
+    for name in BTreeSet::from_iter(names) {
+        let key = format!("{prefix}{name}");
+        let below = || table(leaves, &format!("{key}."));
+        if name == "N" {
+            return json!({ "type": "object", "patternProperties": { "^[0-9]+$": below() }, "additionalProperties": false });
+        }
+        let schema = match leaves.get(&key) {
+            Some((about, schemas)) => json!({ "description": about, "anyOf": schemas }),
+            None if LISTS.contains(&key.as_str()) => {
+                json!({ "anyOf": [{ "type": "array", "items": table(leaves, &format!("{key}.N.")) }, below()] })
+            }
+            None => below(),
+        };
+        properties.insert(name.to_owned(), schema);
+    }
+    // A quoted key may have dots in it.
+    json!({ "type": "object", "properties": properties, "patternProperties": { "\\.": {} }, "additionalProperties": false })
+}
+
+fn of_shape(shape: Shape, names: BTreeSet<&str>) -> Value {
+    let name = if names.is_empty() {
+        json!({ "type": ["string", "integer"] })
+    } else {
+        json!({ "enum": names })
+    };
+    let list = json!({ "type": "array", "items": name });
+    match shape {
+        Shape::Integer => json!({ "type": "integer", "minimum": 0 }),
+        Shape::Number => json!({ "type": "number", "minimum": 0 }),
+        Shape::Flag => json!({ "type": "boolean" }),
+        Shape::Text => json!({ "type": "string" }),
+        Shape::Quantity => json!({ "type": ["string", "integer"] }),
+        Shape::Name => name,
+        Shape::Names => list,
+        Shape::Findings => json!({ "anyOf": [list, name, { "const": false }] }),
+    }
+}
+
+fn of_kind(kind: &Kind) -> Value {
+    match kind {
+        Kind::Integer(range) => {
+            json!({ "type": "integer", "minimum": range.start(), "maximum": range.end() })
+        }
+        Kind::Integers(range) => {
+            json!({ "type": "array", "items": of_kind(&Kind::Integer(range.clone())) })
+        }
+        Kind::Choice(names) => json!({ "enum": names }),
+        Kind::Duration => of_shape(Shape::Quantity, BTreeSet::new()),
+        _ => json!({}),
+    }
+}
+
+/// The values of `key`, if they are a closed list.
+fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
+    let of_spec = |spec: &Spec| -> Vec<&'static str> {
+        let findings = spec.findings().iter();
+        match key {
+            "protocol" => vec![spec.name()],
+            "network.model" => MODELS.into(),
+            "network.preset" => PRESETS.iter().map(|preset| preset.name).collect(),
+            "compute.mode" => vec!["measured", "free"],
+            "adversary.attack" => spec.attacks().iter().map(|attack| attack.name).collect(),
+            "adversary.rule.N.action" => ACTIONS.into(),
+            "adversary.rule.N.with" => Mutation::ALL.iter().map(|with| with.name()).collect(),
+            "adversary.rule.N.message" => {
+                spec.messages().iter().map(|m| m.name).chain([ABORT_NOTICE]).collect()
+            }
+            "adversary.rule.N.phase" | "output.phases" => spec.phases().into(),
+            "weaken.skip" => spec.checks().iter().filter(|c| c.skippable).map(|c| c.name).collect(),
+            "distinguish.layer" => spec.layers().iter().map(|layer| layer.name).collect(),
+            "expect.outcome" => Outcome::ALL.iter().map(|outcome| outcome.name()).collect(),
+            "expect.check" => spec.checks().iter().map(|check| check.name).collect(),
+            "expect.adversary_won" => findings.filter(|f| f.is_win).map(|f| f.name).collect(),
+            "expect.damage" => findings.filter(|f| !f.is_win).map(|f| f.name).collect(),
+            "expect.verdict" => VERDICTS.into(),
+            _ => Vec::new(),
+        }
+    };
+    registry.specs().flat_map(of_spec).collect()
+}
