@@ -59,7 +59,7 @@ fn a_bad_matrix_or_a_missing_site_is_never_guessed_at() {
         (",oslo,roma\noslo,1,2\n", "s.toml:4", "`rome` is not in m.csv", "`roma`"),
         (",oslo,rome\noslo,,2\n", "s.toml:4", "from `oslo` to `oslo`", "diagonal"),
         (",oslo,rome\noslo,1,\nrome,,1\n", "s.toml:4", "from `oslo` to `rome`", "add it"),
-        (",oslo,rome\r\n\r\noslo,1,-2\r\n", "m.csv:3", "`-2` is not a time", "plain number"),
+        (",oslo,rome\r\n\r\noslo,1,-2\r\n", "m.csv:3", "`-2` is not a time", "decimal point"),
         (",oslo,rome\noslo,1,2,5\n", "m.csv:2", "more cells", "decimal point"),
         ("src,dst,rtt_ms\noslo,rome,1\noslo,rome,2\n", "m.csv:3", "another round trip", "once"),
         ("from,to,seconds\noslo,rome,1\n", "m.csv:2", "not a time", "src,dst,rtt_ms"),
@@ -79,5 +79,5 @@ fn bad_arguments_are_bad_input() {
     assert_refused(&run("seed = 1", &[]), "s.toml:1", "`protocol` is missing", "tbbs");
     assert_refused(&run("protocl = 'tbbs'", &[]), "s.toml:1", "unknown key", "`protocol`");
     let endless = "protocol = 'tbbs'\nsweep.seed = { from = 0, to = 9_000_000_000_000 }";
-    assert_refused(&run(endless, &[]), "s.toml", "more than 100000 points", "fewer");
+    assert_refused(&run(endless, &[]), "s.toml", "more than 20000 points", "fewer");
 }

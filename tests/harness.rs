@@ -1,7 +1,9 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+
+pub const UCLAB: &str = env!("CARGO_BIN_EXE_uclab");
 
 /// What a command left behind.
 pub struct Finished {
@@ -12,18 +14,38 @@ pub struct Finished {
 
 /// Runs `uclab` in a new folder that holds `files`.
 pub fn uclab(files: &[(&str, &str)], arguments: &[&str]) -> Finished {
+    uclab_in(folder_with(files).path(), arguments)
+}
+
+pub fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
-    uclab_in(folder.path(), arguments)
+    folder
 }
 
 pub fn uclab_in(folder: &Path, arguments: &[&str]) -> Finished {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_uclab"));
-    let output = command.current_dir(folder).args(arguments).output().unwrap();
+    finish(Command::new(UCLAB).current_dir(folder).args(arguments))
+}
+
+/// Runs `uclab` with the words of `line` as its arguments.
+pub fn command(folder: impl AsRef<Path>, line: &str) -> Finished {
+    uclab_in(folder.as_ref(), &Vec::from_iter(line.split_whitespace()))
+}
+
+pub fn read(folder: impl AsRef<Path>, name: &str) -> String {
+    std::fs::read_to_string(folder.as_ref().join(name)).unwrap()
+}
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+pub fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
     Finished { status: output.status.code().unwrap(), stdout, stderr }
 }
@@ -33,6 +55,23 @@ pub fn run(scenario: &str, flags: &[&str]) -> Finished {
 }
 
 impl Finished {
+    /// The output of a command that must have succeeded.
+    #[track_caller]
+    pub fn text(self) -> String {
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn refused_with(&self, cause: &str) {
+        assert!(
+            self.status == 2 && self.stderr.contains(cause),
+            "{}: {}",
+            self.status,
+            self.stderr
+        );
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}", self.stderr))

@@ -1,11 +1,16 @@
 //! Tests that drive the `uclab` binary, as a user would.
 
+mod attacks;
 mod bundled;
 mod command;
 mod errors;
 mod faults;
+mod files;
+mod folders;
 mod harness;
 mod interactive;
 mod network;
 mod oracle;
+mod reports;
+mod scaffolds;
 mod signing;

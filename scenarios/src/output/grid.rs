@@ -118,6 +118,7 @@ pub(crate) fn latex(text: &str) -> String {
         '|' => "\\textbar{}".into(),
         // After a row's end, these would be read as its options.
         '[' | '*' => format!("{{{c}}}"),
+        '–' => "--".into(),
         'µ' | 'μ' => "$\\mu$".into(),
         _ => c.to_string(),
     };

@@ -45,13 +45,23 @@ pub(crate) fn group(
     all.filter(|group| !group.notes.is_empty()).collect()
 }
 
-/// The words that `labels` share if those single them out, and otherwise all of them.
+/// The words that `labels` share if those single them out, and otherwise their cases or themselves.
 fn describe(labels: &[&str], points: &[&PointResult]) -> String {
     let has = |label: &str, word: &str| label.split(' ').any(|own| own == word);
     let shared =
         Vec::from_iter(labels[0].split(' ').filter(|word| labels.iter().all(|l| has(l, word))));
     let matching = points.iter().filter(|point| shared.iter().all(|word| has(&point.label, word)));
-    if matching.count() == labels.len() { shared.join(" ") } else { labels.join("; ") }
+    if matching.count() == labels.len() {
+        return shared.join(" ");
+    }
+    let is_whole = |case| points.iter().all(|p| p.case != case || labels.contains(&&*p.label));
+    let own = points.iter().filter(|point| labels.contains(&&*point.label));
+    let mut names = Vec::from_iter(own.map(|point| match &point.case {
+        Some(case) if is_whole(point.case.clone()) => case.as_str(),
+        _ => &point.label,
+    }));
+    names.dedup();
+    names.join("; ")
 }
 
 /// What no figure may go without.

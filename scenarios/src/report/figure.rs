@@ -147,7 +147,11 @@ impl<'a> Figure<'a> {
         self.data.values().filter_map(|datum| datum.summary)
     }
 
-    pub(super) fn has_intervals(&self) -> bool {
+    pub(super) fn summaries_in(&self, panel: usize) -> impl Iterator<Item = Summary> {
+        self.data.range([panel, 0, 0]..[panel + 1, 0, 0]).filter_map(|(_, datum)| datum.summary)
+    }
+
+    fn has_intervals(&self) -> bool {
         self.summaries().any(|summary| summary.low < summary.high)
     }
 

@@ -150,20 +150,22 @@ fn x_axis(figure: &Figure) -> Axis {
     }
 }
 
+/// In every panel, since panels with different scales mislead.
+fn is_spread_widely(figure: &Figure) -> bool {
+    (0..figure.panels.len()).all(|panel| {
+        let medians = || figure.summaries_in(panel).map(|summary| summary.median as f64);
+        medians().fold(0.0, f64::max) > WIDE_RATIO * medians().fold(f64::INFINITY, f64::min)
+    })
+}
+
 impl<'a> Panel<'a> {
     fn new(figure: &'a Figure<'a>, position: usize, width: f64) -> Self {
         let (y_title, y_unit) = figure.y_title();
-        let own = || {
-            figure
-                .data
-                .iter()
-                .filter(|(place, _)| place[0] == position)
-                .filter_map(|(_, d)| d.summary)
-        };
+        let own = || figure.summaries_in(position);
         let [low, high] = [own().map(|s| s.low).min(), own().map(|s| s.high).max()]
             .map(|v| v.unwrap_or(0) as f64 / y_unit);
         let logarithmic =
-            figure.spacing[1].map_or(high > WIDE_RATIO * low, |spacing| spacing == Spacing::Log);
+            figure.spacing[1].map_or(is_spread_widely(figure), |spacing| spacing == Spacing::Log);
         let y = match logarithmic && low > 0.0 {
             true => Axis::logarithmic(low, high),
             false => {

@@ -15,7 +15,7 @@ fn grid(figure: &Figure) -> Grid {
         None if datum.failed > 0 => "failed".to_owned(),
         None => String::new(),
         Some(s) if s.low < s.high => {
-            format!("{} ({} to {})", number(s.median), number(s.low), number(s.high))
+            format!("{} ({}–{})", number(s.median), number(s.low), number(s.high))
         }
         Some(summary) => number(summary.median),
     };
@@ -53,7 +53,7 @@ pub(crate) fn markdown(figure: &Figure) -> String {
 pub(crate) fn latex(figure: &Figure) -> String {
     let (table, caption) = (grid(figure).latex(), grid::latex(&caption(figure)));
     format!(
-        "\\begin{{table}}\n\\centering\\scriptsize\n\\caption{{{caption}}}\n{table}\n\\end{{table}}\n"
+        "\\begin{{table}}\n\\centering\\scriptsize\\setlength{{\\tabcolsep}}{{2pt}}\n\\caption{{{caption}}}\n{table}\n\\end{{table}}\n"
     )
 }
 

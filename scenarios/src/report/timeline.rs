@@ -16,6 +16,7 @@ const LEFT: f64 = 110.0;
 const RIGHT: f64 = WIDTH - 30.0;
 /// Beyond this, only the messages that matter are drawn.
 const MOST_MARKS: usize = 600;
+const MOST_NAMED: usize = 12;
 const ALARM: &str = "#d00000";
 const CRITICAL: &str = "#111";
 
@@ -27,6 +28,11 @@ struct Timeline<'a> {
     lane_height: f64,
     /// Over the nanoseconds since the phase's start.
     axis: Axis,
+}
+
+fn fate(transfer: &Transfer) -> Option<&'static str> {
+    let altered = transfer.tampered.then_some("tampered");
+    if transfer.arrived_ns.is_none() { Some("dropped") } else { altered }
 }
 
 /// The phase at `position` in its run.
@@ -55,13 +61,25 @@ pub(super) fn draw(trace: &Trace, position: usize, phase: &PhaseReport) -> Marku
     let timeline =
         Timeline { trace, phase, lanes, lane_height, axis: Axis::linear(0.0, length as f64, 1.0) };
 
+    let meddling = transfers.iter().filter_map(|(_, t)| {
+        Some(format!(
+            "{} from {} to {} was {}",
+            t.message,
+            trace.hosts[t.from].name,
+            trace.hosts[t.to].name,
+            fate(t)?
+        ))
+    });
+    let meddling = Vec::from_iter(meddling.take(MOST_NAMED));
     let path = phase.critical_path.clone().unwrap_or_default();
     let (on_path, carried) =
         (BTreeSet::from_iter(path.slices), BTreeSet::from_iter(path.transfers));
     let crowded = transfers.len().max(slices.len()) > MOST_MARKS;
-    let matters =
-        |k: &usize, t: &Transfer| carried.contains(k) || t.tampered || t.arrived_ns.is_none();
+    let matters = |k: &usize, t: &Transfer| carried.contains(k) || fate(t).is_some();
     let transfers = transfers.iter().filter(|(k, t)| !crowded || matters(k, t)).take(MOST_MARKS);
+    let mut transfers = Vec::from_iter(transfers);
+    // What matters is drawn last, on top.
+    transfers.sort_by_key(|(k, t)| (fate(t).is_some(), carried.contains(k)));
     let slices = slices
         .iter()
         .filter(|(k, s)| !crowded || on_path.contains(k) || s.abort.is_some())
@@ -75,6 +93,7 @@ pub(super) fn draw(trace: &Trace, position: usize, phase: &PhaseReport) -> Marku
             @for (k, slice) in slices { (timeline.slice(slice, on_path.contains(k))) }
         }
         @if crowded { p.note { "There are too many messages to draw: this is the critical path, and what went wrong." } }
+        @if !meddling.is_empty() { p.note.alarm { (meddling.join("; ")) "." } }
         (split(phase))
     }
 }
@@ -105,10 +124,9 @@ impl Timeline<'_> {
 
     fn transfer(&self, transfer: &Transfer, is_critical: bool) -> Markup {
         let (x, y, target) = (self.x(transfer.sent_ns), self.y(transfer.from), self.y(transfer.to));
-        let (end, fate) = match transfer.arrived_ns {
-            None => ([x + 14.0, y + 12f64.copysign(target - y)], Some("dropped")),
-            Some(arrival) => ([self.x(arrival), target], transfer.tampered.then_some("tampered")),
-        };
+        let stub = [x + 14.0, y + 12f64.copysign(target - y)];
+        let (end, fate) =
+            (transfer.arrived_ns.map_or(stub, |at| [self.x(at), target]), fate(transfer));
         let colour = if fate.is_some() {
             ALARM
         } else if is_critical {
@@ -120,11 +138,6 @@ impl Timeline<'_> {
             path class=[fate] d={ "M" (px(x)) " " (px(y)) "L" (px(end[0])) " " (px(end[1])) } stroke=(colour)
                 stroke-width=(if is_critical { 2.2 } else { 1.0 }) stroke-dasharray=[fate.map(|_| "5 3")] {
                 title { (transfer.message) " in " (transfer.session) ", " (format::bytes(transfer.bytes)) }
-            }
-            @if let Some(fate) = fate {
-                text x=(px((x + end[0]) / 2.0)) y=(px((y + end[1]) / 2.0 - 5.0)) text-anchor="middle" fill=(ALARM) {
-                    (transfer.message) " " (fate)
-                }
             }
         }
     }
@@ -139,7 +152,7 @@ impl Timeline<'_> {
             }
             @if let Some(check) = &slice.abort {
                 path.abort d={ "M" (px(end - 5.0)) " " (px(y - 5.0)) "l10 10m0-10l-10 10" } stroke=(ALARM) stroke-width="2.5" {}
-                text x=(px(end)) y=(px(y + 17.0)) text-anchor=(if end > WIDTH / 2.0 { "end" } else { "start" }) fill=(ALARM) {
+                text x=(px(end)) y=(px(y - 9.0)) text-anchor=(if end > WIDTH / 2.0 { "end" } else { "start" }) fill=(ALARM) {
                     "abort: " (check)
                 }
             }

@@ -54,7 +54,10 @@ impl Threat {
         let attack = keys.read("adversary.attack", named(spec.attacks(), |attack| attack.name))?;
         if let Some((attack, Err(help))) = attack.map(|a| (a, a.build(&keys.settings, &corrupt))) {
             let cause = format!("the attack {} does not apply to this scenario", attack.name);
-            return Err(keys.error("adversary.attack", cause, help));
+            let forced = keys
+                .rank("distinguish.layer")
+                .map(|_| "; under `distinguish`, the layer decides [realize]");
+            return Err(keys.error("adversary.attack", cause, help + forced.unwrap_or_default()));
         }
         Ok(Self {
             attack,

@@ -82,7 +82,8 @@ impl Sheet {
         if MISSING.contains(&cell) {
             return Ok(None);
         }
-        let help = "write a plain number of milliseconds with a decimal point, such as 67.3";
+        let help = "write milliseconds with a decimal point, such as 67.3. A square matrix has its sites in \
+            the first row and column, and a long one has the header src,dst,rtt_ms";
         let comma_is_decimal = self.decimal_comma || self.delimiter == b';';
         if could_group(cell, ',') && !comma_is_decimal
             || could_group(cell, '.') && self.decimal_comma

@@ -1,0 +1,126 @@
+//! `uclab report`
+
+use std::process::Command;
+
+use crate::harness::{command, finish, folder_with, read};
+
+const SWEEP: &str = r#"protocol = "tbbs"
+realize = { keygen = "ideal", prep = "dealt", base_ot = "ideal" }
+compute.mode = "free"
+network.bandwidth = "unlimited"
+[sweep]
+params.t = [2, 3]
+network.rtt = ["100ms", "1ms", "0.01s"]
+protocol = ["tbbs", "dkl23"]
+"#;
+const HOSTILE: &str = r#"title = "</title><script>alert(1)</script> \\input{x} 100% & $_\u0001"
+protocol = "all-to-all"
+runs = 7
+network.jitter = "1ms"
+sweep.params.n = [2, 3]
+[[case]]
+name = "=cmd|' /C calc'!A0"
+[[case]]
+name = "<img src=x onerror=alert(1)>"
+adversary = { corrupt = [2], rule = [{ action = "truncate" }] }
+"#;
+
+fn results(scenario: &str) -> tempfile::TempDir {
+    let folder = folder_with(&[("s.toml", scenario)]);
+    command(&folder, "run s.toml --trace --out o").text();
+    folder
+}
+
+#[test]
+fn a_figure_has_every_points_own_value_in_every_format() {
+    let folder = results(SWEEP);
+    let report = |options: &str| command(&folder, &format!("report o {options}"));
+    let latex = report("--x rtt --series protocol --where t=3 --format latex").text();
+    let rows = "rtt & tbbs & dkl23 \\\\\n\\hline\n1ms & 1.000 & 2.000 \\\\\n0.01s & 10.00 & 20.00 \\\\\n100ms & 100.0 & 200.0 \\\\";
+    assert!(latex.contains(rows) && latex.contains("base\\_ot"), "{latex}");
+    let csv = report("--x t --y rounds --format csv").text();
+    assert!(
+        csv.lines().count() == 13
+            && csv.contains("1,rtt = 1ms,dkl23,3,sign,4,4,4,0.0000,1,0,\"base_ot, keygen\","),
+        "{csv}"
+    );
+    assert!(
+        report("--x protocol --y messages --where rtt=10ms --format markdown")
+            .text()
+            .contains("| tbbs     |     4 |     6 |")
+    );
+    let svg = report("--x rtt --series protocol").text();
+    assert_eq!(
+        (svg.matches("class=\"series\"").count(), svg.matches("from 1 sample").count()),
+        (4, 12)
+    );
+    for (options, cause) in [
+        ("--x rtts", "no key"),
+        ("--y cpu", "no `cpu`"),
+        ("--phase sing", "`sign`"),
+        ("--where t=9", "no point"),
+    ] {
+        report(options).refused_with(cause);
+    }
+}
+
+#[test]
+fn users_text_stays_text_and_failed_phases_are_no_latencies() {
+    let folder = results(HOSTILE);
+    let report = |format: &str| command(&folder, &format!("report o --format {format}")).text();
+    report("html");
+    for markup in [read(&folder, "o/report.html"), report("svg")] {
+        assert!(
+            !markup.contains("<script") && !markup.contains("<img") && markup.contains("&lt;img")
+        );
+    }
+    assert!(!report("svg").contains('\u{1}') && report("svg").contains("class=\"interval\""));
+    let latex = report("latex");
+    assert!(
+        latex.contains(r"\textbackslash{}input\{x\} 100\% \& \$\_") && latex.contains("& failed"),
+        "{latex}"
+    );
+    assert!(report("markdown").contains(r"=cmd\|'"));
+    for table in [report("csv"), read(&folder, "o/results.csv")] {
+        assert!(table.contains(",'=cmd") && !table.contains(",=cmd"));
+    }
+}
+
+/// Lists what is wrong with the rendered page, in its title.
+const INSPECTION: &str = "<script>
+    const faults = [], count = (selector) => document.querySelectorAll(selector).length;
+    for (const text of document.querySelectorAll('figure text, details[open] text')) {
+        const [own, frame] = [text, text.closest('svg')].map((e) => e.getBoundingClientRect());
+        if (own.left < frame.left || own.right > frame.right || own.bottom > frame.bottom) faults.push(text.textContent);
+    }
+    for (const needed of ['figure .series', '.interval', 'td', '.timeline', '.tampered', '.abort', '.bar'])
+        if (!count(needed)) faults.push('no ' + needed);
+    if (count('img') || count('script') > 1 || performance.getEntriesByType('resource').length) faults.push('foreign');
+    if (document.documentElement.scrollWidth > innerWidth) faults.push('too wide');
+    document.title = 'faults: [' + faults + ']';
+</script>";
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_page_renders_whole_in_a_browser() {
+    let folder = results(HOSTILE);
+    command(&folder, "report o").text();
+    let page =
+        read(&folder, "o/report.html").replace("Content-Security-Policy", "off") + INSPECTION;
+    let path = folder.path().join("page.html");
+    std::fs::write(&path, page).unwrap();
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+        --disable-component-update --disable-sync --window-size=1000,800 --dump-dom";
+    let mut browser = Command::new("chromium");
+    browser
+        .args(flags.split_whitespace())
+        .arg(format!("--user-data-dir={}/profile", folder.path().display()));
+    if finish(Command::new("id").arg("-u")).text().trim() == "0" {
+        browser.arg("--no-sandbox");
+    }
+    let rendered = finish(browser.arg(format!("file://{}", path.display()))).text();
+    assert_eq!(
+        rendered.split(['<', '>']).find(|text| text.starts_with("faults: ")),
+        Some("faults: []")
+    );
+}
