@@ -1,5 +1,5 @@
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
@@ -45,9 +45,15 @@ pub fn repository() -> PathBuf {
 }
 
 pub fn finish(command: &mut Command) -> Finished {
-    let output = command.output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    Finished { status: output.status.code().unwrap(), stdout, stderr }
+    command.output().unwrap().into()
+}
+
+impl From<Output> for Finished {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
 }
 
 pub fn run(scenario: &str, flags: &[&str]) -> Finished {

@@ -9,6 +9,7 @@ mod files;
 mod folders;
 mod harness;
 mod interactive;
+mod live;
 mod network;
 mod oracle;
 mod reports;

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::harness::{figure, points, uclab};
+use crate::harness::{figure, points, run, uclab};
 
 const SIGNING: &str = r#"
     protocol = "tbbs"
@@ -73,4 +73,31 @@ fn jitter_changes_times_and_never_rounds() {
     assert!(latencies.iter().all(|latency| (10_000_001..=70_000_000).contains(latency)));
     assert!(latencies.windows(2).all(|pair| pair[0] != pair[1]));
     assert!(points.iter().all(|point| figure(point, "sign", "rounds") == 2));
+}
+
+#[test]
+fn the_quic_model_repeats_and_counts_what_flow_leaves_out() {
+    let sweep = "[sweep]\nnetwork.connections = ['warm', 'cold']";
+    let scenario = format!("{SIGNING}rtt = '20ms'\nmodel = 'quic'\n{sweep}");
+    let both = points(&scenario);
+    assert_eq!(latencies(&both, "sign"), [20_000_000, 40_000_000]);
+    let [bytes, warm, cold] = [(0, "bytes"), (0, "wire_bytes"), (1, "wire_bytes")]
+        .map(|(k, key)| figure(&both[k], "sign", key));
+    assert!(bytes < warm && warm + 2 * 2400 < cold, "{bytes} {warm} {cold}");
+    let lossy = "protocol = 'dkl23'\ncompute.mode = 'free'\nnetwork = { model = 'quic', preset = 'wan', loss = '5%', jitter = '3ms' }";
+    assert_eq!(points(lossy), points(lossy));
+}
+
+#[test]
+fn a_model_refuses_what_it_cannot_handle() {
+    for (keys, cause) in [
+        ("network.loss = '1%'", "the flow model has no packet loss"),
+        ("network.connections = 'cold'", "the flow model has no handshakes"),
+        ("network = { model = 'quic', loss = 1 }", "a share of up to a half"),
+        ("network.model = 'quic'\nparams.n = 130", "cannot handle 130 parties"),
+        ("network = { model = 'quic', rtt = '1min' }", "cannot handle a round trip"),
+        ("network = { model = 'quic', bandwidth = '1kbps' }", "cannot handle less than"),
+    ] {
+        run(&format!("protocol = 'all-to-all'\n{keys}"), &[]).refused_with(cause);
+    }
 }

@@ -13,13 +13,17 @@
 //! ```
 
 mod flow;
+mod packets;
 mod pipe;
 mod queue;
 mod topology;
+mod transport;
 
 pub use flow::{FlowNetwork, Links};
+pub use packets::{Access, AccessLink, IP_AND_UDP_HEADERS};
 pub use queue::EventQueue;
 pub use topology::Topology;
+pub use transport::Transport;
 
 /// An instant or a duration of virtual time, in nanoseconds. Sums saturate at [`Nanos::MAX`].
 pub type Nanos = u64;

@@ -40,8 +40,16 @@ pub(crate) const STATE_MISSING: Requirement = Requirement::new(
     "state-missing",
     "Trips when a party needs the output of an earlier phase that it did not finish",
 );
-pub(crate) const BUILT_IN: [Requirement; 4] =
-    [MALFORMED_MESSAGE, PEER_ABORTED, ADVERSARY_ABORTED, STATE_MISSING];
+pub(crate) const TIMEOUT: Requirement = Requirement::new(
+    "timeout",
+    "Trips in a live run when a process falls silent, or a phase passes its deadline",
+);
+pub(crate) const RESTARTED: Requirement = Requirement::new(
+    "restarted",
+    "Trips in a live run at a party that was stopped in the middle of a phase",
+);
+pub(crate) const BUILT_IN: [Requirement; 6] =
+    [MALFORMED_MESSAGE, PEER_ABORTED, ADVERSARY_ABORTED, STATE_MISSING, TIMEOUT, RESTARTED];
 
 /// A party's verdict that a peer misbehaved. It is a result of the run, not an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

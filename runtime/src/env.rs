@@ -5,16 +5,19 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rand_core::SeedableRng;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::abort::PEER_ABORTED;
 use crate::kernel::{Activity, Kernel, nanos};
+use crate::live::{DEALT, Live};
 use crate::registry::Finding;
 use crate::report::{Outcome, RunReport};
 use crate::session::Session;
 use crate::trace::{Trace, TracedHost};
 use crate::uc::{Ending, Endings, Hooks, Oracle};
-use crate::{Abort, Bug, Check, Ctx, Outputs, PartyId, Rng, Trusted};
+use crate::{Abort, Bug, Check, Ctx, Outputs, PartyId, Rng, Trusted, outputs};
 
 /// The environment of one run: it starts phases, hands out inputs, sees outputs, and referees.
 pub struct Env<'a> {
@@ -71,13 +74,41 @@ impl<'a> Env<'a> {
         phases: &[Phase],
         code: impl AsyncFn(&Ctx, usize) -> Result<T, Abort>,
     ) -> Vec<Outputs<T>> {
-        let world = self.kernel.world.clone();
-        let roots: Vec<_> = phases.iter().map(|phase| self.open(phase)).collect();
         let silent =
             |phase: &Phase| phase.members.iter().map(|&party| (party, Ending::Silent)).collect();
         let outputs: Vec<RefCell<Endings<T>>> =
             phases.iter().map(silent).map(RefCell::new).collect();
-        let mut activity = Activity::new(&mut self.kernel);
+        let world = self.kernel.world.clone();
+        let everywhere = match world.live.as_ref().and_then(Live::halted) {
+            Some(_) => vec![Endings::new(); phases.len()],
+            None => self.run(phases, code, &outputs),
+        };
+        let outputs =
+            phases.iter().zip(outputs).zip(everywhere).map(|((phase, own), all)| Outputs {
+                endings: own.into_inner(),
+                honest: phase
+                    .members
+                    .iter()
+                    .copied()
+                    .filter(|p| !world.corrupt.contains(p))
+                    .collect(),
+                finished: all
+                    .iter()
+                    .filter_map(|(&party, ending)| ending.output().map(|()| party))
+                    .collect(),
+            });
+        outputs.collect()
+    }
+
+    fn run<T>(
+        &mut self,
+        phases: &[Phase],
+        code: impl AsyncFn(&Ctx, usize) -> Result<T, Abort>,
+        outputs: &[RefCell<Endings<T>>],
+    ) -> Vec<Endings<()>> {
+        let positions = self.kernel.begin(phases.len());
+        let roots: Vec<_> = phases.iter().map(|phase| self.open(phase)).collect();
+        let mut activity = Activity::new(&mut self.kernel, positions.clone());
         for (position, (start, root)) in roots.iter().enumerate() {
             let (code, outputs) = (&code, &outputs[position]);
             for &party in root.members.iter() {
@@ -96,11 +127,43 @@ impl<'a> Env<'a> {
             }
         }
         activity.finish();
-        let outputs = phases.iter().zip(outputs).map(|(phase, outputs)| Outputs {
-            endings: outputs.into_inner(),
-            honest: phase.members.iter().copied().filter(|p| !world.corrupt.contains(p)).collect(),
-        });
-        outputs.collect()
+        let own = outputs.iter().map(|endings| outputs::map(&endings.borrow(), |_| ()));
+        self.kernel.settle(positions, own.collect())
+    }
+
+    /// A public `view` of each output, such as a public key. In a live run every process gets it.
+    pub fn announce<T, U: Serialize + DeserializeOwned>(
+        &mut self,
+        outputs: &Outputs<T>,
+        view: impl Fn(&T) -> U,
+    ) -> Outputs<U> {
+        self.share(outputs, view, true)
+    }
+
+    /// A `view` of each output, for the artifacts. In a live run only the coordinator gets it.
+    pub fn collect<T, U: Serialize + DeserializeOwned>(
+        &mut self,
+        outputs: &Outputs<T>,
+        view: impl Fn(&T) -> U,
+    ) -> Outputs<U> {
+        self.share(outputs, view, false)
+    }
+
+    fn share<T, U: Serialize + DeserializeOwned>(
+        &mut self,
+        outputs: &Outputs<T>,
+        view: impl Fn(&T) -> U,
+        publicly: bool,
+    ) -> Outputs<U> {
+        let mut endings = outputs.endings(&view);
+        if self.kernel.world.live.is_some() {
+            let mut all =
+                self.kernel.share(outputs.iter().next().map(|(_, own)| view(own)), publicly);
+            for (party, ending) in &mut endings {
+                *ending = all.remove(party).map_or(Ending::Silent, Ending::Output);
+            }
+        }
+        Outputs { endings, honest: outputs.honest.clone(), finished: outputs.finished.clone() }
     }
 
     fn open(&mut self, phase: &Phase) -> (u64, Rc<Session>) {
@@ -114,7 +177,8 @@ impl<'a> Env<'a> {
         let all_corrupt = phase.members.iter().all(|party| world.corrupt.contains(party));
         let position = self.kernel.ledger.open(phase.name, start, all_corrupt);
         let path = format!("{}/{count}", phase.name);
-        (start, Rc::new(Session::root(&world.derive("sessions"), path, &phase.members, position)))
+        let run = world.live.as_ref().map_or_else(|| world.derive("sessions"), Live::nonce);
+        (start, Rc::new(Session::root(&run, path, &phase.members, position)))
     }
 
     /// Adds an ideal functionality, lists it as ideal in the results, and returns its address.
@@ -126,6 +190,9 @@ impl<'a> Env<'a> {
         serve: impl AsyncFn(&Trusted) -> Result<(), Abort> + 'static,
     ) -> PartyId {
         let (id, serve) = (PartyId::trusted(self.kernel.functionalities.len()), Rc::new(serve));
+        if self.kernel.world.live.is_some() && !DEALT.contains(&name) {
+            self.kernel.world.bug(format_args!("the ideal functionality {name} has no live form"));
+        }
         self.ideal.insert(name);
         self.kernel.add_host(id, name.to_owned());
         self.kernel.functionalities.insert(
@@ -168,9 +235,11 @@ impl<'a> Env<'a> {
         if finding.is_win { &mut self.wins } else { &mut self.damage }.insert(finding.name);
     }
 
-    /// Whether there is a corrupt party or an attack, and so something to referee.
+    /// Whether there is a corrupt party or an attack, and so something to referee. A live run has
+    /// no referee, since no process sees all outputs.
     pub fn has_adversary(&self) -> bool {
-        !self.kernel.world.corrupt.is_empty() || self.kernel.world.attack.borrow().is_some()
+        let world = &self.kernel.world;
+        world.live.is_none() && (!world.corrupt.is_empty() || world.attack.borrow().is_some())
     }
 
     /// The corrupt parties, in rising order.
@@ -217,13 +286,14 @@ impl<'a> Env<'a> {
             trace_hash: ledger.trace_hash(),
             aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
             waiting: ledger.waiting,
+            halted: world.live.as_ref().and_then(Live::halted),
             adversary_won: owned(self.wins),
             damage: owned(self.damage),
             phases,
             artifacts: self.artifacts,
             ideal: owned(self.ideal),
             message_shapes: ledger.shape_sum,
-            rule_firings: rules.firings(),
+            rule_firings: rules.firings,
             ignored_failures: owned(world.ignored_failures.take()),
             compute_times_ns: world.tape.take().into_recording(),
             trace,

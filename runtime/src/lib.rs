@@ -41,6 +41,8 @@ pub mod codec;
 mod ctx;
 mod env;
 mod kernel;
+#[doc(hidden)]
+pub mod live;
 mod oracle;
 mod outputs;
 mod party;

@@ -5,9 +5,14 @@ use crate::uc::{Ending, Endings};
 use crate::{Abort, Ctx, PartyId};
 
 /// How each member ended a phase.
+///
+/// In a live run, a process holds the output of its own party alone. What the environment does
+/// next may then depend only on [`Self::complete`] and on [`Env::announce`](crate::Env::announce).
 pub struct Outputs<T> {
     pub(crate) endings: Endings<T>,
     pub(crate) honest: Vec<PartyId>,
+    /// The members that have an output, be it in another process.
+    pub(crate) finished: Vec<PartyId>,
 }
 
 impl<T> Outputs<T> {
@@ -23,7 +28,7 @@ impl<T> Outputs<T> {
 
     /// Whether every honest member finished.
     pub fn complete(&self) -> bool {
-        self.honest.iter().all(|&party| self.get(party).is_some())
+        self.honest.iter().all(|party| self.finished.binary_search(party).is_ok())
     }
 
     /// The honest parties' outputs.
@@ -39,11 +44,15 @@ impl<T> Outputs<T> {
 
     /// Every member's ending, with `view` of its output.
     pub fn endings<U>(&self, view: impl Fn(&T) -> U) -> Endings<U> {
-        let seen = |ending: &Ending<T>| match ending {
-            Ending::Output(output) => Ending::Output(view(output)),
-            Ending::Abort => Ending::Abort,
-            Ending::Silent => Ending::Silent,
-        };
-        BTreeMap::from_iter(self.endings.iter().map(|(&party, ending)| (party, seen(ending))))
+        map(&self.endings, view)
     }
+}
+
+pub(crate) fn map<T, U>(endings: &Endings<T>, view: impl Fn(&T) -> U) -> Endings<U> {
+    let seen = |ending: &Ending<T>| match ending {
+        Ending::Output(output) => Ending::Output(view(output)),
+        Ending::Abort => Ending::Abort,
+        Ending::Silent => Ending::Silent,
+    };
+    BTreeMap::from_iter(endings.iter().map(|(&party, ending)| (party, seen(ending))))
 }

@@ -37,6 +37,10 @@ impl PartyId {
         Self(FIRST_TRUSTED + index as u32)
     }
 
+    pub(crate) fn trusted_index(self) -> Option<u32> {
+        self.0.checked_sub(FIRST_TRUSTED)
+    }
+
     pub(crate) fn is_trusted(self) -> bool {
         self.0 >= FIRST_TRUSTED
     }

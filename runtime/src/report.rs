@@ -45,6 +45,9 @@ pub struct RunReport {
     pub aborts: Vec<AbortReport>,
     /// What honest parties were left waiting for.
     pub waiting: Vec<Waiting>,
+    /// Why a live run was given up before its end, if it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub halted: Option<String>,
     /// The adversary's wins, as confirmed by the referee.
     pub adversary_won: Vec<String>,
     /// The invalid outputs that honest parties accepted, as found by the referee.
@@ -97,6 +100,10 @@ pub struct PhaseReport {
     pub messages: u64,
     /// Their encoded size, without transport overhead.
     pub bytes: u64,
+    /// The size of all their packets, with IP, UDP and QUIC headers, acknowledgements,
+    /// retransmissions and cold handshakes. The `flow` model has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wire_bytes: Option<u64>,
     /// Each party's CPU time, over all of its cores.
     pub cpu_ns: BTreeMap<PartyId, Nanos>,
     /// Each span's time at the party where it took longest, in the order of first use.
@@ -129,10 +136,25 @@ impl PhaseReport {
             rounds: 0,
             messages: 0,
             bytes: 0,
+            wire_bytes: None,
             cpu_ns: BTreeMap::new(),
             spans: Vec::new(),
             stored_bytes: BTreeMap::new(),
         }
+    }
+
+    /// Adds what `party` has measured in a process of its own.
+    pub(crate) fn absorb(&mut self, party: PartyId, part: Self) {
+        self.outcome = self.outcome.max(part.outcome);
+        self.latency_ns = self.latency_ns.max(part.latency_ns);
+        self.rounds = self.rounds.max(part.rounds);
+        self.messages = self.messages.saturating_add(part.messages);
+        self.bytes = self.bytes.saturating_add(part.bytes);
+        self.wire_bytes =
+            Some(self.wire_bytes.unwrap_or(0).saturating_add(part.wire_bytes.unwrap_or(0)));
+        self.cpu_ns.extend(part.cpu_ns.get(&party).map(|&cpu| (party, cpu)));
+        self.stored_bytes.extend(part.stored_bytes.get(&party).map(|&bytes| (party, bytes)));
+        part.spans.iter().for_each(|(name, time)| self.record_span(name, *time));
     }
 
     pub(crate) fn record_span(&mut self, name: &str, time: Nanos) {

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rand_core::SeedableRng;
-use uclab_netsim::{FlowNetwork, Links, Nanos, Topology};
+use uclab_netsim::{FlowNetwork, Links, Nanos, Topology, Transport};
 
-use crate::adversary::{Adversary, Port, Rule, Rules};
+use crate::adversary::{Adversary, Packet, Port, Rule, Rules};
 use crate::kernel::{Kernel, Ledger, Meter, Recorder, Tape, World, derive};
+use crate::live::Live;
 use crate::registry::Spec;
 pub use crate::report::{AbortReport, Outcome, PhaseReport, RunReport, Unread, Waiting};
 use crate::uc::Oracle;
@@ -47,6 +48,8 @@ pub struct Simulation<'a> {
     seed: u64,
     topology: Topology,
     links: Links,
+    transport: Option<Box<dyn Transport<Option<Packet>>>>,
+    live: Option<Live>,
     compute: Compute,
     corrupt: Vec<PartyId>,
     rules: Vec<Rule>,
@@ -69,6 +72,8 @@ impl<'a> Simulation<'a> {
             seed: 0,
             topology: Topology::uniform(parties.len(), 0),
             links: Links::default(),
+            transport: None,
+            live: None,
             compute: Compute::FREE,
             corrupt: Vec::new(),
             rules: Vec::new(),
@@ -95,6 +100,20 @@ impl<'a> Simulation<'a> {
     pub fn network(self, topology: Topology, links: Links) -> Self {
         assert_eq!(topology.hosts(), self.parties.len(), "one host per party");
         Self { topology, links, ..self }
+    }
+
+    /// Carries the messages over `transport` in place of the `flow` model.
+    ///
+    /// # Panics
+    /// If its hosts are not as many as the parties.
+    pub fn transport(self, transport: impl Transport<Option<Packet>> + 'static) -> Self {
+        assert_eq!(transport.topology().hosts(), self.parties.len(), "one host per party");
+        Self { transport: Some(Box::new(transport)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn live(self, live: Live) -> Self {
+        Self { live: Some(live), ..self }
     }
 
     /// Sets what computation costs.
@@ -175,6 +194,7 @@ impl<'a> Simulation<'a> {
             oracle,
             hooks: RefCell::default(),
             observer: self.observer,
+            live: self.live,
             bug: RefCell::default(),
         });
         let jitter_seed = u64::from_le_bytes(world.derive("jitter").as_chunks().0[0]);
@@ -183,7 +203,10 @@ impl<'a> Simulation<'a> {
             hosts: Vec::new(),
             host_index: Default::default(),
             functionalities: Default::default(),
-            network: FlowNetwork::new(self.topology, self.links, jitter_seed),
+            network: self.transport.unwrap_or_else(|| {
+                Box::new(FlowNetwork::new(self.topology, self.links, jitter_seed))
+            }),
+            lap: None,
             rules: Rules::new(self.rules, world.derive("rules")),
             rushing: self.rushing,
             eavesdropping: self.eavesdropping,
@@ -193,6 +216,7 @@ impl<'a> Simulation<'a> {
         };
         kernel.ledger.shape_sum = self.record_shapes.then_some(0);
         self.parties.iter().for_each(|&party| kernel.add_host(party, party.to_string()));
+        kernel.warm_up();
         let mut env = Env::new(kernel);
         environment(&mut env);
         env.into_report()

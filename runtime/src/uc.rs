@@ -13,7 +13,7 @@ pub use crate::oracle::Oracle;
 use crate::{Env, PartyId};
 
 /// How a party's part in an activation ends.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Ending<T> {
     /// With an output.
     Output(T),

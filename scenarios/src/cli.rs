@@ -7,7 +7,8 @@ use tracing::level_filters::LevelFilter;
 use uclab_runtime::registry::Registry;
 
 use crate::commands::{
-    Verdict, check, distinguish, explore, list, merge, new, replay, report, run, slurm,
+    Verdict, check, distinguish, explore, list, merge, new, party, replay, report, roster, run,
+    slurm,
 };
 use crate::error::Error;
 use crate::output::json;
@@ -48,6 +49,10 @@ enum Command {
     Merge(merge::Args),
     /// Print a Slurm array job that runs scenarios in shards
     Slurm(slurm::Args),
+    /// Make keys and a roster, for parties that run as processes of their own
+    Roster(roster::Args),
+    /// Run one party of a roster, over QUIC
+    Party(party::Args),
     /// Create a commented scenario, or a crate with a protocol of its own
     New(new::Args),
     /// Print the JSON Schema of scenario files, for editors
@@ -78,6 +83,8 @@ pub fn main(registry: Registry) -> ExitCode {
             Command::Replay(args) => replay::execute(args, &registry, out),
             Command::Merge(args) => merge::execute(args, &registry, out),
             Command::Slurm(args) => slurm::execute(args, &registry, out),
+            Command::Roster(args) => roster::execute(args, out),
+            Command::Party(args) => party::execute(args, &registry),
             Command::New(args) => new::execute(args, &registry, out),
             Command::Schema => Ok(json::write(&schema(&registry), out).map(|()| Verdict::Held)?),
             Command::Completions { shell } => {

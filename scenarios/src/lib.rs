@@ -17,6 +17,7 @@ mod distinguish;
 mod error;
 mod explore;
 mod folder;
+mod live;
 mod machine;
 mod output;
 mod report;

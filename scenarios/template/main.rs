@@ -184,9 +184,9 @@ impl uc::Comparison for CoinToss {
         let (ideal, mut seen) = (&mut uc::IdealWorld(coin, self.clone()), Observation::default());
         let world: &mut dyn World<_, _> =
             if side == Side::Real { &mut self.clone() } else { ideal };
-        let coins = Vec::from_iter(
-            seen.activate(world, env, &()).values().filter_map(|e| e.output().copied()),
-        );
+        let mut endings = seen.activate(world, env, &());
+        endings.retain(|&party, _| !env.is_corrupt(party));
+        let coins = Vec::from_iter(endings.values().filter_map(|e| e.output().copied()));
         seen.distinguisher("coins-agree", coins.windows(2).all(|pair| pair[0] == pair[1]));
         seen.distinguisher("first-coin-is-odd", coins.first().is_some_and(|coin| coin % 2 == 1));
         seen

@@ -83,12 +83,6 @@ impl Committee {
     }
 }
 
-/// The key that the client learns, from a source that it trusts and not from the signers. `None`
-/// if an honest server got no key, so that nothing can follow.
-pub(crate) fn public_key(keys: &Outputs<KeyShare>) -> Option<G2Projective> {
-    keys.iter().next().filter(|_| keys.complete()).map(|(_, key)| key.public_key)
-}
-
 /// The signer set in the scenario key `key`.
 pub(crate) fn quorum(key: &str, signers: &[u64], t: u16, n: u16) -> Result<Quorum, Invalid> {
     let numbers: Vec<u16> = signers.iter().map(|&signer| signer as u16).collect();

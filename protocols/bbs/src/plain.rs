@@ -70,20 +70,21 @@ impl Experiment for Run {
 }
 
 impl Signing for Run {
-    type State = KeyShare;
+    /// Live, only the signer's process has the key.
+    type State = Option<KeyShare>;
 
-    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> (Option<KeyShare>, Endings<()>) {
-        (keys.get(SIGNER).cloned(), keys.endings(|_| ()))
+    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
+        (Some(keys.get(SIGNER).cloned()), keys.endings(|_| ()))
     }
 
     async fn sign(
         &self,
         ctx: &Ctx,
         public: &Public,
-        key: &KeyShare,
+        key: &Option<KeyShare>,
         order: &Order,
     ) -> Result<Done, Abort> {
-        if ctx.me() == SIGNER {
+        if let Some(key) = key.as_ref().filter(|_| ctx.me() == SIGNER) {
             let job = Job::receive(ctx, public, &Records::new()).await?;
             let sign = || public.scheme.sign(&key.secret, &job.messages, &mut ctx.rng());
             let Signature { a, e, s } = ctx.span("sign", sign);

@@ -101,7 +101,7 @@ type Link = (PartyId, PartyId, bool);
 /// A scenario's rules, with what they remember during a run.
 pub(crate) struct Rules {
     rules: Vec<Rule>,
-    firings: Vec<u64>,
+    pub(crate) firings: Vec<u64>,
     selected: FxHashMap<(usize, Link), u64>,
     previous: FxHashMap<(Link, &'static str), Rc<Vec<u8>>>,
     rng_key: [u8; 32],
@@ -111,10 +111,6 @@ impl Rules {
     pub(crate) fn new(rules: Vec<Rule>, rng_key: [u8; 32]) -> Self {
         let (selected, previous) = Default::default();
         Self { firings: vec![0; rules.len()], rules, selected, previous, rng_key }
-    }
-
-    pub(crate) fn firings(self) -> Vec<u64> {
-        self.firings
     }
 
     /// Whether `party` needs a twin in `phase`.

@@ -141,9 +141,10 @@ impl Ctx {
     }
 
     /// A fresh generator. In a simulation it depends on the seed, the party, the session and the
-    /// number of earlier calls in that session, and on nothing else.
+    /// number of earlier calls in that session, and on nothing else. Live, it comes from the
+    /// system's entropy.
     pub fn rng(&self) -> Rng {
-        let mut hasher = blake3::Hasher::new_keyed(&self.host.rng_key);
+        let mut hasher = blake3::Hasher::new_keyed(&self.host.rng_key.get());
         hasher.update(self.session_id());
         for step in self.stream.next() {
             hasher.update(&step.to_le_bytes());

@@ -1,18 +1,35 @@
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use crate::live::Member;
 
 /// A party's durable memory: named sets of numbers that only grow, such as spent indices.
 #[derive(Clone, Default)]
-pub struct Store(RefCell<BTreeSet<(&'static str, u64)>>);
+pub struct Store {
+    sets: RefCell<BTreeMap<String, BTreeSet<u64>>>,
+    live: Option<Rc<Member>>,
+}
 
 impl Store {
-    /// Adds `item` to `set`, and returns whether it is new.
+    pub(crate) fn new(live: Option<Rc<Member>>) -> Self {
+        Self { live, ..Self::default() }
+    }
+
+    /// Adds `item` to `set`, and returns whether it is new. In a live run, it is on disk before
+    /// anything else leaves the party.
     pub fn mark(&self, set: &'static str, item: u64) -> bool {
-        self.0.borrow_mut().insert((set, item))
+        let is_new = self.restore(set, item);
+        self.live.iter().filter(|_| is_new).for_each(|member| member.persist(set, item));
+        is_new
+    }
+
+    pub(crate) fn restore(&self, set: &str, item: u64) -> bool {
+        self.sets.borrow_mut().entry(set.to_owned()).or_default().insert(item)
     }
 
     /// Whether `item` is in `set`.
     pub fn is_marked(&self, set: &'static str, item: u64) -> bool {
-        self.0.borrow().contains(&(set, item))
+        self.sets.borrow().get(set).is_some_and(|items| items.contains(&item))
     }
 }

@@ -43,7 +43,7 @@ pub(crate) struct Host {
     /// Whether this is the second copy of an equivocating party.
     pub(crate) twin: bool,
     pub(crate) world: Rc<World>,
-    pub(crate) rng_key: [u8; 32],
+    pub(crate) rng_key: Cell<[u8; 32]>,
     pub(crate) store: Store,
     pub(crate) mailbox: RefCell<Mailbox>,
     pub(crate) work: RefCell<Work>,
@@ -58,10 +58,10 @@ impl Host {
             id,
             corrupt: world.corrupt.contains(&id),
             twin: false,
-            rng_key: world.derive(&format!("host {name}")),
+            rng_key: world.derive(&format!("host {name}")).into(),
             name,
+            store: Store::new(world.member().cloned()),
             world,
-            store: Store::default(),
             mailbox: RefCell::default(),
             work: RefCell::default(),
             clock: Cell::new(0),
@@ -74,7 +74,7 @@ impl Host {
     pub(crate) fn twin(&self) -> Self {
         Self {
             twin: true,
-            rng_key: self.world.derive(&format!("twin {}", self.name)),
+            rng_key: self.world.derive(&format!("twin {}", self.name)).into(),
             store: self.store.clone(),
             ..Self::new(self.world.clone(), self.id, self.name.clone())
         }
@@ -136,6 +136,12 @@ impl Host {
     }
 
     pub(crate) fn act(&self, action: Action) {
+        // Live, an honest party's message must not wait for the computation that follows it.
+        if let (Action::Send(packet), Some(member), false) =
+            (&action, self.world.member(), self.corrupt)
+        {
+            member.send(packet);
+        }
         self.work.borrow_mut().actions.push((self.clock.get(), action));
     }
 

@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use uclab_netsim::Nanos;
 
 use super::host::{Host, Work};
+use crate::abort::TIMEOUT;
 use crate::adversary::Packet;
 use crate::report::{AbortReport, Outcome, PhaseReport, Waiting};
 use crate::session::Session;
@@ -16,7 +18,7 @@ pub(crate) struct Ledger {
     pub(crate) aborts: Vec<(usize, AbortReport)>,
     pub(crate) waiting: Vec<Waiting>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
-    trace_sum: [u128; 2],
+    pub(super) trace_sum: [u128; 2],
     /// The same for what the adversary sees of packets, without their contents, if that is wanted.
     pub(crate) shape_sum: Option<u128>,
 }
@@ -48,6 +50,38 @@ impl Ledger {
     /// The name of the phase that `session` belongs to.
     pub(crate) fn name(&self, session: &Session) -> &'static str {
         self.phases[session.phase].name
+    }
+
+    /// The position of the next phase.
+    pub(super) fn len(&self) -> usize {
+        self.phases.len()
+    }
+
+    pub(super) fn report(&mut self, phase: usize) -> &mut PhaseReport {
+        &mut self.phases[phase].report
+    }
+
+    /// Phases that run at the same time share packets, so each gets its part by its `bytes`.
+    pub(super) fn share_wire_bytes(&mut self, phases: Range<usize>, mut wire_bytes: u64) {
+        let weight = |report: &PhaseReport| u128::from(report.bytes) + 1;
+        let mut total: u128 = self.phases[phases.clone()].iter().map(|a| weight(&a.report)).sum();
+        for Account { report, .. } in &mut self.phases[phases] {
+            let part = (u128::from(wire_bytes) * weight(report) / total) as u64;
+            (wire_bytes, total, report.wire_bytes) =
+                (wire_bytes - part, total - weight(report), Some(part));
+        }
+    }
+
+    /// Ends the last phase with a timeout at those of `parties` that have not aborted in it.
+    pub(super) fn time_out(&mut self, parties: impl Iterator<Item = PartyId>) {
+        let Some(last) = self.phases.len().checked_sub(1) else { return };
+        self.phases[last].report.outcome = Outcome::Abort;
+        for party in parties {
+            if !self.aborts.iter().any(|(phase, abort)| *phase == last && abort.party == party) {
+                let (check, phase) = (TIMEOUT.0.name.to_owned(), self.phases[last].name.to_owned());
+                self.aborts.push((last, AbortReport { party, check, culprit: None, phase }));
+            }
+        }
     }
 
     pub(super) fn record_work(

@@ -1,7 +1,9 @@
 //! The simulation kernel: one thread that polls the parties in the order of virtual time.
 
+mod account;
 mod host;
 mod ledger;
+mod live;
 mod mailbox;
 mod meter;
 mod recorder;
@@ -12,12 +14,13 @@ mod tasks;
 mod world;
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::task::Waker;
 use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use uclab_netsim::{EventQueue, FlowNetwork, Nanos};
+use uclab_netsim::{EventQueue, Nanos, Transport};
 
 pub(crate) use host::{Action, Host};
 pub(crate) use ledger::Ledger;
@@ -32,6 +35,7 @@ use crate::abort::PEER_ABORTED;
 use crate::adversary::{ABORT_NOTICE, Packet, Rules};
 use crate::registry::Spec;
 use crate::session::Session;
+use crate::uc::Endings;
 use crate::{Abort, Ctx, PartyId, Pending};
 
 pub(crate) fn nanos(duration: Duration) -> Nanos {
@@ -50,12 +54,13 @@ pub(crate) struct Kernel<'a> {
     pub(crate) host_index: FxHashMap<PartyId, usize>,
     pub(crate) functionalities: FxHashMap<PartyId, Serve>,
     /// An item is `None` if a rushing adversary has it already, and it only takes up bandwidth.
-    pub(crate) network: FlowNetwork<Option<Packet>>,
+    pub(crate) network: Box<dyn Transport<Option<Packet>>>,
     pub(crate) rules: Rules,
     pub(crate) rushing: bool,
     pub(crate) eavesdropping: bool,
     pub(crate) ledger: Ledger,
     pub(crate) recorder: Option<Recorder>,
+    pub(crate) lap: Option<live::Lap>,
 }
 
 enum Event {
@@ -74,6 +79,8 @@ enum Event {
 /// The phases that run at one time, until nothing can run any more.
 pub(crate) struct Activity<'k, 'a, 't> {
     kernel: &'k mut Kernel<'a>,
+    /// Their positions in the run.
+    phases: Range<usize>,
     events: EventQueue<Event>,
     tasks: Tasks<'t>,
     twins: FxHashMap<PartyId, Rc<Host>>,
@@ -93,15 +100,41 @@ impl Kernel<'_> {
         self.host_index.get(&id).map(|&index| &self.hosts[index])
     }
 
+    /// Readies the next `count` phases, and returns their positions in the run.
+    pub(crate) fn begin(&mut self, count: usize) -> Range<usize> {
+        match self.world.live.clone() {
+            Some(live) => self.begin_live(&live),
+            None => self.world.now.update(|now| self.network.prepare(now)),
+        }
+        self.ledger.len()..self.ledger.len() + count
+    }
+
+    /// Closes the books on `phases`. Given how the parties of this process ended them, it returns
+    /// how all did.
+    pub(crate) fn settle(
+        &mut self,
+        phases: Range<usize>,
+        own: Vec<Endings<()>>,
+    ) -> Vec<Endings<()>> {
+        if let Some(live) = self.world.live.clone() {
+            return self.settle_live(&live, phases, own);
+        }
+        if let Some(bytes) = self.network.wire_bytes() {
+            self.ledger.share_wire_bytes(phases, bytes);
+        }
+        own
+    }
+
     fn name(&self, id: PartyId) -> String {
         self.host(id).map_or_else(|| id.to_string(), |host| host.name.clone())
     }
 }
 
 impl<'k, 'a, 't> Activity<'k, 'a, 't> {
-    pub(crate) fn new(kernel: &'k mut Kernel<'a>) -> Self {
+    pub(crate) fn new(kernel: &'k mut Kernel<'a>, phases: Range<usize>) -> Self {
         Self {
             kernel,
+            phases,
             events: EventQueue::default(),
             tasks: Tasks::default(),
             twins: FxHashMap::default(),
@@ -122,6 +155,10 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         let Some(host) = self.kernel.host(party).filter(|_| !party.is_trusted()).cloned() else {
             return self.kernel.world.bug(format_args!("the run has no party {party}"));
         };
+        let is_void = self.kernel.lap.as_ref().is_some_and(live::Lap::is_void);
+        if is_void || host.world.live.as_ref().is_some_and(|live| !live.runs(party)) {
+            return;
+        }
         let mut copies = vec![host.clone()];
         if host.corrupt && self.kernel.rules.equivocates(party, self.kernel.ledger.name(session)) {
             copies.push(self.twins.entry(party).or_insert_with(|| Rc::new(host.twin())).clone());
@@ -175,6 +212,20 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     /// Runs until nothing can, and reports who still waits.
     pub(crate) fn finish(mut self) {
         let world = self.kernel.world.clone();
+        match &world.live {
+            Some(live) => self.run_live(live),
+            None => self.run_simulated(),
+        }
+        self.report_stalls();
+        drop(self.tasks);
+        for host in &self.kernel.hosts {
+            host.mailbox.take();
+            world.now.update(|now| now.max(host.clock.get()));
+        }
+    }
+
+    fn run_simulated(&mut self) {
+        let world = self.kernel.world.clone();
         while world.bug.borrow().is_none() {
             let (arrival, event) = (self.kernel.network.next_time(), self.events.next_time());
             let Some(now) = arrival.into_iter().chain(event).min() else { break };
@@ -193,12 +244,6 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
             }
             self.forward_attack_mail();
             self.schedule_woken();
-        }
-        self.report_stalls();
-        drop(self.tasks);
-        for host in &self.kernel.hosts {
-            host.mailbox.take();
-            world.now.update(|now| now.max(host.clock.get()));
         }
     }
 
@@ -234,6 +279,9 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         }
         let _log = log_scope(now, &host.name);
         let finished = self.tasks.poll(task, now);
+        if let Some(now) = self.kernel.lap.as_ref().and_then(live::Lap::real_time) {
+            host.clock.set(now);
+        }
         let mut work = host.work.take();
         let mut slice = None;
         if let Some(recorder) = &mut self.kernel.recorder {
@@ -243,6 +291,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         }
         self.kernel.ledger.record_work(&host, &session, &work, slice);
         for (at, action) in work.actions.drain(..) {
+            let at = at.min(host.clock.get());
             match action {
                 Action::Send(packet) => self.post(at, packet),
                 Action::Alarm(after, rung, waker) => {

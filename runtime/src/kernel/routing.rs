@@ -4,6 +4,7 @@
 use super::{Activity, Event, log_scope, nanos};
 use crate::adversary::Packet;
 use crate::codec::MAX_MESSAGE_BYTES;
+use crate::live::frame;
 use crate::{Ctx, PartyId};
 
 impl Activity<'_, '_, '_> {
@@ -105,9 +106,19 @@ impl Activity<'_, '_, '_> {
         if self.kernel.eavesdropping && on_network && !from_corrupt && !to_corrupt {
             self.kernel.world.with_attack(|attack, port| attack.receive(port, &packet));
         }
+        if let Some(member) = self.kernel.world.member().filter(|_| from != to) {
+            // The rest has left already, straight from its sender's code.
+            if from_corrupt || packet.abort.is_some() {
+                member.send(&packet);
+            }
+            return;
+        }
         if !on_network {
-            self.arrive(packet);
-        } else if self.kernel.rushing && to_corrupt {
+            return self.arrive(packet);
+        }
+        let has_packets = self.kernel.network.wire_bytes().is_some();
+        let bytes = bytes + if has_packets { frame::head(&packet).len() as u64 } else { 0 };
+        if self.kernel.rushing && to_corrupt {
             self.kernel.network.send(now, from, to, bytes, None);
             self.deliver(packet);
         } else {

@@ -7,6 +7,7 @@ use uclab_netsim::Nanos;
 
 use super::{Meter, Tape};
 use crate::adversary::{Adversary, Port};
+use crate::live::{Live, Member};
 use crate::sim::{Compute, Observer};
 use crate::uc::{Hooks, Oracle};
 use crate::{Bug, PartyId};
@@ -29,6 +30,7 @@ pub(crate) struct World {
     pub(crate) oracle: Oracle,
     pub(crate) hooks: RefCell<Option<Rc<RefCell<dyn Hooks>>>>,
     pub(crate) observer: Option<Box<dyn Observer>>,
+    pub(crate) live: Option<Live>,
     pub(crate) bug: RefCell<Option<Bug>>,
 }
 
@@ -40,6 +42,10 @@ pub(crate) fn derive(seed: u64, purpose: &str) -> [u8; 32] {
 impl World {
     pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
         derive(self.seed, purpose)
+    }
+
+    pub(crate) fn member(&self) -> Option<&Rc<Member>> {
+        self.live.as_ref()?.member()
     }
 
     /// Calls the attack, if there is one.

@@ -7,8 +7,10 @@ pub(crate) mod explore;
 pub(crate) mod list;
 pub(crate) mod merge;
 pub(crate) mod new;
+pub(crate) mod party;
 pub(crate) mod replay;
 pub(crate) mod report;
+pub(crate) mod roster;
 pub(crate) mod run;
 pub(crate) mod slurm;
 

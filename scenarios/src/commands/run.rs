@@ -7,9 +7,11 @@ use uclab_runtime::registry::Registry;
 use super::{Delivery, Files, Verdict};
 use crate::error::Error;
 use crate::folder::{self, Folder, Manifest};
+use crate::live::Conductor;
 use crate::machine::Provenance;
-use crate::runner::{Batch, Progress, Record, Records, Shard, in_parallel, plan_jobs};
-use crate::scenario::{Purpose, points};
+use crate::output::format;
+use crate::runner::{Batch, Progress, Record, Records, Shard, Slot, in_parallel, plan_jobs};
+use crate::scenario::{Purpose, Scenario, points, run_seed};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -29,6 +31,15 @@ pub(crate) struct Args {
     /// Record what happened when, and split each phase's critical path
     #[arg(long)]
     trace: bool,
+    /// Run each party as a process on loopback, over QUIC, with the scenario's links
+    #[arg(long)]
+    live: bool,
+    /// Coordinate this roster's running parties, over their real links
+    #[arg(long, value_name = "FILE")]
+    roster: Option<PathBuf>,
+    /// The coordinator's secret key [default: keys/coordinator.key beside the roster]
+    #[arg(long, value_name = "FILE", requires = "roster")]
+    key: Option<PathBuf>,
 }
 
 pub(crate) fn execute(
@@ -36,11 +47,20 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
-    let scenarios = args.files.load(Purpose::Run, registry)?;
+    let unshaped = args.roster.as_ref().map(|_| "live.shape=false".to_owned());
+    let live = (args.live || args.roster.is_some()).then(|| "network.model=live".to_owned());
+    let overrides =
+        Vec::from_iter(unshaped.into_iter().chain(args.files.assignments.clone()).chain(live));
+    let scenarios = Scenario::load_all(&args.files.files, &overrides, Purpose::Run, registry)?;
     let batch = Batch { points: points(&scenarios), shard: args.shard, trace: args.trace };
+    batch
+        .points
+        .iter()
+        .filter(|_| args.trace)
+        .try_for_each(|point| point.refuse_live("--trace"))?;
     let jobs = plan_jobs(&batch.points, args.jobs)?;
     let claim = |parent: &PathBuf| {
-        let manifest = Manifest::new(&scenarios, &args.files.assignments, &batch);
+        let manifest = Manifest::new(&scenarios, &overrides, &batch);
         Folder::claim(&folder::path_for(parent, args.shard), manifest)
     };
     let (folder, journal) = args.out.as_ref().map(claim).transpose()?.unzip();
@@ -53,17 +73,39 @@ pub(crate) fn execute(
     }
 
     let (progress, provenance) = (Progress::new(slots.len()), Provenance::here());
-    let finished = in_parallel(slots.len(), jobs, |index| {
-        let report = batch.simulate(slots[index], &progress, |run| match journal {
+    let save = |slot, report| {
+        let mut record = Record::new(slot, provenance.clone(), report);
+        journal.iter().try_for_each(|journal| journal.append(&record))?;
+        record.report.compute_times_ns = Vec::new();
+        Ok::<_, Error>((slot, record))
+    };
+    let (live, simulated): (Vec<Slot>, Vec<Slot>) =
+        slots.iter().partition(|slot| batch.points[slot.point].live.is_some());
+    records.extend(in_parallel(simulated.len(), jobs, |index| {
+        let report = batch.simulate(simulated[index], &progress, |run| match journal {
             Some(_) => run.record_compute(),
             None => run,
         })?;
-        let mut record = Record::new(slots[index], provenance.clone(), report);
-        journal.iter().try_for_each(|journal| journal.append(&record))?;
-        record.report.compute_times_ns = Vec::new();
-        Ok::<_, Error>((record.slot, record))
-    })?;
-    drop(progress);
-    records.extend(finished);
-    args.delivery.deliver(&scenarios, &batch, records, folder.as_ref(), out)
+        save(simulated[index], report)
+    })?);
+    let conductor =
+        Conductor::new(&scenarios, &overrides, args.roster.as_deref(), args.key.as_deref())?;
+    for slot in live {
+        let point = batch.points[slot.point];
+        let report = conductor.run(
+            slot.point,
+            run_seed(point.seed, slot.run),
+            progress.follow(&point.label),
+        )?;
+        let is_last = report.halted.is_some() && !conductor.outlives_a_halt();
+        records.extend([save(slot, report)?]);
+        if is_last {
+            break;
+        }
+    }
+    drop((progress, conductor));
+    let missing = batch.slots().len() - records.len();
+    let verdict = args.delivery.deliver(&scenarios, &batch, records, folder.as_ref(), out)?;
+    let unfinished = format!("the parties have ended, with {} left", format::count(missing, "run"));
+    Ok(if missing == 0 { verdict } else { Verdict::of([&unfinished]) })
 }

@@ -71,7 +71,9 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
     } else {
         "Computation is free: times are the network's alone.".to_owned()
     }];
-    if !point.ideal.is_empty() {
+    if point.text("network.model") == Some("live") {
+        notes.push("Live: each party was a process, and times are the wall clock's.".into());
+    } else if !point.ideal.is_empty() {
         notes.push(format!(
             "Ideal, and so free of time and traffic: {}.",
             format::list(&point.ideal)
@@ -112,7 +114,8 @@ fn run_events(run: &RunReport) -> Vec<String> {
     });
     let wins = run.adversary_won.iter().map(|win| format!("The adversary won: {win}."));
     let damage = run.damage.iter().map(|damage| format!("Damage: {damage}."));
-    wins.chain(damage).chain(aborts).chain(run.waiting.iter().map(stall)).collect()
+    let halted = run.halted.iter().map(|why| format!("The run was given up: {why}."));
+    halted.chain(wins).chain(damage).chain(aborts).chain(run.waiting.iter().map(stall)).collect()
 }
 
 fn stall(waiting: &Waiting) -> String {

@@ -69,6 +69,7 @@ impl Metric {
             Self::new(["rounds", "rounds"], Unit::Count, |phase| Some(phase.rounds.into())),
             Self::new(["messages", "messages"], Unit::Count, |phase| Some(phase.messages)),
             Self::new(["bytes", "bytes"], Unit::Bytes, |phase| Some(phase.bytes)),
+            Self::new(["wire-bytes", "on the wire"], Unit::Bytes, |phase| phase.wire_bytes),
             Self::metered(["cpu", "max CPU"], |phase| phase.cpu_ns.values().copied().max()),
             Self::new(["stored-bytes", "max stored"], Unit::Bytes, |phase| {
                 phase.stored_bytes.values().copied().max()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use Shape::{Findings, Flag, Integer, Name, Names, Number, Quantity, Text};
+use Shape::{Findings, Flag, Integer, Name, Names, Number, Quantity, Share, Text};
 use uclab_runtime::registry::{Registry, Spec};
 
 use super::keys::Keys;
@@ -19,6 +19,8 @@ pub(crate) enum Shape {
     Text,
     /// A number with its unit.
     Quantity,
+    /// A fraction, or a percentage as text.
+    Share,
     /// In any letter case. A server's name is its number.
     Name,
     Names,
@@ -34,7 +36,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("protocol", Name, "The protocol to run"),
     ("seed", Integer, "Fixes all randomness; default 1"),
     ("runs", Integer, "Repetitions, each with a seed of its own; default 1"),
-    ("network.model", Name, "`flow`: ordered, reliable links with shared bandwidth"),
+    ("network.model", Name, "`flow`: reliable links with shared bandwidth; `quic`: simulated packets; `live`: real processes"),
     ("network.preset", Name, "Defaults for the other network keys; default `lan`"),
     ("network.rtt", Quantity, "The round trip between any two parties, such as \"100ms\""),
     ("network.matrix", Text, "A CSV file of round trips between sites, relative to the scenario"),
@@ -43,6 +45,14 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("network.bandwidth", Quantity, "Per host and direction, such as \"1Gbps\", or \"unlimited\""),
     ("network.window", Quantity, "The bytes that a link carries per round trip, such as \"64KiB\""),
     ("network.jitter", Quantity, "The most that is added to a message's delay, uniformly; default none"),
+    ("network.loss", Share, "The share of packets that are lost, such as \"1%\"; not for `flow`"),
+    ("network.queue", Quantity, "The longest that a packet waits for a link; default \"100ms\""),
+    ("network.connections", Name, "`warm`, the default, or `cold`: each phase begins with handshakes"),
+    ("live.dealer", Flag, "Whether a trusted dealer process may stand in for an ideal `setup`"),
+    ("live.shape", Flag, "Whether the [network] keys are applied to the packets; false with --roster"),
+    ("live.timeout", Quantity, "How long a process may be silent; default \"10s\""),
+    ("live.deadline", Quantity, "How long a phase may take; default \"10min\""),
+    ("live.allowance", Quantity, "The most that one party takes from another in a phase; default \"512MiB\""),
     ("compute.mode", Name, "`measured` charges each party its CPU time; `free` charges nothing"),
     ("compute.cores", Integer, "Each party's cores, for work that it spreads over threads; default 1"),
     ("compute.scale", Number, "Multiplies measured CPU time; default 1.0"),
@@ -82,6 +92,7 @@ pub(super) const SECTIONS: &[&str] = &[
     "params",
     "realize",
     "network",
+    "live",
     "compute",
     "adversary",
     "weaken",

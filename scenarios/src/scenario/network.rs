@@ -1,16 +1,16 @@
 //! `[network]`
 
-use uclab_netsim::{Links, Nanos, Topology};
+use uclab_netsim::{Nanos, Topology};
 use uclab_runtime::PartyId;
 
-use super::keys::{Keys, choice, list, named, text};
+use super::keys::{Keys, list, named, text};
 use super::matrix::Matrix;
+use super::model::Model;
 use super::presets::{Distances, PRESETS, Preset};
 use super::source::Source;
 use super::{cloud, units};
 use crate::error::{BadInput, suggest};
 
-pub(super) const MODELS: &[&str] = &["flow"];
 const RTT: &str = "network.rtt";
 const MATRIX: &str = "network.matrix";
 const PRESET: &str = "network.preset";
@@ -22,19 +22,15 @@ pub(super) fn resolve(
     source: &Source,
     parties: &[PartyId],
     caveats: &mut Vec<String>,
-) -> Result<(Topology, Links), BadInput> {
-    keys.read_or("network.model", "flow", choice(MODELS))?;
+) -> Result<(Topology, Model), BadInput> {
     let preset = keys.read_or(PRESET, PRESETS[0].name, named(PRESETS, |preset| preset.name))?;
-    let links = Links::default()
-        .with_bandwidth(keys.read_or("network.bandwidth", preset.bandwidth, units::bandwidth)?)
-        .with_window(keys.read_or("network.window", "unlimited", units::window)?)
-        .with_jitter(keys.read_or("network.jitter", "0ms", units::duration)?);
     let own_distances = keys.rank(RTT).max(keys.rank(MATRIX));
     if own_distances.is_some() && keys.rank(PRESET) > own_distances {
         let name = preset.name;
         caveats.push(format!("the scenario's own round trips win over those of the preset {name}"));
     }
-    Ok((topology(keys, source, parties, &preset)?, links))
+    let topology = topology(keys, source, parties, &preset)?;
+    Model::resolve(keys, preset.bandwidth, &topology).map(|model| (topology, model))
 }
 
 /// Of `rtt` and `matrix`, the one from the higher layer counts.

@@ -2,7 +2,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde_json::{Map, Value};
-use uclab_netsim::{Links, Topology};
+use uclab_netsim::Topology;
+use uclab_quic::QuicNetwork;
 use uclab_runtime::PartyId;
 use uclab_runtime::registry::{Attack, Experiment, Kind, Registry, Settings, Spec};
 use uclab_runtime::sim::{Compute, RunReport, Simulation};
@@ -15,12 +16,14 @@ use super::known::generalise;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
-use super::{Purpose, network, run_seed};
+use super::{LiveKeys, Model, Packets, Purpose, network, run_seed};
 use crate::error::{BadInput, Place};
+use crate::machine;
 
 /// The program, its threads and its tables.
 const BASE_MEMORY: u64 = 16 << 20;
 const MEMORY_PER_REPORT: u64 = 4 << 10;
+const MEMORY_PER_CONNECTION: u64 = 40 << 10;
 const MEMORY_PER_PARTY: u64 = 200;
 
 /// One fully resolved configuration.
@@ -44,7 +47,9 @@ pub(crate) struct Point<'r> {
     pub(crate) search: Search,
     pub(crate) caveats: Vec<String>,
     compute: Compute,
-    network: (Topology, Links),
+    topology: Topology,
+    pub(crate) model: Model,
+    pub(crate) live: Option<LiveKeys>,
 }
 
 impl<'r> Point<'r> {
@@ -66,7 +71,7 @@ impl<'r> Point<'r> {
         let experiment = protocol.plan(&mut keys.settings).map_err(|error| keys.locate(error))?;
 
         let (parties, mut caveats) = (experiment.parties(), experiment.caveats());
-        let (measured, compute) = read_compute(&mut keys)?;
+        let (mut measured, mut compute) = read_compute(&mut keys)?;
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
         if !threat.skipped.is_empty() {
             caveats.push(format!("insecure, without {}", threat.skipped.join(" and ")));
@@ -78,6 +83,12 @@ impl<'r> Point<'r> {
         if purpose == Purpose::Distinguish {
             search::admit_comparison(&keys, &*experiment, &threat.corrupt)?;
         }
+        let (topology, model) = network::resolve(&mut keys, source, &parties, &mut caveats)?;
+        let mut live = LiveKeys::read(&mut keys, matches!(model, Model::Live(_)))?;
+        if let Some(live) = &mut live {
+            live.admit(&mut keys, spec, &threat, &mut caveats)?;
+            (measured, compute) = (true, Compute::measured(machine::cores() as u32, 1.0));
+        }
         // Like a key, a phase may belong to the protocol of another point.
         let phases = BTreeSet::from_iter(registry.specs().flat_map(Spec::phases).copied());
         let phases = Vec::from_iter(phases);
@@ -87,7 +98,6 @@ impl<'r> Point<'r> {
             place: keys.place("protocol"),
             seed: keys.read_or("seed", 1, integer(0..=u64::MAX))?,
             runs: keys.read_or("runs", 1, integer(1..=1_000_000))?,
-            network: network::resolve(&mut keys, source, &parties, &mut caveats)?,
             expect: Expect::resolve(&mut keys, spec, &parties)?,
             settings: keys.settings,
             case: draft.case,
@@ -101,6 +111,9 @@ impl<'r> Point<'r> {
             search,
             caveats,
             compute,
+            topology,
+            model,
+            live,
         })
     }
 
@@ -110,7 +123,14 @@ impl<'r> Point<'r> {
     }
 
     pub(crate) fn run_memory(&self) -> u64 {
-        self.experiment.memory().saturating_add(BASE_MEMORY)
+        let hosts = self.parties.len() as u64;
+        // A message is also in packets, in a receiver's buffer, and live in a journal.
+        let (copies, base) = match self.model {
+            Model::Flow(_) => (1, BASE_MEMORY),
+            Model::Quic(_) => (3, BASE_MEMORY + hosts * hosts * MEMORY_PER_CONNECTION),
+            Model::Live(_) => (5, BASE_MEMORY * (hosts + 2)),
+        };
+        self.experiment.memory().saturating_mul(copies).saturating_add(base)
     }
 
     pub(crate) fn results_memory(&self) -> u64 {
@@ -119,7 +139,16 @@ impl<'r> Point<'r> {
     }
 
     pub(crate) fn topology(&self) -> &Topology {
-        &self.network.0
+        &self.topology
+    }
+
+    /// For what only a simulation can do.
+    pub(crate) fn refuse_live(&self, what: &str) -> Result<(), BadInput> {
+        let refusal = || {
+            self.place
+                .error(format!("{what} has no live form"), r#"use the model "quic" or "flow""#)
+        };
+        if self.live.is_some() { Err(refusal().at_point(&self.label)) } else { Ok(()) }
     }
 
     /// Whether a stored `report` can be that of this point's run number `run`.
@@ -136,13 +165,18 @@ impl<'r> Point<'r> {
         let rules = Vec::from_iter(self.threat.rules.iter().cloned().chain(attack_rules));
         let simulation = Simulation::new(self.spec, &self.parties)
             .seed(seed)
-            .network(self.network.0.clone(), self.network.1)
             .compute(self.compute)
             .corrupt(&self.threat.corrupt)
             .rushing(self.threat.rushing)
             .eavesdropping(self.threat.eavesdropping)
             .rules(&rules)
             .skip(&self.threat.skipped);
+        let simulation = match self.model {
+            Model::Flow(links) => simulation.network(self.topology.clone(), links),
+            Model::Quic(Packets { access, window, warm }) => simulation
+                .transport(QuicNetwork::new(self.topology.clone(), access, window, warm, seed)),
+            Model::Live(_) => simulation,
+        };
         match self.threat.attack.map(|attack| attack.build(&self.settings, &self.threat.corrupt)) {
             Some(attack) => simulation.attack(attack.expect("it was built once to validate it")),
             None => simulation,

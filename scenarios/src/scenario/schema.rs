@@ -10,7 +10,7 @@ use uclab_runtime::sim::Outcome;
 
 use super::adversary::ACTIONS;
 use super::known::{KEYS, LISTS, Shape};
-use super::network::MODELS;
+use super::model::{CONNECTIONS, MODELS};
 use super::{PRESETS, VERDICTS};
 
 /// By dotted key, the schemas of which its value must fit one.
@@ -98,6 +98,7 @@ fn of_shape(shape: Shape, names: BTreeSet<&str>) -> Value {
         Shape::Flag => json!({ "type": "boolean" }),
         Shape::Text => json!({ "type": "string" }),
         Shape::Quantity => json!({ "type": ["string", "integer"] }),
+        Shape::Share => json!({ "type": ["string", "number"] }),
         Shape::Name => name,
         Shape::Names => list,
         Shape::Findings => json!({ "anyOf": [list, name, { "const": false }] }),
@@ -125,6 +126,7 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
         match key {
             "protocol" => vec![spec.name()],
             "network.model" => MODELS.into(),
+            "network.connections" => CONNECTIONS.into(),
             "network.preset" => PRESETS.iter().map(|preset| preset.name).collect(),
             "compute.mode" => vec!["measured", "free"],
             "adversary.attack" => spec.attacks().iter().map(|attack| attack.name).collect(),

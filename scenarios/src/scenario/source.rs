@@ -115,7 +115,7 @@ impl Source {
 }
 
 /// Reads UTF-8, or the UTF-16 with a byte-order mark that Windows tools write.
-fn read_text(path: &Path) -> io::Result<String> {
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {

@@ -10,6 +10,7 @@ use ff::Field;
 use group::Group;
 use serde_json::json;
 use uclab_blocks::keygen;
+use uclab_blocks::wire;
 use uclab_primitives::bbs::{Scheme, Variant};
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
@@ -88,7 +89,7 @@ impl Run {
     }
 
     fn evaluate_all(&self, env: &mut Env, keys: &Outputs<KeyShare>) {
-        let Some(key) = committee::public_key(keys) else { return };
+        let Some(key) = keygen::public_key(env, keys) else { return };
         let public = Public::new(&self.committee, Scheme::new(Variant::Lean, 0), key);
         env.publish("public_key", artifacts::point(&key));
         let links = links::set_up(env, &self.settings, &self.committee, keys, true);
@@ -108,13 +109,18 @@ impl Run {
                 }
                 _ => serve(ctx, &public, links.own(ctx)?).await.map(|()| None),
             });
-            let Some(Some((proof, value))) = outputs.get(PartyId::CLIENT) else { continue };
             let refereed = env.has_adversary() && !env.is_corrupt(PartyId::CLIENT);
-            if refereed && !public.key.divides(&G1Projective::generator(), proof, &input) {
+            if let Some(Some((proof, _))) = outputs.get(PartyId::CLIENT).filter(|_| refereed)
+                && !public.key.divides(&G1Projective::generator(), proof, &input)
+            {
                 env.confirm(INVALID_PROOF);
             }
-            let (input, proof) = (artifacts::scalar(&input), artifacts::point(proof));
-            evaluations.push(json!({ "input": input, "proof": proof, "value": compressed(value) }));
+            let public_part =
+                |(proof, value): &(G1Projective, Gt)| (wire::Point(*proof), compressed(value));
+            let outputs = env.collect(&outputs, |output| output.as_ref().map(public_part));
+            let Some(Some((proof, value))) = outputs.get(PartyId::CLIENT) else { continue };
+            let (input, proof) = (artifacts::scalar(&input), artifacts::point(&proof.0));
+            evaluations.push(json!({ "input": input, "proof": proof, "value": value }));
         }
         env.publish("evaluations", evaluations.into());
     }

@@ -8,6 +8,7 @@ use blstrs::G2Projective;
 pub use referee::Forgery;
 use referee::Referee;
 use script::Script;
+use serde_json::Value;
 use uclab_blocks::{keygen, zk};
 use uclab_primitives::bbs::{Scheme, Variant};
 use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
@@ -161,7 +162,7 @@ impl Issuance {
         protocol: &impl Signing,
         keys: &Outputs<KeyShare>,
     ) {
-        let Some(key) = committee::public_key(keys) else { return };
+        let Some(key) = keygen::public_key(env, keys) else { return };
         let public = self.public(env, key);
         let (mut referee, mut credentials) = (Referee::new(&public, self.with_client), Vec::new());
         if let (Some(state), _) = protocol.setup(env, keys) {
@@ -171,7 +172,7 @@ impl Issuance {
                 };
                 for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
                     referee.watch(env, order, &outputs);
-                    credentials.extend(issued(env, order, &outputs).map(artifacts::credential));
+                    credentials.extend(issued(env, order, &outputs));
                 }
             }
         }
@@ -181,10 +182,15 @@ impl Issuance {
 }
 
 /// The signature that a phase gave. What a cheating signer keeps for itself does not count.
-fn issued<'a>(env: &Env, order: &Order, outputs: &'a Outputs<Done>) -> Option<&'a Credential> {
+fn issued(env: &mut Env, order: &Order, outputs: &Outputs<Done>) -> Option<Value> {
+    let artifact = |done: &Done| done.credential().map(|c| artifacts::credential(c).to_string());
+    let artifacts = env.collect(outputs, artifact);
     let all_corrupt = order.servers().iter().all(|&party| env.is_corrupt(party));
     let counts = |party| party == PartyId::CLIENT || all_corrupt || !env.is_corrupt(party);
-    outputs.iter().filter(|&(party, _)| counts(party)).find_map(|(_, done)| done.credential())
+    artifacts
+        .iter()
+        .filter(|&(party, _)| counts(party))
+        .find_map(|(_, text)| text.as_ref()?.parse().ok())
 }
 
 impl Done {

@@ -11,7 +11,6 @@ use uclab_runtime::registry::Invalid;
 use uclab_runtime::uc::{Ending, Endings, Failure, Observation, World};
 use uclab_runtime::{Ctx, Env, PartyId};
 
-use crate::committee;
 use crate::issuance::{self, Done, Forgery, Issuance, Signing};
 use crate::public::{Credential, Public};
 use crate::request::Order;
@@ -55,7 +54,7 @@ impl<'a, P: Signing> RealWorld<'a, P> {
     fn deploy(&mut self, env: &mut Env) -> Endings<Output> {
         let keys = self.issuance.committee.generate_key(env, &self.issuance.settings);
         let mut endings = keys.endings(|key| Output::Key(key.public_key));
-        if let Some(key) = committee::public_key(&keys) {
+        if let Some(key) = uclab_blocks::keygen::public_key(env, &keys) {
             let (state, set_up) = self.protocol.setup(env, &keys);
             for (party, ending) in &mut endings {
                 *ending = set_up[party].clone().and_then(|()| ending.clone());

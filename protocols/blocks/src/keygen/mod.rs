@@ -12,11 +12,11 @@ use std::rc::Rc;
 pub use ideal::{CorruptShares, Delivery};
 pub use referee::{DISAGREEMENT, SecretKey, referee};
 use uclab_runtime::registry::{Settings, Spec};
-use uclab_runtime::{Ctx, Env, Pending};
+use uclab_runtime::{Ctx, Env, Outputs, Pending};
 pub use worlds::{LAYER, comparison};
 use zeroize::Zeroizing;
 
-use crate::wire::Curve;
+use crate::wire::{Curve, Point};
 use crate::zk;
 
 /// One server's part of a shared key.
@@ -64,6 +64,13 @@ pub fn realize<G: Curve>(env: &mut Env, settings: &Settings, threshold: u16) -> 
         "ideal" => Rc::new(ideal::IdealKeyGen::new::<G>(env, threshold.into())),
         _ => Rc::new(dkg::Dkg { proofs: zk::realize(env, settings), threshold: threshold.into() }),
     }
+}
+
+/// The key that everyone learns, from a source that they trust. `None` if an honest server got no
+/// key, so that nothing can follow.
+pub fn public_key<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Option<G> {
+    let keys = env.announce(keys, |key| Point(key.public_key));
+    keys.iter().next().filter(|_| keys.complete()).map(|(_, key)| key.0)
 }
 
 fn number(party: uclab_runtime::PartyId) -> u16 {

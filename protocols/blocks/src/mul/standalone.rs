@@ -6,6 +6,7 @@ use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol,
 use uclab_runtime::{Env, PartyId};
 
 use super::{Alice, Bob, HonestInput, attacks};
+use crate::wire;
 
 const ALICE: PartyId = PartyId::server(1);
 pub(super) const BOB: PartyId = PartyId::server(2);
@@ -80,7 +81,8 @@ impl Experiment for Run {
                     Role::Alice(alice) => alice.multiply(ctx.clone(), a).await,
                     Role::Bob(bob) => bob.input(ctx.clone(), b).await?.await,
                 });
-            let sum = shares.get(ALICE).zip(shares.get(BOB)).map(|(c, d)| c + d);
+            let shares = env.collect(&shares, |share| wire::Scalar(*share));
+            let sum = shares.get(ALICE).zip(shares.get(BOB)).map(|(c, d)| c.0 + d.0);
             let secrets =
                 [(ALICE, a), (BOB, b)].map(|(party, x)| (!env.is_corrupt(party)).then_some(x));
             if env.claims().iter().any(|HonestInput(claim)| secrets.contains(&Some(*claim))) {

@@ -1,0 +1,238 @@
+//! A node on a UDP socket. It has its own thread, so that computation does not hold up
+//! acknowledgements. That thread also delays, throttles and drops packets, where asked to.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use bytes::{Bytes, BytesMut};
+use polling::{Events, PollMode, Poller};
+use uclab_netsim::{AccessLink, EventQueue, IP_AND_UDP_HEADERS, Nanos};
+
+use crate::node::{Event, Node};
+use crate::{Peer, SecretKey, Tuning, identity};
+
+/// With the usual 200 kB, the kernel would drop a part of every burst.
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+/// Between these, timers get their turn.
+const DATAGRAMS_PER_TURN: usize = 64;
+/// Anyone can cause a refusal, so only so many are reported.
+const MOST_REFUSALS: usize = 64;
+
+/// One process's links to its peers.
+pub struct Socket {
+    state: Arc<Mutex<State>>,
+    poller: Arc<Poller>,
+    events: Receiver<Event>,
+    thread: Option<JoinHandle<()>>,
+}
+
+enum Held {
+    Outgoing(SocketAddr, Vec<u8>),
+    Incoming(SocketAddr, BytesMut),
+}
+
+struct State {
+    node: Node,
+    socket: UdpSocket,
+    epoch: Instant,
+    /// The host's access link, and the addresses of the hosts in its topology.
+    shaping: Option<(AccessLink, Vec<SocketAddr>)>,
+    held: EventQueue<Held>,
+    wire_bytes: u64,
+    refused: Vec<SocketAddr>,
+    stopping: bool,
+}
+
+impl Socket {
+    /// Listens on `address` as `peers[me]`.
+    pub fn bind(
+        address: SocketAddr,
+        me: usize,
+        peers: &[Peer],
+        key: &SecretKey,
+    ) -> io::Result<Self> {
+        let socket = UdpSocket::bind(address)?;
+        socket.set_nonblocking(true)?;
+        // A smaller buffer only costs speed.
+        let _ = socket2::SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES);
+        let _ = socket2::SockRef::from(&socket).set_send_buffer_size(SOCKET_BUFFER_BYTES);
+        let poller = Arc::new(Poller::new()?);
+        #[allow(unsafe_code, reason = "a system call")]
+        // SAFETY: `drop` takes the socket out of the poller before the socket is closed.
+        unsafe {
+            poller.add_with_mode(&socket, polling::Event::readable(0), PollMode::Level)?;
+        }
+        let state = Arc::new(Mutex::new(State {
+            node: Node::new(me, peers.into(), key, identity::entropy()?),
+            socket,
+            epoch: Instant::now(),
+            shaping: None,
+            held: EventQueue::default(),
+            wire_bytes: 0,
+            refused: Vec::new(),
+            stopping: false,
+        }));
+        let (sender, events) = mpsc::channel();
+        let (own_state, own_poller) = (state.clone(), poller.clone());
+        let thread = std::thread::spawn(move || serve(&own_state, &own_poller, &sender));
+        Ok(Self { state, poller, events, thread: Some(thread) })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("the socket's thread does not panic")
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) {
+        change(&mut self.state());
+        let _ = self.poller.notify();
+    }
+
+    /// Starts the unwatched links afresh. Packets to and from `hosts` pass through `access`.
+    pub fn reset(&self, tuning: Tuning, access: AccessLink, hosts: Vec<SocketAddr>) {
+        self.change(|state| {
+            state.node.tune(tuning);
+            (state.shaping, state.held) = (Some((access, hosts)), EventQueue::default());
+        });
+    }
+
+    /// Sends the message made of `parts`. It is kept for new connections until it is released.
+    pub fn send(&self, peer: usize, parts: impl IntoIterator<Item = Vec<u8>>) {
+        self.change(|state| {
+            state.node.send(Instant::now(), peer, parts.into_iter().map(Bytes::from))
+        });
+    }
+
+    /// Calls `peer`, unless there is a connection.
+    pub fn connect(&self, peer: usize) {
+        self.change(|state| state.node.connect(Instant::now(), peer));
+    }
+
+    /// Forgets the connections of unwatched links.
+    pub fn disconnect(&self) {
+        self.change(|state| state.node.disconnect());
+    }
+
+    /// Stops keeping what was sent to `peer`, and renews its allowance.
+    pub fn release(&self, peer: usize) {
+        self.state().node.release(peer);
+    }
+
+    /// Renews the allowance of `peer`.
+    pub fn renew(&self, peer: usize) {
+        self.state().node.renew(peer);
+    }
+
+    /// The next event, if there is one within `patience`.
+    pub fn receive(&self, patience: Duration) -> Option<Event> {
+        self.events.recv_timeout(patience).ok()
+    }
+
+    /// Whether the unwatched links have nothing left to send, acknowledge or retry.
+    pub fn is_settled(&self) -> bool {
+        self.state().node.is_settled()
+    }
+
+    /// When a packet last came on a connection with `peer`.
+    pub fn last_heard(&self, peer: usize) -> Option<Instant> {
+        self.state().node.last_heard(peer)
+    }
+
+    /// QUIC's estimate of the round trip to `peer`.
+    pub fn round_trip(&self, peer: usize) -> Option<Duration> {
+        self.state().node.round_trip(peer)
+    }
+
+    /// The size of all packets to the shaped hosts since the last call, with IP and UDP headers.
+    pub fn take_wire_bytes(&self) -> u64 {
+        std::mem::take(&mut self.state().wire_bytes)
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        if let Ok(mut state) = self.state.lock() {
+            state.stopping = true;
+            let _ = (self.poller.delete(&state.socket), self.poller.notify());
+        }
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn serve(state: &Mutex<State>, poller: &Poller, events: &Sender<Event>) {
+    let (mut ready, mut buffer) = (Events::new(), vec![0; 1 << 16]);
+    while let Ok(mut state) = state.lock() {
+        let next = state.turn(&mut buffer, events);
+        if state.stopping {
+            return;
+        }
+        drop(state);
+        ready.clear();
+        let _ =
+            poller.wait(&mut ready, next.map(|at| at.saturating_duration_since(Instant::now())));
+    }
+}
+
+impl State {
+    fn now(&self) -> Nanos {
+        self.epoch.elapsed().as_nanos() as Nanos
+    }
+
+    /// Does all that is due, and returns when more will be.
+    fn turn(&mut self, buffer: &mut [u8], events: &Sender<Event>) -> Option<Instant> {
+        for _ in 0..DATAGRAMS_PER_TURN {
+            let Ok((length, from)) = self.socket.recv_from(buffer) else { break };
+            let (now, datagram) = (self.now(), BytesMut::from(&buffer[..length]));
+            let at = match self.shaping.as_mut().filter(|(_, hosts)| hosts.contains(&from)) {
+                Some((access, _)) => access.down(now, length as u64 + IP_AND_UDP_HEADERS),
+                None => Some(now),
+            };
+            at.into_iter()
+                .zip([datagram])
+                .for_each(|(at, d)| self.held.push(at, 0, Held::Incoming(from, d)));
+        }
+        self.drive();
+        while self.held.next_time().is_some_and(|at| at <= self.now()) {
+            match self.held.pop() {
+                // QUIC makes up for a datagram that the kernel refuses.
+                Some((_, Held::Outgoing(to, datagram))) => drop(self.socket.send_to(&datagram, to)),
+                Some((_, Held::Incoming(from, datagram))) => {
+                    self.node.receive(Instant::now(), from, datagram);
+                    self.drive();
+                }
+                None => {}
+            }
+        }
+        for event in self.node.events.drain(..) {
+            if let Event::Refused(address) = event {
+                if self.refused.contains(&address) || self.refused.len() == MOST_REFUSALS {
+                    continue;
+                }
+                self.refused.push(address);
+            }
+            let _ = events.send(event);
+        }
+        let held = self.held.next_time().map(|at| self.epoch + Duration::from_nanos(at));
+        held.into_iter().chain(self.node.next_timeout()).min()
+    }
+
+    fn drive(&mut self) {
+        let now = self.now();
+        self.node.drive(self.epoch + Duration::from_nanos(now), |to, datagram| {
+            let shaped = self.shaping.as_mut().and_then(|(access, hosts)| {
+                Some((access, hosts.iter().position(|host| *host == to)?))
+            });
+            let Some((access, host)) = shaped else {
+                return drop(self.socket.send_to(datagram, to));
+            };
+            let bytes = datagram.len() as u64 + IP_AND_UDP_HEADERS;
+            self.wire_bytes += bytes;
+            if let Some(at) = access.up(now, host, bytes) {
+                self.held.push(at, 0, Held::Outgoing(to, datagram.to_vec()));
+            }
+        });
+    }
+}

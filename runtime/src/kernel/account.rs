@@ -1,0 +1,62 @@
+//! What one process of a live run has measured. The coordinator believes a party about itself alone.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Kernel;
+use crate::live::Role;
+use crate::report::{AbortReport, PhaseReport, Waiting};
+use crate::uc::Endings;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Account {
+    phases: Vec<(PhaseReport, Endings<()>)>,
+    aborts: Vec<(usize, AbortReport)>,
+    waiting: Vec<Waiting>,
+    trace_sum: [[u8; 16]; 2],
+    rule_firings: Vec<u64>,
+}
+
+impl Kernel<'_> {
+    /// Takes all that has been measured since the last account.
+    pub(super) fn account(&mut self, phases: Range<usize>, endings: &[Endings<()>]) -> Account {
+        let reports = phases.map(|phase| self.ledger.report(phase).clone());
+        Account {
+            phases: reports.zip(endings.iter().cloned()).collect(),
+            aborts: std::mem::take(&mut self.ledger.aborts),
+            waiting: std::mem::take(&mut self.ledger.waiting),
+            trace_sum: std::mem::take(&mut self.ledger.trace_sum).map(u128::to_le_bytes),
+            rule_firings: self.rules.firings.iter_mut().map(std::mem::take).collect(),
+        }
+    }
+
+    pub(super) fn enter(
+        &mut self,
+        role: Role,
+        account: Account,
+        phases: Range<usize>,
+        endings: &mut [Endings<()>],
+    ) {
+        for (sum, part) in self.ledger.trace_sum.iter_mut().zip(account.trace_sum) {
+            *sum = sum.wrapping_add(u128::from_le_bytes(part));
+        }
+        let Role::Party(party) = role else { return };
+        for (sum, part) in self.rules.firings.iter_mut().zip(account.rule_firings) {
+            *sum = sum.saturating_add(part);
+        }
+        let aborts = account.aborts.into_iter();
+        self.ledger
+            .aborts
+            .extend(aborts.filter(|(phase, abort)| phases.contains(phase) && abort.party == party));
+        self.ledger
+            .waiting
+            .extend(account.waiting.into_iter().filter(|waiting| waiting.party == party));
+        for ((phase, endings), (part, mut own)) in phases.zip(endings).zip(account.phases) {
+            self.ledger.report(phase).absorb(party, part);
+            if let Some((ending, own)) = endings.get_mut(&party).zip(own.remove(&party)) {
+                *ending = own;
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What the coordinator and the members tell each other. A run is a sequence of steps, each ended
+//! by one order. The orders of a run are kept, so that a restarted member gets them all again.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Role, Wire};
+
+/// What the coordinator asks of a member.
+#[derive(Serialize, Deserialize)]
+pub struct Assignment {
+    pub(super) run: [u8; 32],
+    /// What to run, in the runner's terms.
+    pub work: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Order {
+    Begin(Assignment),
+    /// Everyone has reported. The member goes on `after` this long, so that all do at once.
+    Verdict {
+        value: Value,
+        after: Duration,
+    },
+    /// Nothing can run any more, or waiting has been given up.
+    Close {
+        timed_out: bool,
+    },
+    Halt(String),
+    Dismiss,
+}
+
+/// A member's word that it has nothing to do until more mail comes.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub(crate) sent: BTreeMap<Role, u64>,
+    pub(crate) received: BTreeMap<Role, u64>,
+    /// It was restarted within this phase, and takes no more part in it.
+    pub(crate) absent: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum News {
+    Report(Value),
+    Idle(Status),
+    Failed(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Dispatch {
+    pub(super) run: [u8; 32],
+    pub(super) step: u64,
+    pub(super) news: News,
+}
+
+pub(super) fn send(wire: &dyn Wire, to: Role, message: &impl Serialize) {
+    wire.send(to, vec![serde_json::to_vec(message).expect("control messages are JSON")]);
+}
+
+impl Assignment {
+    /// Tells the coordinator why this member cannot take part.
+    pub fn refuse(&self, wire: &dyn Wire, why: String) {
+        send(
+            wire,
+            Role::Coordinator,
+            &Dispatch { run: self.run, step: 0, news: News::Failed(why) },
+        );
+    }
+}
+
+/// Waits for the next run. `Ok(None)` means that there is none to come.
+pub fn await_assignment(wire: &dyn Wire, patience: Duration) -> Result<Option<Assignment>, String> {
+    while wire.silence(Role::Coordinator) <= patience {
+        if let Some((Role::Coordinator, bytes)) = wire.receive(Duration::from_millis(50)) {
+            match serde_json::from_slice(&bytes) {
+                Ok(Order::Begin(assignment)) => return Ok(Some(assignment)),
+                Ok(Order::Dismiss) => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+    Err(format!("the coordinator was silent for {patience:?}"))
+}
+
+/// Tells `members` that there are no more runs.
+pub fn dismiss(wire: &dyn Wire, members: &[Role]) {
+    members.iter().for_each(|&member| send(wire, member, &Order::Dismiss));
+}

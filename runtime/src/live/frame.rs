@@ -1,0 +1,125 @@
+//! A packet between processes: the length of its envelope in 4 bytes, the envelope, the payload.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::Role;
+use crate::abort::PEER_ABORTED;
+use crate::adversary::{ABORT_NOTICE, Packet};
+use crate::registry::Spec;
+use crate::session::Session;
+use crate::{Abort, PartyId, codec};
+
+const MAX_ENVELOPE_BYTES: usize = 1 << 14;
+/// Far above any protocol's rounds, and far below an overflow.
+const MAX_DEPTH: u32 = 1 << 30;
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    phase: u32,
+    depth: u32,
+    session: [u8; 32],
+    path: String,
+    name: String,
+    /// Only to and from the dealer.
+    call: Option<Call>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Call {
+    functionality: u8,
+    members: Vec<PartyId>,
+    /// A functionality's check and culprit.
+    abort: Option<(String, Option<PartyId>)>,
+}
+
+/// All that comes before the payload.
+pub(crate) fn head(packet: &Packet) -> Vec<u8> {
+    let Session { path, id, members, phase } = &*packet.session;
+    let call = packet.from.trusted_index().or(packet.to.trusted_index()).map(|index| Call {
+        functionality: index as u8,
+        members: members.to_vec(),
+        abort: packet.abort.map(|abort| (abort.check.to_owned(), abort.culprit)),
+    });
+    let (path, name) = (path.clone(), packet.name.to_owned());
+    let envelope =
+        Envelope { phase: *phase as u32, depth: packet.depth, session: *id, path, name, call };
+    let envelope = codec::encode(&envelope);
+    [&(envelope.len() as u32).to_le_bytes(), &envelope[..]].concat()
+}
+
+/// The packet in a frame that came on the link from `sender` to `receiver`, if it is one.
+pub(crate) fn open(frame: &[u8], sender: Role, receiver: Role, spec: &Spec) -> Option<Packet> {
+    let (length, rest) = frame.split_first_chunk()?;
+    let (envelope, payload) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    let Envelope { phase, depth, session, path, name, call } =
+        codec::decode(Some(envelope).filter(|bytes| bytes.len() <= MAX_ENVELOPE_BYTES)?)?;
+    let host = |role| match role {
+        Role::Party(party) => Some(party),
+        Role::Dealer => Some(PartyId::trusted(call.as_ref()?.functionality.into())),
+        Role::Coordinator => None,
+    };
+    let (from, to) = (host(sender)?, host(receiver)?);
+    let declared = spec.messages().iter().map(|message| message.name).chain([ABORT_NOTICE]);
+    let declared = declared.into_iter().find(|known| *known == name);
+    let name = declared.or_else(|| from.is_trusted().then(|| intern(&name))?)?;
+    let abort = match call.as_ref().and_then(|call| call.abort.as_ref()) {
+        _ if name != ABORT_NOTICE => None,
+        Some((check, culprit)) if from.is_trusted() => Some(Abort {
+            check: spec.checks().iter().find(|known| known.name == check)?.name,
+            culprit: *culprit,
+        }),
+        _ => Some(Abort::new(&PEER_ABORTED, None)),
+    };
+    let members = call.map_or_else(Vec::new, |call| call.members).into();
+    let session = Rc::new(Session { path, id: session, members, phase: phase as usize });
+    let (payload, depth) = (Rc::new(payload.to_vec()), depth.min(MAX_DEPTH));
+    Some(Packet { from, to, session, name, payload, depth, abort, from_twin: false, record: None })
+}
+
+/// A functionality's answers are not declared, so a bounded number of their names is kept for good.
+fn intern(name: &str) -> Option<&'static str> {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().ok()?;
+    if !names.contains(name) && names.len() < 256 {
+        names.insert(name.to_owned().leak());
+    }
+    names.get(name).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_names_no_sender_and_a_damaged_one_causes_no_panic() {
+        let [one, two, three] = [1, 2, 3].map(PartyId::server);
+        let session = Rc::new(Session::root(&[0; 32], "sign/1".into(), &[one, two], 4));
+        let packet = Packet {
+            from: one,
+            to: two,
+            session,
+            name: ABORT_NOTICE,
+            payload: Rc::default(),
+            depth: u32::MAX,
+            abort: Some(Abort { check: "timeout", culprit: Some(two) }),
+            from_twin: false,
+            record: None,
+        };
+        let read =
+            |frame: &[u8]| open(frame, Role::Party(three), Role::Party(two), &Spec::new("", ""));
+        let frame = head(&packet);
+        let opened = read(&frame).unwrap();
+        assert_eq!((opened.from, opened.depth, opened.path()), (three, MAX_DEPTH, "sign/1"));
+        assert_eq!(opened.abort, Some(Abort::new(&PEER_ABORTED, None)));
+        for position in 0..frame.len() {
+            assert!(read(&frame[..position]).is_none());
+            let mut changed = frame.clone();
+            changed[position] ^= 0x80;
+            assert!(read(&changed).is_none_or(|packet| packet.from == three));
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Live runs: rosters and keys, the processes, and the links between them.
+
+mod cluster;
+mod conductor;
+mod key_file;
+mod links;
+mod player;
+mod roster;
+
+pub(crate) use conductor::Conductor;
+pub(crate) use player::{Ending, play};
+pub(crate) use roster::Roster;
+use roster::create_private_folder;
+use serde::{Deserialize, Serialize};
+use uclab_runtime::live::Role;
+
+use crate::scenario::{Input, Point};
+
+/// One run, as the coordinator describes it to the others.
+#[derive(Serialize, Deserialize)]
+struct Work {
+    version: String,
+    input: Input,
+    overrides: Vec<String>,
+    /// Among the scenario's points.
+    point: usize,
+    seed: u64,
+}
+
+/// The processes that `point` needs, beside the coordinator.
+fn members(point: &Point) -> Vec<Role> {
+    let dealer = point.live.is_some_and(|live| live.dealer).then_some(Role::Dealer);
+    point.parties.iter().copied().map(Role::Party).chain(dealer).collect()
+}

@@ -1,0 +1,123 @@
+//! `[live]`, and what a live run cannot do.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use uclab_runtime::live::{DEALT, Patience};
+use uclab_runtime::registry::Spec;
+
+use super::adversary::Threat;
+use super::keys::{Keys, flag};
+use super::units;
+use crate::error::BadInput;
+
+#[derive(Clone, Copy)]
+pub(crate) struct LiveKeys {
+    pub(crate) dealer: bool,
+    pub(crate) shaped: bool,
+    pub(crate) patience: Patience,
+    pub(crate) allowance: u64,
+}
+
+/// Heartbeats come every 100 ms.
+fn patience(value: &Value) -> Result<Duration, String> {
+    let time = Duration::from_nanos(units::duration(value)?);
+    (time >= Duration::from_millis(500)).then_some(time).ok_or("give at least 500 ms".into())
+}
+
+fn allowance(value: &Value) -> Result<u64, String> {
+    let bytes = units::window(value).ok().filter(|&bytes| bytes > 0);
+    bytes.ok_or(r#"give a limit in bytes, such as "512MiB""#.into())
+}
+
+impl LiveKeys {
+    /// A simulated point validates the keys too, and records those that the user has set.
+    pub(super) fn read(keys: &mut Keys, is_live: bool) -> Result<Option<Self>, BadInput> {
+        if is_live {
+            keys.default("live.dealer", false)
+                .default("live.shape", true)
+                .default("live.allowance", "512MiB");
+            keys.default("live.timeout", "10s").default("live.deadline", "10min");
+        }
+        let [dealer, shaped] = [keys.read("live.dealer", flag)?, keys.read("live.shape", flag)?];
+        let [timeout, deadline] =
+            [keys.read("live.timeout", patience)?, keys.read("live.deadline", patience)?];
+        let allowance = keys.read("live.allowance", allowance)?;
+        let all = || {
+            let patience = Patience { timeout: timeout?, deadline: deadline? };
+            Some(Self { dealer: dealer?, shaped: shaped?, patience, allowance: allowance? })
+        };
+        Ok(all().filter(|_| is_live))
+    }
+
+    /// Refuses what has no live form, and says what differs from the scenario's word.
+    pub(super) fn admit(
+        &mut self,
+        keys: &mut Keys,
+        spec: &Spec,
+        threat: &Threat,
+        caveats: &mut Vec<String>,
+    ) -> Result<(), BadInput> {
+        let is_ideal = |name: &&str| {
+            matches!(keys.settings.choice(&format!("realize.{name}")), "ideal" | "dealt")
+        };
+        let ideal = spec.functionalities().iter().map(|f| f.name).filter(is_ideal);
+        let (dealt, other): (Vec<&str>, Vec<&str>) = ideal.partition(|name| DEALT.contains(name));
+        if let Some(name) = other.first() {
+            let cause = format!(
+                "an ideal `{name}` has no live form: it is a party whom all trust, and whose work is free"
+            );
+            return Err(keys.error(
+                &format!("realize.{name}"),
+                cause,
+                "choose a real protocol for it",
+            ));
+        }
+        refuse_unreal(keys, threat)?;
+        match dealt.first() {
+            Some(name) if !self.dealer => {
+                let cause = format!(
+                    "an ideal `{name}` has no live form, unless a trusted dealer stands in for it"
+                );
+                let help =
+                    "--set live.dealer=true adds a dealer process, which sees every key share";
+                return Err(keys.error(&format!("realize.{name}"), cause, help));
+            }
+            Some(name) => caveats.push(format!(
+                "a trusted dealer process ran `{name}`; its time counts, and its traffic does not"
+            )),
+            None => self.dealer = false,
+        }
+        if !threat.corrupt.is_empty() {
+            caveats.push("a live run has no referee, so wins and damage go unreported".into());
+        }
+        if !self.shaped {
+            caveats.push("the links were real, and not those of the [network] keys".into());
+        }
+        if keys.settings.choice("compute.mode") == "free"
+            || keys.settings.get("compute.scale").and_then(Value::as_f64) != Some(1.0)
+        {
+            caveats.push("live, computation takes its real time, whatever [compute] says".into());
+            keys.default("compute.mode", "measured").default("compute.scale", 1.0);
+        }
+        Ok(())
+    }
+}
+
+fn refuse_unreal(keys: &Keys, threat: &Threat) -> Result<(), BadInput> {
+    let weakened =
+        "[weaken] has no live form: a party on a real network never switches a defence off";
+    let one_mind = "has no live form: it needs one mind behind all corrupt parties and the network";
+    let unjudged = "a live run has no referee, since no process sees all outputs";
+    let is_set = |key| keys.rank(key).is_some();
+    let refusals = [
+        (!threat.skipped.is_empty(), "weaken.skip", weakened.to_owned()),
+        (threat.eavesdropping, "weaken.eavesdrop", weakened.into()),
+        (threat.attack.is_some(), "adversary.attack", format!("a named attack {one_mind}")),
+        (threat.rushing, "adversary.rushing", format!("rushing {one_mind}")),
+        (is_set("expect.adversary_won"), "expect.adversary_won", unjudged.into()),
+        (is_set("expect.damage"), "expect.damage", unjudged.into()),
+    ];
+    let refusal = refusals.into_iter().find(|(applies, ..)| *applies);
+    refusal.map_or(Ok(()), |(_, key, cause)| Err(keys.error(key, cause, "remove it, or simulate")))
+}
