@@ -3,6 +3,7 @@
 mod attacks;
 mod bundled;
 mod command;
+mod ecdsa;
 mod errors;
 mod faults;
 mod files;

@@ -27,7 +27,9 @@ mod scenario;
 
 pub use cli::main;
 use uclab_runtime::registry::Registry;
-pub use {uclab_bbs as bbs, uclab_blocks as blocks, uclab_runtime as runtime};
+pub use {
+    uclab_bbs as bbs, uclab_blocks as blocks, uclab_ecdsa as ecdsa, uclab_runtime as runtime,
+};
 
 /// The protocols that ship with uclab.
 pub fn registry() -> Registry {
@@ -36,6 +38,7 @@ pub fn registry() -> Registry {
         .with(bbs::Dkl23)
         .with(bbs::PlainBbs)
         .with(bbs::Vrf)
+        .with(ecdsa::Dkls19)
         .with(blocks::mul::OneMultiplier)
         .with(blocks::all_to_all::AllToAll)
 }

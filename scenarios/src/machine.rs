@@ -1,6 +1,9 @@
 //! Facts about the machine and the build.
 
 use std::fmt;
+use std::io::Write;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -42,6 +45,22 @@ pub(crate) fn memory() -> u64 {
         0 => u64::MAX,
         total => system.cgroup_limits().map_or(total, |limits| limits.total_memory.min(total)),
     }
+}
+
+/// The median nanoseconds to append a record durably in the temporary folder, after a pause such as
+/// lies between two requests.
+pub(crate) fn sync_time() -> Option<u64> {
+    static MEDIAN: LazyLock<Option<u64>> = LazyLock::new(|| {
+        let mut file = tempfile::NamedTempFile::new().ok()?;
+        let sample = |_| {
+            std::thread::sleep(Duration::from_millis(10));
+            let began = Instant::now();
+            file.write_all(&[0; 64]).and_then(|()| file.as_file().sync_data()).ok()?;
+            Some(began.elapsed().as_nanos() as u64)
+        };
+        Some(*(0..21).map(sample).collect::<Option<Vec<_>>>()?.select_nth_unstable(10).1)
+    });
+    *MEDIAN
 }
 
 pub(crate) fn cores() -> usize {

@@ -8,6 +8,7 @@ pub mod all_to_all;
 pub mod base_ot;
 pub mod broadcast;
 pub mod commit;
+pub mod committee;
 pub mod keygen;
 pub mod mul;
 pub mod ot;

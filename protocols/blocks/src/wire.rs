@@ -23,6 +23,11 @@ pub trait Curve: Group<Scalar: WireField> + GroupEncoding {
 
     /// Turns a valid encoding into one that is off the curve, outside the subgroup or not reduced.
     fn invalidate(encoding: &mut Self::Repr, mutation: Mutation);
+
+    /// Rules out the further encodings of a point that `from_bytes` accepts.
+    fn is_canonical(_encoding: &[u8]) -> bool {
+        true
+    }
 }
 
 /// A scalar in a message. It has no `Debug`, since most are secret.
@@ -102,7 +107,7 @@ impl<G: Curve> Atom for Point<G> {
     }
 
     fn read(bytes: &[u8]) -> Option<Self> {
-        G::from_bytes(&repr(bytes)).into_option().map(Self)
+        G::from_bytes(&repr(bytes)).into_option().filter(|_| G::is_canonical(bytes)).map(Self)
     }
 
     fn mutate(bytes: &mut [u8], mutation: Mutation, rng: &mut Rng) {
@@ -152,6 +157,31 @@ impl Curve for RistrettoPoint {
             // An odd number counts as negative, and encodes nothing.
             _ => encoding[0] |= 1,
         }
+    }
+}
+
+impl WireField for k256::Scalar {
+    const NAME: &'static str = "secp256k1-scalar";
+}
+
+/// SEC 1's tag for a point that is given by x alone.
+const COMPACT: u8 = 5;
+
+impl Curve for k256::ProjectivePoint {
+    const NAME: &'static str = "secp256k1-point";
+
+    /// The curve has prime order, so a point outside the group is one off the curve.
+    fn invalidate(encoding: &mut Self::Repr, mutation: Mutation) {
+        if mutation == Mutation::NonCanonical {
+            return encoding[0] = COMPACT;
+        }
+        // No point has x = 0.
+        encoding.fill(0);
+        encoding[0] = 2;
+    }
+
+    fn is_canonical(encoding: &[u8]) -> bool {
+        encoding[0] != COMPACT
     }
 }
 

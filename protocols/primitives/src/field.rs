@@ -3,6 +3,8 @@ use std::sync::LazyLock;
 use blst::blst_fr;
 use blstrs::Scalar;
 use ff::{Field, PrimeField};
+use k256::elliptic_curve::bigint::U512;
+use k256::elliptic_curve::ops::Reduce;
 
 /// A prime field of at most 256 bits that pseudorandom words can be mapped into.
 pub trait WideField: PrimeField {
@@ -21,6 +23,19 @@ impl WideField for Scalar {
 
     fn to_le_bytes(&self) -> [u8; 32] {
         self.to_bytes_le()
+    }
+}
+
+impl WideField for k256::Scalar {
+    fn from_wide([a, b, c]: [u128; 3]) -> Self {
+        let bytes = [a, b, c, 0].map(u128::to_le_bytes);
+        Self::reduce(&U512::from_le_slice(bytes.as_flattened()))
+    }
+
+    fn to_le_bytes(&self) -> [u8; 32] {
+        let mut bytes: [u8; 32] = self.to_bytes().into();
+        bytes.reverse();
+        bytes
     }
 }
 

@@ -32,11 +32,11 @@ pub struct Reply<F> {
     pub combined: F,
 }
 
-fn bit(bytes: &[u8], index: usize) -> Choice {
+pub(crate) fn bit(bytes: &[u8], index: usize) -> Choice {
     (bytes[index / 8] >> (index % 8) & 1).into()
 }
 
-fn inner_product<F: WideField>(left: &[F], right: impl IntoIterator<Item = F>) -> F {
+pub(crate) fn inner_product<F: WideField>(left: &[F], right: impl IntoIterator<Item = F>) -> F {
     let mut sum = F::ZERO;
     for (left, mut term) in left.iter().zip(right) {
         term *= left;

@@ -1,5 +1,6 @@
 //! The cryptography under uclab's protocols: plain functions, with no parties and no network.
 
+pub mod batched;
 pub mod bbs;
 pub mod dpf;
 mod field;

@@ -9,6 +9,7 @@ mod config;
 mod connection;
 mod identity;
 mod node;
+mod shaper;
 mod simulated;
 mod socket;
 #[cfg(test)]

@@ -1,5 +1,5 @@
 //! A node on a UDP socket. It has its own thread, so that computation does not hold up
-//! acknowledgements. That thread also delays, throttles and drops packets, where asked to.
+//! acknowledgements.
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -10,15 +10,18 @@ use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
 use polling::{Events, PollMode, Poller};
-use uclab_netsim::{AccessLink, EventQueue, IP_AND_UDP_HEADERS, Nanos};
+use uclab_netsim::AccessLink;
 
 use crate::node::{Event, Node};
+use crate::shaper::{Shaper, wire_size};
 use crate::{Peer, SecretKey, Tuning, identity};
 
 /// With the usual 200 kB, the kernel would drop a part of every burst.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// Between these, timers get their turn.
 const DATAGRAMS_PER_TURN: usize = 64;
+/// A sleep can end this much too late, so the thread stays awake before a held packet is due.
+const WAKE_EARLY: Duration = Duration::from_micros(300);
 /// Anyone can cause a refusal, so only so many are reported.
 const MOST_REFUSALS: usize = 64;
 
@@ -30,18 +33,12 @@ pub struct Socket {
     thread: Option<JoinHandle<()>>,
 }
 
-enum Held {
-    Outgoing(SocketAddr, Vec<u8>),
-    Incoming(SocketAddr, BytesMut),
-}
-
 struct State {
     node: Node,
     socket: UdpSocket,
-    epoch: Instant,
-    /// The host's access link, and the addresses of the hosts in its topology.
-    shaping: Option<(AccessLink, Vec<SocketAddr>)>,
-    held: EventQueue<Held>,
+    /// The other parties of the run, in the order of its topology.
+    hosts: Vec<SocketAddr>,
+    shaper: Option<Shaper>,
     wire_bytes: u64,
     refused: Vec<SocketAddr>,
     stopping: bool,
@@ -69,9 +66,8 @@ impl Socket {
         let state = Arc::new(Mutex::new(State {
             node: Node::new(me, peers.into(), key, identity::entropy()?),
             socket,
-            epoch: Instant::now(),
-            shaping: None,
-            held: EventQueue::default(),
+            hosts: Vec::new(),
+            shaper: None,
             wire_bytes: 0,
             refused: Vec::new(),
             stopping: false,
@@ -91,18 +87,20 @@ impl Socket {
         let _ = self.poller.notify();
     }
 
-    /// Starts the unwatched links afresh. Packets to and from `hosts` pass through `access`.
-    pub fn reset(&self, tuning: Tuning, access: AccessLink, hosts: Vec<SocketAddr>) {
+    /// Starts the unwatched links afresh. Packets to and from `hosts` are counted, and pass through
+    /// `access` if there is one.
+    pub fn reset(&self, tuning: Tuning, access: Option<AccessLink>, hosts: Vec<SocketAddr>) {
         self.change(|state| {
             state.node.tune(tuning);
-            (state.shaping, state.held) = (Some((access, hosts)), EventQueue::default());
+            (state.shaper, state.hosts) = (access.map(Shaper::new), hosts);
         });
     }
 
     /// Sends the message made of `parts`. It is kept for new connections until it is released.
     pub fn send(&self, peer: usize, parts: impl IntoIterator<Item = Vec<u8>>) {
         self.change(|state| {
-            state.node.send(Instant::now(), peer, parts.into_iter().map(Bytes::from))
+            state.node.send(Instant::now(), peer, parts.into_iter().map(Bytes::from));
+            state.drive();
         });
     }
 
@@ -146,7 +144,7 @@ impl Socket {
         self.state().node.round_trip(peer)
     }
 
-    /// The size of all packets to the shaped hosts since the last call, with IP and UDP headers.
+    /// The size of all packets to the hosts since the last call, with IP and UDP headers.
     pub fn take_wire_bytes(&self) -> u64 {
         std::mem::take(&mut self.state().wire_bytes)
     }
@@ -165,47 +163,41 @@ impl Drop for Socket {
 fn serve(state: &Mutex<State>, poller: &Poller, events: &Sender<Event>) {
     let (mut ready, mut buffer) = (Events::new(), vec![0; 1 << 16]);
     while let Ok(mut state) = state.lock() {
-        let next = state.turn(&mut buffer, events);
+        state.turn(&mut buffer, events);
         if state.stopping {
             return;
         }
+        let due = state.shaper.as_ref().and_then(Shaper::next_due);
+        let wake = due
+            .map(|due| due.checked_sub(WAKE_EARLY).unwrap_or(due))
+            .into_iter()
+            .chain(state.node.next_timeout())
+            .min();
         drop(state);
-        ready.clear();
-        let _ =
-            poller.wait(&mut ready, next.map(|at| at.saturating_duration_since(Instant::now())));
+        let wait = wake.map(|at| at.saturating_duration_since(Instant::now()));
+        if wait == Some(Duration::ZERO) {
+            std::thread::yield_now();
+        } else {
+            ready.clear();
+            let _ = poller.wait(&mut ready, wait);
+        }
     }
 }
 
 impl State {
-    fn now(&self) -> Nanos {
-        self.epoch.elapsed().as_nanos() as Nanos
-    }
-
-    /// Does all that is due, and returns when more will be.
-    fn turn(&mut self, buffer: &mut [u8], events: &Sender<Event>) -> Option<Instant> {
+    /// Does all that is due.
+    fn turn(&mut self, buffer: &mut [u8], events: &Sender<Event>) {
         for _ in 0..DATAGRAMS_PER_TURN {
             let Ok((length, from)) = self.socket.recv_from(buffer) else { break };
-            let (now, datagram) = (self.now(), BytesMut::from(&buffer[..length]));
-            let at = match self.shaping.as_mut().filter(|(_, hosts)| hosts.contains(&from)) {
-                Some((access, _)) => access.down(now, length as u64 + IP_AND_UDP_HEADERS),
-                None => Some(now),
-            };
-            at.into_iter()
-                .zip([datagram])
-                .for_each(|(at, d)| self.held.push(at, 0, Held::Incoming(from, d)));
-        }
-        self.drive();
-        while self.held.next_time().is_some_and(|at| at <= self.now()) {
-            match self.held.pop() {
-                // QUIC makes up for a datagram that the kernel refuses.
-                Some((_, Held::Outgoing(to, datagram))) => drop(self.socket.send_to(&datagram, to)),
-                Some((_, Held::Incoming(from, datagram))) => {
-                    self.node.receive(Instant::now(), from, datagram);
-                    self.drive();
-                }
-                None => {}
+            match self.shaper.as_mut().filter(|_| self.hosts.contains(&from)) {
+                Some(shaper) => shaper.hold(from, &buffer[..length]),
+                None => self.take_in(from, buffer[..length].into()),
             }
         }
+        while let Some((from, datagram)) = self.shaper.as_mut().and_then(Shaper::release) {
+            self.take_in(from, datagram);
+        }
+        self.drive();
         for event in self.node.events.drain(..) {
             if let Event::Refused(address) = event {
                 if self.refused.contains(&address) || self.refused.len() == MOST_REFUSALS {
@@ -215,24 +207,24 @@ impl State {
             }
             let _ = events.send(event);
         }
-        let held = self.held.next_time().map(|at| self.epoch + Duration::from_nanos(at));
-        held.into_iter().chain(self.node.next_timeout()).min()
+    }
+
+    fn take_in(&mut self, from: SocketAddr, datagram: BytesMut) {
+        self.node.receive(Instant::now(), from, datagram);
+        self.drive();
     }
 
     fn drive(&mut self) {
-        let now = self.now();
-        self.node.drive(self.epoch + Duration::from_nanos(now), |to, datagram| {
-            let shaped = self.shaping.as_mut().and_then(|(access, hosts)| {
-                Some((access, hosts.iter().position(|host| *host == to)?))
-            });
-            let Some((access, host)) = shaped else {
-                return drop(self.socket.send_to(datagram, to));
+        self.node.drive(Instant::now(), |to, datagram| {
+            let host = self.hosts.iter().position(|host| *host == to);
+            self.wire_bytes += host.map_or(0, |_| wire_size(datagram));
+            // QUIC makes up for a datagram that the kernel refuses.
+            let _ = match self.shaper.as_mut().zip(host) {
+                Some((shaper, host)) => {
+                    shaper.stamp(host, datagram).map(|stamped| self.socket.send_to(&stamped, to))
+                }
+                None => Some(self.socket.send_to(datagram, to)),
             };
-            let bytes = datagram.len() as u64 + IP_AND_UDP_HEADERS;
-            self.wire_bytes += bytes;
-            if let Some(at) = access.up(now, host, bytes) {
-                self.held.push(at, 0, Held::Outgoing(to, datagram.to_vec()));
-            }
         });
     }
 }

@@ -1,4 +1,4 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -9,6 +9,8 @@ use crate::live::Member;
 pub struct Store {
     sets: RefCell<BTreeMap<String, BTreeSet<u64>>>,
     live: Option<Rc<Member>>,
+    /// The new marks whose time has not been charged yet.
+    pub(crate) unsynced: Cell<u64>,
 }
 
 impl Store {
@@ -21,6 +23,7 @@ impl Store {
     pub fn mark(&self, set: &'static str, item: u64) -> bool {
         let is_new = self.restore(set, item);
         self.live.iter().filter(|_| is_new).for_each(|member| member.persist(set, item));
+        self.unsynced.update(|count| count + u64::from(is_new));
         is_new
     }
 

@@ -116,6 +116,10 @@ impl Host {
             let lap = meter.borrow_mut().lap();
             let lap = self.world.tape.borrow_mut().pass(lap);
             self.charge(lap, lap);
+            for _ in 0..self.store.unsynced.take() {
+                let wait = self.world.tape.borrow_mut().pass(self.world.compute.sync);
+                self.clock.update(|clock| clock.saturating_add(wait));
+            }
         }
         self.clock.get()
     }

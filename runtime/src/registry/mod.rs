@@ -50,6 +50,11 @@ pub trait Experiment: Send + Sync {
         self.parties().iter().any(|party| !corrupt.contains(party))
     }
 
+    /// An error if it cannot run live, for another reason than an `ideal` under `[realize]`.
+    fn admit_live(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+
     /// The environment and the two worlds for one of the declared layers.
     fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
         let cause = format!("the layer {layer} has no ideal world");

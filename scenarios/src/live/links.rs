@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use uclab_netsim::{Access, AccessLink, Topology};
+use uclab_netsim::AccessLink;
 use uclab_quic::{Event, Socket, Tuning};
 use uclab_runtime::live::{Role, Wire};
 
@@ -55,12 +55,9 @@ impl Links {
             members.iter().map(|&role| self.roster.position(role)).collect::<Result<_, _>>()?;
         let host = point.parties.iter().position(|&party| Role::Party(party) == self.me);
         let hosts = positions.iter().take(if host.is_some() { point.parties.len() } else { 0 });
-        let access = match live.shaped {
-            true => AccessLink::new(access, point.topology(), host.unwrap_or(0), seed),
-            false => {
-                AccessLink::new(Access::default(), &Topology::uniform(point.parties.len(), 0), 0, 0)
-            }
-        };
+        let access = host
+            .filter(|_| live.shaped)
+            .map(|host| AccessLink::new(access, point.topology(), host, seed));
         let tuning = Tuning { window, allowance: live.allowance };
         self.socket.reset(
             tuning,

@@ -56,6 +56,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("compute.mode", Name, "`measured` charges each party its CPU time; `free` charges nothing"),
     ("compute.cores", Integer, "Each party's cores, for work that it spreads over threads; default 1"),
     ("compute.scale", Number, "Multiplies measured CPU time; default 1.0"),
+    ("compute.sync", Quantity, "The time to put a spent index on disk, or \"measured\"; default none"),
     ("adversary.corrupt", Names, "The corrupt parties: server numbers, and \"client\""),
     ("adversary.attack", Name, "A named attack, from `uclab list PROTOCOL`"),
     ("adversary.rushing", Flag, "Whether corrupt parties get their mail at its departure"),

@@ -11,12 +11,12 @@ use uclab_runtime::sim::{Compute, RunReport, Simulation};
 use super::adversary::Threat;
 use super::document::FORMAT;
 use super::expect::Expect;
-use super::keys::{Keys, choice, integer, list, text};
+use super::keys::{Keys, choice, integer, is_word, list, text};
 use super::known::generalise;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
-use super::{LiveKeys, Model, Packets, Purpose, network, run_seed};
+use super::{LiveKeys, Model, Packets, Purpose, network, run_seed, units};
 use crate::error::{BadInput, Place};
 use crate::machine;
 
@@ -86,6 +86,7 @@ impl<'r> Point<'r> {
         let (topology, model) = network::resolve(&mut keys, source, &parties, &mut caveats)?;
         let mut live = LiveKeys::read(&mut keys, matches!(model, Model::Live(_)))?;
         if let Some(live) = &mut live {
+            experiment.admit_live().map_err(|error| keys.locate(error))?;
             live.admit(&mut keys, spec, &threat, &mut caveats)?;
             (measured, compute) = (true, Compute::measured(machine::cores() as u32, 1.0));
         }
@@ -246,5 +247,17 @@ fn read_compute(keys: &mut Keys) -> Result<(bool, Compute), BadInput> {
         scale
             .ok_or_else(|| r#"give a factor above 0, up to a million; or mode = "free""#.to_owned())
     })?;
-    Ok((measured, if measured { Compute::measured(cores as u32, scale) } else { Compute::FREE }))
+    let sync = keys.read("compute.sync", |value| match is_word(value, "measured") {
+        true => machine::sync_time()
+            .ok_or("give a time, since the temporary folder cannot be written".into()),
+        false => units::duration(value).map_err(|help| help + r#", or "measured""#),
+    })?;
+    Ok((
+        measured,
+        if measured {
+            Compute::measured(cores as u32, scale).with_sync(sync.unwrap_or(0))
+        } else {
+            Compute::FREE
+        },
+    ))
 }

@@ -4,6 +4,7 @@
 use blstrs::{G1Projective, Scalar};
 use ff::Field;
 use serde::{Deserialize, Serialize};
+use uclab_blocks::mul::Spoken;
 use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::Spec;
@@ -56,12 +57,14 @@ pub(super) struct Started<'a> {
     links: &'a Links,
     r: Zeroizing<Scalar>,
     masked: Masked,
-    as_bob: Vec<Pending<'a, Scalar>>,
+    as_bob: Vec<Spoken<'a, Scalar>>,
 }
 
 /// A signer for whom the inputs of all Bobs are fixed.
 pub(super) struct Answered<'a> {
-    started: Started<'a>,
+    r: Zeroizing<Scalar>,
+    masked: Masked,
+    as_bob: Vec<Pending<'a, Vec<Scalar>>>,
     as_alice: Zeroizing<Scalar>,
 }
 
@@ -81,7 +84,7 @@ pub(super) async fn start<'a>(
     let masked = ctx.choose(Masked { r: (*r + beta).into(), key: key.into() }).await;
     let mut as_bob = Vec::new();
     for peer in ctx.others() {
-        as_bob.push(links.bob[&peer].input(pair(ctx, peer, ctx.me()), *masked.key).await?);
+        as_bob.push(links.bob[&peer].input(pair(ctx, peer, ctx.me()), vec![*masked.key]).await?);
     }
     Ok(Started { links, r, masked, as_bob })
 }
@@ -90,14 +93,18 @@ impl<'a> Started<'a> {
     /// The multiplications of step 11, each as soon as its Bob has spoken. The client is one more
     /// Bob if it has links, in the request's session `outer`.
     pub(super) async fn answer(self, ctx: &Ctx, outer: &Ctx) -> Result<Answered<'a>, Abort> {
-        let multiply = |ctx: &Ctx, bob| {
-            self.links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), *self.masked.r)
-        };
-        let mut shares = ctx.join(ctx.others(), async |ctx, bob| multiply(ctx, bob).await).await?;
-        if self.links.alice.contains_key(&PartyId::CLIENT) {
+        let Self { links, r, masked, as_bob } = self;
+        let multiply =
+            |ctx: &Ctx, bob| links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), vec![*masked.r]);
+        // A multiplier of three messages needs both roles to move at once.
+        let both = ctx.join(ctx.others().into_iter().zip(as_bob), async |ctx, (peer, spoken)| {
+            futures_util::future::try_join(multiply(ctx, peer), spoken).await
+        });
+        let (mut shares, as_bob): (Vec<_>, Vec<_>) = both.await?.into_iter().unzip();
+        if links.alice.contains_key(&PartyId::CLIENT) {
             shares.push(multiply(outer, PartyId::CLIENT).await?);
         }
-        Ok(Answered { started: self, as_alice: Zeroizing::new(shares.iter().sum()) })
+        Ok(Answered { r, masked, as_bob, as_alice: Zeroizing::new(shares.iter().flatten().sum()) })
     }
 }
 
@@ -110,12 +117,12 @@ impl Answered<'_> {
         e: Scalar,
         s: Option<Scalar>,
     ) -> Result<OutputShare, Abort> {
-        let Started { r, masked, as_bob, .. } = self.started;
+        let Self { r, masked, as_bob, as_alice } = self;
         let point = ctx.span("sign", || base * *r);
         let as_bob = ctx.join(as_bob, async |_, share| share.await).await?;
         // Departure: the mask is inside the product, as it is in the multipliers. The paper's box
         // adds it outside, and no signature would verify.
-        let u = *masked.r * (e + *masked.key) + *self.as_alice + as_bob.iter().sum::<Scalar>();
+        let u = *masked.r * (e + *masked.key) + *as_alice + as_bob.iter().flatten().sum::<Scalar>();
         Ok(OutputShare {
             e: wire::Scalar(e),
             s: s.map(wire::Scalar),
@@ -134,11 +141,12 @@ pub(super) async fn collect(
     let mut as_bob = Vec::new();
     if let Some((links, offset)) = offset {
         for &signer in signers {
-            as_bob.push(links.bob[&signer].input(pair(ctx, signer, ctx.me()), offset).await?);
+            as_bob.push(links.bob[&signer].input(pair(ctx, signer, ctx.me()), vec![offset]).await?);
         }
     }
     // Departure: the client adds its own shares of the products, not the servers'.
-    let own: Scalar = ctx.join(as_bob, async |_, share| share.await).await?.iter().sum();
+    let own: Scalar =
+        ctx.join(as_bob, async |_, spoken| spoken.await?.await).await?.iter().flatten().sum();
     let shares = ctx.gather::<OutputShare>(signers).await?;
     let OutputShare { e, s, .. } = shares[0].1;
     ctx.check(&NONCES_AGREE, shares.iter().all(|(_, share)| (share.e, share.s) == (e, s)), None)?;

@@ -28,10 +28,8 @@ pub(super) fn declare(spec: Spec) -> Spec {
 
 /// Roughly what the setup and the messages of one signature take up.
 pub(super) fn memory(committee: &Committee, settings: &Settings) -> u64 {
-    const BYTES_PER_LINK: u64 = 70_000;
-    const BYTES_PER_TRANSFER: u64 = 160;
     let [n, t] = [committee.n, committee.t].map(u64::from);
-    n * n * BYTES_PER_LINK + t * t * mul::transfers(settings) as u64 * BYTES_PER_TRANSFER
+    mul::memory(settings, n * n, t * t)
 }
 
 /// The session of one multiplier, or of one product.

@@ -71,6 +71,10 @@ impl Experiment for Run {
         uclab_blocks::mul::caveats(&self.issuance.settings)
     }
 
+    fn admit_live(&self) -> Result<(), Invalid> {
+        uclab_blocks::mul::admit_live(&self.issuance.settings)
+    }
+
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
         self.issuance.committee.tolerates(corrupt)
     }
@@ -78,7 +82,10 @@ impl Experiment for Run {
     fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
         Ok(match layer {
             "bbs" => Box::new(worlds::Worlds::new(self)?),
-            _ => self.issuance.committee.comparison(layer, &self.issuance.settings),
+            _ => self
+                .issuance
+                .committee
+                .comparison::<blstrs::G2Projective>(layer, &self.issuance.settings),
         })
     }
 

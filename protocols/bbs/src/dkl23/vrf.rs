@@ -41,7 +41,7 @@ impl Protocol for Vrf {
             "vrf",
             "The threshold Dodis-Yampolskiy VRF, on an input that the servers do not see",
         )
-        .with(committee::declare)
+        .with(committee::declare::<blstrs::G2Projective>)
         .parameter(Parameter::integer("evaluations", 0..=1 << 24, 1, evaluations))
         .with(request::declare)
         .with(links::declare)
@@ -70,6 +70,10 @@ impl Experiment for Run {
 
     fn caveats(&self) -> Vec<String> {
         uclab_blocks::mul::caveats(&self.settings)
+    }
+
+    fn admit_live(&self) -> Result<(), Invalid> {
+        uclab_blocks::mul::admit_live(&self.settings)
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

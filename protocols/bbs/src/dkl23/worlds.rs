@@ -16,7 +16,7 @@ use ff::Field;
 use group::Group;
 use uclab_blocks::commit::hosted as f_com;
 use uclab_blocks::keygen::hosted::ProgrammedKey;
-use uclab_blocks::mul::hosted_input;
+use uclab_blocks::mul::hosted_inputs;
 use uclab_primitives::bbs::{PublicKey, Scheme};
 use uclab_runtime::adversary::{Decision, Packet};
 use uclab_runtime::registry::{Invalid, Layer};
@@ -209,9 +209,11 @@ impl Hooks for Tap {
     fn packet(&mut self, packet: Packet) -> Packet {
         let (from, request) = (packet.header().from, &mut self.request);
         let honest = !self.corrupt.contains(&from);
-        if let (Some(input), &[alice, bob], false) =
-            (hosted_input(&packet), packet.members(), honest)
-        {
+        if let (Some(input), &[alice, bob], false) = (
+            hosted_inputs::<Scalar>(&packet).and_then(|mut inputs| inputs.pop()),
+            packet.members(),
+            honest,
+        ) {
             let (inputs, to) =
                 if from == bob { (&mut request.keys, alice) } else { (&mut request.rs, bob) };
             inputs.corrupt.entry((from, to)).or_insert(input);

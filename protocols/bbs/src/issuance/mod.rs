@@ -69,7 +69,10 @@ pub(crate) fn declare(spec: Spec) -> Spec {
 }
 
 pub(crate) fn declare_threshold(spec: Spec) -> Spec {
-    spec.with(committee::declare).with(declare).with(script::declare).with(crate::attacks::declare)
+    spec.with(committee::declare::<blstrs::G2Projective>)
+        .with(declare)
+        .with(script::declare)
+        .with(crate::attacks::declare)
 }
 
 pub(crate) fn variant(settings: &Settings) -> Variant {

@@ -114,7 +114,7 @@ impl World<Input, Output> for RealWorld<'_> {
             });
             return Ok(tuples.endings(|tuple| Output::Tuple(tuple.to_array())));
         }
-        let keys = committee.generate_key(env, settings);
+        let keys = committee.generate_key::<G2Projective>(env, settings);
         let mut endings = keys.endings(|key| Output::Key(key.public_key.into()));
         if keys.complete() {
             let (prep, set_up);

@@ -114,7 +114,10 @@ impl Experiment for Run {
             "prep" => {
                 Box::new(prep::worlds::Worlds { issuance: &self.issuance, config: self.prep })
             }
-            _ => self.issuance.committee.comparison(layer, &self.issuance.settings),
+            _ => self
+                .issuance
+                .committee
+                .comparison::<blstrs::G2Projective>(layer, &self.issuance.settings),
         })
     }
 

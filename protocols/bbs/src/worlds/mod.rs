@@ -52,7 +52,8 @@ impl<'a, P: Signing> RealWorld<'a, P> {
     }
 
     fn deploy(&mut self, env: &mut Env) -> Endings<Output> {
-        let keys = self.issuance.committee.generate_key(env, &self.issuance.settings);
+        let keys =
+            self.issuance.committee.generate_key::<G2Projective>(env, &self.issuance.settings);
         let mut endings = keys.endings(|key| Output::Key(key.public_key));
         if let Some(key) = uclab_blocks::keygen::public_key(env, &keys) {
             let (state, set_up) = self.protocol.setup(env, &keys);

@@ -1,5 +1,6 @@
 //! F_Com (DKL+23, Functionality A.1): every member commits to one value before any is opened.
 
+mod copycat;
 pub(crate) mod hash;
 pub mod hosted;
 pub(crate) mod ideal;
@@ -7,6 +8,7 @@ mod worlds;
 
 use std::rc::Rc;
 
+pub use copycat::Copycat;
 pub use hash::{opened_value, with_opened_value};
 use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, Env, PartyId, Pending, Step};

@@ -11,7 +11,7 @@ use uclab_runtime::{Bytes, PartyId, codec};
 
 use super::dkg::DealtShare;
 use super::{KeyShare, SecretKey, number};
-use crate::commit::{opened_value, with_opened_value};
+use crate::commit::{Copycat, opened_value, with_opened_value};
 use crate::wire::{Curve, Point};
 use crate::zk::fischlin::ProvenPoint;
 
@@ -40,7 +40,7 @@ pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
         Attack::new(
             "copied-commitment",
             "Passes off an honest server's commitment and opening as its own",
-            Copycat::build,
+            |target| cheater(target, &HASHED_PROOFS).and_then(|_| Copycat::build(target, "keygen")),
         ),
         Attack::new(
             "split-broadcast",
@@ -167,47 +167,6 @@ impl<G: Curve> Adversary for RogueKey<G> {
         if let Some(proven) = proven_point(packet).filter(|_| packet.header().to == self.rogue) {
             self.points.insert(number(packet.header().from), proven.point.0);
             self.open_if_last(port);
-        }
-    }
-}
-
-struct Copycat {
-    copycat: PartyId,
-    victim: PartyId,
-}
-
-impl Copycat {
-    fn build(target: &Target) -> Built {
-        let copycat =
-            cheater(target, &[&HASHED_PROOFS[..], &[("realize.broadcast", "echo")]].concat())?;
-        let mut servers = PartyId::servers(target.settings.integer("params.n")).into_iter();
-        let victim = servers
-            .find(|server| !target.corrupt.contains(server))
-            .ok_or("leave a server honest")?;
-        Ok(Box::new(Self { copycat, victim }))
-    }
-
-    fn is_copied(packet: &Packet) -> bool {
-        in_keygen(packet) && ["broadcast", "echo", "opening"].contains(&packet.header().name)
-    }
-}
-
-impl Adversary for Copycat {
-    fn intercept(&mut self, port: &mut Port, packet: Packet) {
-        // Its own code sees a view that differs from its echo's, and would give the game away.
-        let gives_up =
-            in_keygen(&packet) && packet.header().name == uclab_runtime::adversary::ABORT_NOTICE;
-        if packet.header().from != self.copycat || !(Self::is_copied(&packet) || gives_up) {
-            port.send(packet);
-        }
-    }
-
-    fn receive(&mut self, port: &mut Port, packet: &Packet) {
-        let header = packet.header();
-        if (header.from, header.to) == (self.victim, self.copycat) && Self::is_copied(packet) {
-            for &to in packet.members().iter().filter(|&&member| member != self.copycat) {
-                port.send(packet.clone().readdressed(self.copycat, to));
-            }
         }
     }
 }

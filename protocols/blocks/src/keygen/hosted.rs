@@ -33,10 +33,21 @@ impl<G: Curve> ProgrammedKey<G> {
 
     /// Pass it every packet from [`Hooks::packet`](uclab_runtime::uc::Hooks::packet).
     pub fn packet(&mut self, packet: Packet) -> Packet {
+        let is_shown = self.corrupt.contains(&packet.header().to);
+        self.program(packet, is_shown)
+    }
+
+    /// Like [`Self::packet`], but the hosted honest parties are shown the public key too. Their
+    /// secret shares then do not fit it.
+    pub fn packet_for_all(&mut self, packet: Packet) -> Packet {
+        self.program(packet, true)
+    }
+
+    fn program(&mut self, packet: Packet, is_shown: bool) -> Packet {
         let to = packet.header().to;
         packet.edit(|output: &mut KeygenOutput<G>| {
             self.dummy_shares.push((number(to), output.secret.0));
-            if self.corrupt.contains(&to) {
+            if is_shown {
                 let shift = self.shown - output.public_key.0;
                 let shifted = (1..)
                     .zip(&output.public_shares)

@@ -8,15 +8,12 @@ use uclab_runtime::adversary::{Adversary, Decision, Packet, Port};
 use uclab_runtime::registry::{Attack, Spec, Target};
 
 use super::dkls18::MulReply;
-use super::standalone::BOB;
+use super::standalone::{BOB, HonestInput};
 use crate::ot::Rows;
 use crate::ot::softspoken::Matrix;
 
 /// A column begins with one block of padding.
 const PADDING_BYTES: usize = 16;
-
-/// An attack's claim to know an honest party's input to the multiplication under way.
-pub struct HonestInput<F>(pub F);
 
 pub(super) fn declare(spec: Spec) -> Spec {
     let one_by_one =
@@ -30,8 +27,8 @@ pub(super) fn declare(spec: Spec) -> Spec {
 fn build(target: &Target, at_once: bool) -> Result<Box<dyn Adversary>, String> {
     target.needs("realize.mul", "dkls18")?;
     target.needs("realize.ot", "softspoken")?;
-    if target.corrupt != [BOB] {
-        return Err("set corrupt = [2], which is Bob".into());
+    if target.corrupt != [BOB] || target.settings.integer::<u32>("params.products") > 1 {
+        return Err("set corrupt = [2], which is Bob, and products = 1".into());
     }
     if !at_once && target.settings.integer::<usize>("params.multiplications") <= BASE_TRANSFERS {
         return Err("set multiplications = 129: one per bit of Delta, and one to read".into());

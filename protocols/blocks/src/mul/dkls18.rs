@@ -7,15 +7,13 @@ use serde::{Deserialize, Serialize};
 use uclab_primitives::WideField;
 use uclab_primitives::gilboa::{Gadget, Reply};
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Check, Ctx, Pending, Requirement};
+use uclab_runtime::{Abort, Check, Ctx, Pending};
 
-use super::{Alice, Bob, Multiplier};
+use super::{Alice, Bob, MUL_WELL_FORMED, Multiplier, Spoken, said_all};
 use crate::ot::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
 use crate::wire::{self, Scalar, WireField};
 
-const MUL_WELL_FORMED: Requirement =
-    Requirement::new("mul-well-formed", "A multiplier's reply has one entry per OT");
-const MUL_CONSISTENT: Check =
+pub(super) const MUL_CONSISTENT: Check =
     Check::new("mul-consistent", "Alice put the same input into every OT of a multiplication");
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +27,7 @@ pub(crate) struct MulReply<F: WireField> {
 uclab_runtime::messages!(MulReply<F: WireField> = "mul-reply");
 
 pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
-    spec.message::<MulReply<F>>().requirement(&MUL_WELL_FORMED).check(&MUL_CONSISTENT)
+    spec.message::<MulReply<F>>().check(&MUL_CONSISTENT)
 }
 
 /// The multiplier over an OT extension, or one party of it over its side of that.
@@ -50,29 +48,53 @@ impl<F: WireField + WideField> Multiplier<F> for Dkls18<Rc<dyn OtExtension>, F> 
     }
 }
 
+/// Each product is a run of the protocol of its own.
+fn product(ctx: &Ctx, index: usize) -> Ctx {
+    if index == 0 { ctx.clone() } else { ctx.child(index) }
+}
+
 impl<F: WireField + WideField> Alice<F> for Dkls18<Box<dyn OtSender>, F> {
-    fn multiply(&self, ctx: Ctx, a: F) -> Pending<'_, F> {
+    fn multiply(&self, ctx: Ctx, a: Vec<F>) -> Pending<'_, Vec<F>> {
         Box::pin(async move {
-            let rows = self.ot.extend(ctx.child("ot"), self.gadget.choice_bytes()).await?;
-            let answer = || self.gadget.alice(&a, self.ot.delta(), &rows, &mut ctx.rng());
-            let (share, reply) = ctx.span("multiply", answer);
-            let reply = MulReply {
-                corrections: reply.corrections.into_iter().map(|pair| pair.map(Scalar)).collect(),
-                checks: wire::scalars(&reply.checks),
-                combined: Scalar(reply.combined),
-            };
-            ctx.send(ctx.members()[1], &reply).map(|()| share)
+            let mut shares = Vec::new();
+            for (index, a) in a.iter().enumerate() {
+                let ctx = product(&ctx, index);
+                let rows = self.ot.extend(ctx.child("ot"), self.gadget.choice_bytes()).await?;
+                let answer = || self.gadget.alice(a, self.ot.delta(), &rows, &mut ctx.rng());
+                let (share, reply) = ctx.span("multiply", answer);
+                let reply = MulReply {
+                    corrections: reply
+                        .corrections
+                        .into_iter()
+                        .map(|pair| pair.map(Scalar))
+                        .collect(),
+                    checks: wire::scalars(&reply.checks),
+                    combined: Scalar(reply.combined),
+                };
+                ctx.send(ctx.members()[1], &reply)?;
+                shares.push(share);
+            }
+            Ok(shares)
         })
     }
 }
 
 impl<F: WireField + WideField> Bob<F> for Dkls18<Box<dyn OtReceiver>, F> {
-    fn input(&self, ctx: Ctx, b: F) -> Pending<'_, Pending<'_, F>> {
+    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, Spoken<'_, F>> {
         Box::pin(async move {
-            let choices = self.gadget.encode(&b, &mut ctx.rng());
-            let rows = self.ot.extend(ctx.child("ot"), &choices).await?;
-            Ok(Box::pin(async move { finish(&ctx, &self.gadget, &choices, &rows).await })
-                as Pending<_>)
+            let mut started = Vec::new();
+            for (index, b) in b.iter().enumerate() {
+                let ctx = product(&ctx, index);
+                let choices = self.gadget.encode(b, &mut ctx.rng());
+                started.push((self.ot.extend(ctx.child("ot"), &choices).await?, choices, ctx));
+            }
+            Ok(said_all(async move {
+                let mut shares = Vec::new();
+                for (rows, choices, ctx) in started {
+                    shares.push(finish(&ctx, &self.gadget, &choices, &rows).await?);
+                }
+                Ok(shares)
+            }))
         })
     }
 }

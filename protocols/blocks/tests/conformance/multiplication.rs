@@ -9,6 +9,22 @@ use crate::{CHEATER, Stack, cause, plus_one, stacks};
 
 const HONEST: PartyId = PartyId::server(1);
 
+/// Every multiplier under both profiles, over each choice that makes a difference to it. The key
+/// proofs are slow, and have tests of their own.
+fn multipliers() -> Vec<Stack> {
+    let is_over_ot = |stack: &Stack| stack.settings.choice("realize.mul").starts_with("dkls");
+    let all = stacks(mul::declare::<Scalar>).into_iter().filter(|stack| {
+        stack.is_ideal("key_proofs")
+            && (is_over_ot(stack) || stack.is_ideal("ot") && stack.is_ideal("base_ot"))
+    });
+    let profiles = |stack: Stack| {
+        let mut paper = stack.clone();
+        paper.settings.set("params.profile", "paper");
+        [stack, paper]
+    };
+    all.flat_map(profiles).collect()
+}
+
 /// Alice's and Bob's shares for each pair of inputs, where both got one. The cheater is Alice.
 fn multiply(stack: &Stack, env: &mut Env, inputs: &[[Scalar; 2]]) -> Vec<Option<[Scalar; 2]>> {
     let (multiplier, pair) = (mul::realize::<Scalar>(env, &stack.settings), [CHEATER, HONEST]);
@@ -18,10 +34,10 @@ fn multiply(stack: &Stack, env: &mut Env, inputs: &[[Scalar; 2]]) -> Vec<Option<
     });
     let product = |&[a, b]: &[Scalar; 2]| {
         let shares = env.phase("multiply", &pair, async |ctx| match roles.own(ctx)? {
-            Ok(alice) => alice.multiply(ctx.clone(), a).await,
-            Err(bob) => bob.input(ctx.clone(), b).await?.await,
+            Ok(alice) => alice.multiply(ctx.clone(), vec![a]).await,
+            Err(bob) => bob.input(ctx.clone(), vec![b]).await?.await?.await,
         });
-        Some([*shares.get(CHEATER)?, *shares.get(HONEST)?])
+        Some([shares.get(CHEATER)?[0], shares.get(HONEST)?[0]])
     };
     inputs.iter().map(product).collect()
 }
@@ -30,7 +46,7 @@ fn multiply(stack: &Stack, env: &mut Env, inputs: &[[Scalar; 2]]) -> Vec<Option<
 fn shares_of_a_product_are_fresh_and_add_up() {
     let (big, zero) = (-Scalar::from(3), Scalar::ZERO);
     let inputs = [[big, big], [big, big], [zero, big], [big, zero]];
-    for stack in stacks(mul::declare::<Scalar>) {
+    for stack in multipliers() {
         stack.run(2, &[], |env| {
             let shares = Vec::from_iter(multiply(&stack, env, &inputs).into_iter().flatten());
             assert_eq!(shares.concat().iter().collect::<BTreeSet<_>>().len(), 8);
@@ -40,9 +56,39 @@ fn shares_of_a_product_are_fresh_and_add_up() {
 }
 
 #[test]
+fn a_batch_takes_its_inputs_in_stages() {
+    let inputs = |party: PartyId| Vec::from_iter((1..=4).map(|k| -Scalar::from(k * party.code())));
+    for stack in multipliers() {
+        let report = stack.run(2, &[], |env| {
+            let multiplier = mul::realize::<Scalar>(env, &stack.settings);
+            let shares = env.phase("all", &[CHEATER, HONEST], async |ctx| {
+                let (own, setup, batch) =
+                    (inputs(ctx.me()), ctx.child("setup"), ctx.child("batch"));
+                let (mut shares, mut rest) = match ctx.me() {
+                    CHEATER => {
+                        multiplier.alice(setup).await?.prepare(batch, own[..1].into(), 3).await?
+                    }
+                    _ => multiplier.bob(setup).await?.prepare(batch, own[..1].into(), 3).await?,
+                };
+                shares.extend(rest.multiply(ctx.child(1), own[1..3].into()).await?);
+                shares.extend(rest.multiply(ctx.child(2), own[3..].into()).await?);
+                Ok(shares)
+            });
+            let [c, d] = [CHEATER, HONEST].map(|party| shares.get(party).unwrap());
+            assert!((0..4).all(|k| c[k] + d[k] == inputs(CHEATER)[k] * inputs(HONEST)[k]));
+        });
+        assert!(report.aborts.is_empty());
+    }
+}
+
+#[test]
 fn a_failed_multiplication_ruins_the_setup() {
-    for stack in stacks(mul::declare::<Scalar>).iter().filter(|stack| !stack.is_ideal("mul")) {
-        let mut rule = plus_one("mul-reply", "corrections");
+    for stack in &multipliers() {
+        let mut rule = match stack.settings.choice("realize.mul") {
+            "dkls18" => plus_one("mul-reply", "corrections"),
+            "dkls19" => plus_one("mul-batch-reply", "corrections"),
+            _ => continue,
+        };
         rule.nth = Some(1);
         let inputs = [[Scalar::ONE; 2]; 2];
         let report =

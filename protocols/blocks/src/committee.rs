@@ -1,40 +1,50 @@
 //! The servers, the threshold and the signers.
 
-use blstrs::G2Projective;
-use uclab_blocks::{commit, keygen};
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Env, Outputs, PartyId};
 
-use crate::KeyShare;
+use crate::commit;
+use crate::keygen::{self, KeyShare};
+use crate::wire::Curve;
 
-pub(crate) const SERVER_LIST: Kind = Kind::Integers(1..=MAX_SERVERS);
-pub(crate) const MAX_SERVERS: u64 = 256;
+/// The kind of a key that lists servers.
+pub const SERVER_LIST: Kind = Kind::Integers(1..=MAX_SERVERS);
+/// The largest n.
+pub const MAX_SERVERS: u64 = 256;
 const DEFAULT_SERVERS: u16 = 3;
 
-pub(crate) struct Committee {
-    pub(crate) n: u16,
-    pub(crate) t: u16,
-    pub(crate) signers: Quorum,
+/// Any t of n servers can sign.
+#[non_exhaustive]
+pub struct Committee {
+    /// The number of servers.
+    pub n: u16,
+    /// The threshold.
+    pub t: u16,
+    /// Those that sign, unless a request names others.
+    pub signers: Quorum,
 }
 
-pub(crate) fn declare(spec: Spec) -> Spec {
+/// Declares `n`, `t` and `signers`, and key generation in `G`.
+pub fn declare<G: Curve>(spec: Spec) -> Spec {
     let count = || Kind::Integer(1..=MAX_SERVERS);
     let signers = "The t servers that sign. Defaults to the first t";
     spec.parameter(Parameter::new("n", count(), "Servers. Defaults to t, or to 3"))
         .parameter(Parameter::new("t", count(), "Servers needed to sign. Defaults to n"))
         .parameter(Parameter::new("signers", SERVER_LIST, signers))
         .phase("keygen")
-        .with(keygen::declare::<G2Projective>)
+        .with(keygen::declare::<G>)
 }
 
 impl Committee {
-    pub(crate) fn single() -> Self {
+    /// Server 1 alone.
+    pub fn single() -> Self {
         Self { n: 1, t: 1, signers: Quorum::new(&[1], 1, 1).expect("server 1 exists") }
     }
 
-    pub(crate) fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
+    /// Reads its keys, and fills in their defaults.
+    pub fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
         let (n, t) = (settings.optional::<u16>("params.n"), settings.optional("params.t"));
         let n = n.or(t).unwrap_or(DEFAULT_SERVERS);
         let t = t.unwrap_or(n);
@@ -54,37 +64,42 @@ impl Committee {
         Ok(Self { n, t, signers: quorum("params.signers", &signers, t, n)? })
     }
 
-    pub(crate) fn servers(&self) -> Vec<PartyId> {
+    /// Servers `1..=n`.
+    pub fn servers(&self) -> Vec<PartyId> {
         PartyId::servers(self.n)
     }
 
     /// Fewer than t servers may be corrupt, and the client.
-    pub(crate) fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+    pub fn tolerates(&self, corrupt: &[PartyId]) -> bool {
         corrupt.iter().filter(|party| party.number().is_some()).count() < self.t.into()
     }
 
     /// The worlds of the layers under every threshold protocol.
-    pub(crate) fn comparison(&self, layer: &str, settings: &Settings) -> Box<dyn Comparison> {
+    pub fn comparison<G: Curve>(&self, layer: &str, settings: &Settings) -> Box<dyn Comparison> {
         match layer {
             "commit" => commit::comparison(settings, self.n),
-            _ => keygen::comparison::<G2Projective>(settings, self.t, self.n),
+            _ => keygen::comparison::<G>(settings, self.t, self.n),
         }
     }
 
     /// The `keygen` phase.
-    pub(crate) fn generate_key(&self, env: &mut Env, settings: &Settings) -> Outputs<KeyShare> {
+    pub fn generate_key<G: Curve>(
+        &self,
+        env: &mut Env,
+        settings: &Settings,
+    ) -> Outputs<KeyShare<G>> {
         let keygen = keygen::realize(env, settings, self.t);
         env.phase("keygen", &self.servers(), async |ctx| keygen.generate(ctx.clone()).await)
     }
 
     /// Roughly what key generation needs.
-    pub(crate) fn memory(&self) -> u64 {
+    pub fn memory(&self) -> u64 {
         8000 * u64::from(self.n).pow(2)
     }
 }
 
 /// The signer set in the scenario key `key`.
-pub(crate) fn quorum(key: &str, signers: &[u64], t: u16, n: u16) -> Result<Quorum, Invalid> {
+pub fn quorum(key: &str, signers: &[u64], t: u16, n: u16) -> Result<Quorum, Invalid> {
     let numbers: Vec<u16> = signers.iter().map(|&signer| signer as u16).collect();
     Quorum::new(&numbers, t.into(), n.into()).ok_or_else(|| {
         let repeated = (0..numbers.len()).find(|&i| numbers[..i].contains(&numbers[i]));
@@ -98,6 +113,7 @@ pub(crate) fn quorum(key: &str, signers: &[u64], t: u16, n: u16) -> Result<Quoru
     })
 }
 
-pub(crate) fn parties(signers: &Quorum) -> Vec<PartyId> {
+/// The servers in `signers`.
+pub fn parties(signers: &Quorum) -> Vec<PartyId> {
     signers.parties().iter().copied().map(PartyId::server).collect()
 }

@@ -1,0 +1,214 @@
+//! The protocol's declarations, and the course of a run.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use group::GroupEncoding;
+use k256::ecdsa::Signature;
+use k256::{ProjectivePoint, Scalar};
+use rand_core::Rng;
+use serde_json::{Value, json};
+use uclab_blocks::commit::{self, Commit};
+use uclab_blocks::committee::{self, Committee};
+use uclab_blocks::{keygen, mul};
+use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::uc::Comparison;
+use uclab_runtime::{Ctx, Env, Outputs, PartyId, Requirement};
+
+use crate::inverse::{self, Inverse};
+use crate::links::Links;
+use crate::{KeyShare, attacks, presign, sign, worlds};
+
+const INVALID_SIGNATURE: Finding =
+    Finding::damage("invalid-signature", "An honest party accepted a signature that is not valid");
+
+const PRESIGNATURE_HELD: Requirement =
+    Requirement::new("presignature-held", "A signer has not used its presignature yet");
+
+/// The protocol `dkls19`.
+pub struct Dkls19;
+
+pub(crate) struct Run {
+    pub(crate) committee: Committee,
+    pub(crate) settings: Settings,
+}
+
+/// The servers after the setup.
+pub(crate) struct Deployment {
+    pub(crate) keys: Outputs<KeyShare>,
+    pub(crate) links: Outputs<Links>,
+    inverse: Box<dyn Inverse>,
+    commit: Rc<dyn Commit>,
+}
+
+impl Protocol for Dkls19 {
+    fn spec(&self) -> Spec {
+        let signatures = "Signatures per run, one after another, on random messages";
+        let presign = "`ahead` does all but the last round in a phase of its own, before the message is known";
+        Spec::new("dkls19", "Threshold ECDSA on secp256k1 (Doerner, Kondi, Lee and shelat)")
+            .with(committee::declare::<ProjectivePoint>)
+            .parameter(Parameter::integer("signatures", 0..=1 << 24, 1, signatures))
+            .parameter(Parameter::choice("presign", &["none", "ahead"], presign))
+            .with(mul::declare_batched::<Scalar>)
+            .with(inverse::declare)
+            .with(commit::declare)
+            .with(presign::declare)
+            .with(sign::declare)
+            .with(attacks::declare)
+            .requirement(&PRESIGNATURE_HELD)
+            .finding(INVALID_SIGNATURE)
+            .layer(worlds::LAYER)
+            .layer(keygen::LAYER)
+            .layer(commit::LAYER)
+            .phase("setup")
+            .phase("presign")
+            .phase("sign")
+    }
+
+    fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        Ok(Box::new(Run { committee: Committee::plan(settings)?, settings: settings.clone() }))
+    }
+}
+
+impl Run {
+    pub(crate) fn signers(&self) -> Vec<PartyId> {
+        committee::parties(&self.committee.signers)
+    }
+
+    pub(crate) fn messages(&self, env: &Env) -> impl Iterator<Item = [u8; 32]> + use<> {
+        let mut rng = env.rng("messages");
+        (0..self.settings.integer::<u64>("params.signatures")).map(move |_| {
+            let mut message = [0; 32];
+            rng.fill_bytes(&mut message);
+            message
+        })
+    }
+
+    /// The `setup` phase.
+    pub(crate) fn deploy(&self, env: &mut Env, keys: Outputs<KeyShare>) -> Deployment {
+        let multiplier = mul::realize(env, &self.settings);
+        let links = env.phase("setup", &self.committee.servers(), async |ctx| {
+            Links::set_up(ctx, &*multiplier).await
+        });
+        let commit = commit::realize(env, &self.settings);
+        Deployment {
+            keys,
+            links,
+            inverse: inverse::realize(env, &self.settings, commit.clone()),
+            commit,
+        }
+    }
+
+    pub(crate) fn sign(
+        &self,
+        env: &mut Env,
+        servers: &Deployment,
+        message: &[u8],
+    ) -> Outputs<Signature> {
+        let Deployment { keys, links, inverse, commit } = servers;
+        let presign = async |ctx: &Ctx| {
+            presign::presign(
+                ctx,
+                keys.own(ctx)?,
+                links.own(ctx)?,
+                &self.committee.signers,
+                &**inverse,
+                &**commit,
+            )
+            .await
+        };
+        if self.settings.choice("params.presign") == "none" {
+            return env.phase("sign", &self.signers(), async |ctx| {
+                sign::sign(ctx, presign(ctx).await?, message).await
+            });
+        }
+        let ready = env.phase("presign", &self.signers(), async |ctx| {
+            let presignature = presign(ctx).await?;
+            ctx.stored(3 * size_of::<Scalar>());
+            Ok(Cell::new(Some(presignature)))
+        });
+        env.phase("sign", &self.signers(), async |ctx| {
+            // Of an equivocator's two copies, only the first finds it.
+            let presignature = ctx.require(&PRESIGNATURE_HELD, ready.own(ctx)?.take(), None)?;
+            sign::sign(ctx, presignature, message).await
+        })
+    }
+}
+
+fn referee(
+    env: &mut Env,
+    public_key: &ProjectivePoint,
+    message: &[u8],
+    outputs: &Outputs<Signature>,
+) {
+    let accepted = Vec::from_iter(outputs.honest().map(|(_, signature)| signature));
+    if accepted.iter().any(|signature| !sign::verifies(public_key, message, signature)) {
+        env.confirm(INVALID_SIGNATURE);
+    }
+    if accepted.windows(2).any(|pair| pair[0] != pair[1]) {
+        env.confirm(keygen::DISAGREEMENT);
+    }
+}
+
+impl Experiment for Run {
+    fn parties(&self) -> Vec<PartyId> {
+        self.committee.servers()
+    }
+
+    fn memory(&self) -> u64 {
+        let [n, t] = [self.committee.n, self.committee.t].map(u64::from);
+        self.committee.memory() + mul::memory(&self.settings, n * n / 2, 2 * t * t)
+    }
+
+    fn report_memory(&self) -> u64 {
+        self.settings.integer::<u64>("params.signatures")
+            * (3000 + 800 * u64::from(self.committee.t))
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let ahead = self.settings.choice("params.presign") == "ahead";
+        let presigning = ahead.then(|| {
+            "presigning shows R before the message, which the paper's proof does not cover".into()
+        });
+        mul::caveats(&self.settings).into_iter().chain(presigning).collect()
+    }
+
+    fn admit_live(&self) -> Result<(), Invalid> {
+        mul::admit_live(&self.settings)
+    }
+
+    fn tolerates(&self, corrupt: &[PartyId]) -> bool {
+        self.committee.tolerates(corrupt)
+    }
+
+    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        Ok(match layer {
+            "ecdsa" => Box::new(worlds::Worlds(self)),
+            _ => self.committee.comparison::<ProjectivePoint>(layer, &self.settings),
+        })
+    }
+
+    fn run(&self, env: &mut Env) {
+        let keys = self.committee.generate_key(env, &self.settings);
+        let Some(public_key) = keygen::public_key(env, &keys) else {
+            return keygen::referee(env, &keys, self.committee.t);
+        };
+        let (servers, mut signatures) = (self.deploy(env, keys), Vec::new());
+        for message in self.messages(env).filter(|_| servers.links.complete()) {
+            let outputs = self.sign(env, &servers, &message);
+            if env.has_adversary() {
+                referee(env, &public_key, &message, &outputs);
+            }
+            let encoded = env.collect(&outputs, |signature| hex::encode(signature.to_der()));
+            signatures.extend(
+                encoded
+                    .honest()
+                    .next()
+                    .map(|(_, der)| json!({ "message": hex::encode(message), "der": der })),
+            );
+        }
+        keygen::referee(env, &servers.keys, self.committee.t);
+        env.publish("public_key", hex::encode(public_key.to_bytes()).into());
+        env.publish("signatures", Value::Array(signatures));
+    }
+}

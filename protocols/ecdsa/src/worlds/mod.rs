@@ -1,0 +1,115 @@
+//! F_ECDSA (Functionality 6) against the protocol, over ideal F_KG, F_Inv, F_2PMul and F_Com.
+
+mod functionality;
+mod simulator;
+
+use functionality::Ecdsa;
+use k256::ecdsa::Signature;
+use k256::{ProjectivePoint, Scalar};
+use simulator::Simulator;
+use uclab_blocks::keygen::{self, SecretKey};
+use uclab_runtime::Env;
+use uclab_runtime::registry::Layer;
+use uclab_runtime::uc::{
+    Comparison, Ending, Endings, Failure, IdealWorld, Observation, Side, World,
+};
+
+use crate::run::{Deployment, Run};
+use crate::sign::verifies;
+
+pub(crate) const LAYER: Layer = Layer::new(
+    "ecdsa",
+    "Protocol 4 against F_ECDSA, with the simulator of Appendix D",
+    &[
+        ("realize.keygen", "ideal"),
+        ("realize.inv", "ideal"),
+        ("realize.mul", "ideal"),
+        ("realize.commit", "ideal"),
+    ],
+);
+
+enum Input {
+    Setup,
+    Sign([u8; 32]),
+}
+
+#[derive(Clone, PartialEq)]
+enum Output {
+    Key(ProjectivePoint),
+    Signature(Signature),
+}
+
+struct RealWorld<'a> {
+    run: &'a Run,
+    servers: Option<Deployment>,
+}
+
+impl World<Input, Output> for RealWorld<'_> {
+    fn activate(&mut self, env: &mut Env, input: &Input) -> Result<Endings<Output>, Failure> {
+        Ok(match (input, &self.servers) {
+            (Input::Setup, _) => {
+                let keys = self.run.committee.generate_key(env, &self.run.settings);
+                let endings = keys.endings(|key| Output::Key(key.public_key));
+                self.servers = keygen::public_key(env, &keys).map(|_| self.run.deploy(env, keys));
+                endings
+            }
+            (Input::Sign(message), Some(servers)) => {
+                self.run.sign(env, servers, message).endings(|s| Output::Signature(*s))
+            }
+            (Input::Sign(_), None) => Endings::new(),
+        })
+    }
+}
+
+pub(crate) struct Worlds<'a>(pub(crate) &'a Run);
+
+impl Comparison for Worlds<'_> {
+    fn observe(&self, side: Side, env: &mut Env) -> Observation {
+        let mut real = RealWorld { run: self.0, servers: None };
+        match side {
+            Side::Real => environment(self.0, &mut real, env),
+            Side::Ideal => environment(
+                self.0,
+                &mut IdealWorld(Ecdsa::new(env.rng("ecdsa")), Simulator::new(real)),
+                env,
+            ),
+        }
+    }
+}
+
+fn environment(run: &Run, world: &mut dyn World<Input, Output>, env: &mut Env) -> Observation {
+    let mut seen = Observation::default();
+    let keys = seen.activate(world, env, &Input::Setup);
+    let honest = Vec::from_iter(
+        keys.iter().filter(|(party, _)| !env.is_corrupt(**party)).map(|(_, e)| e.output()),
+    );
+    let (Some(&Some(&Output::Key(key))), false) = (honest.first(), honest.contains(&None)) else {
+        return seen;
+    };
+    seen.distinguisher(
+        "parties-agree",
+        keys.values().flat_map(Ending::output).all(|k| *k == Output::Key(key)),
+    );
+    let (mut verdicts, mut nonces) = (String::new(), Vec::new());
+    for message in run.messages(env) {
+        let mut obtained = Vec::new();
+        for (party, ending) in seen.activate(world, env, &Input::Sign(message)) {
+            let Ending::Output(Output::Signature(signature)) = ending else { continue };
+            let valid = verifies(&key, &message, &signature);
+            seen.invariant("outputs-valid", valid || env.is_corrupt(party));
+            verdicts +=
+                &format!("{party}:{valid}:{} ", obtained.iter().all(|other| *other == signature));
+            obtained.push(signature);
+        }
+        nonces.extend(obtained.first().map(|signature| signature.r().to_bytes()));
+    }
+    let claims = env.claims::<SecretKey<Scalar>>();
+    seen.distinguisher(
+        "secret-key-known",
+        claims.iter().any(|x| ProjectivePoint::mul_by_generator(&x.0) == key),
+    );
+    seen.distinguisher("signatures-verify", verdicts);
+    seen.distinguisher("r-repeats", (0..nonces.len()).any(|k| nonces[..k].contains(&nonces[k])));
+    seen.distinguisher("r-parity", nonces.first().map_or(0, |r| r[31] & 1));
+    seen
+}
