@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::harness::{declarations, items, points, run};
+use crate::harness::{declarations, items, points, run, uclab};
 use crate::oracle::valid_signatures;
 
 #[test]
@@ -46,11 +46,13 @@ fn every_tampering_with_a_partial_signature_ends_in_a_named_abort() {
     }
 }
 
-/// Runs `base` with each action on each message of its protocol, and each tampering with each
-/// field. Returns the messages that some rule hit.
-pub fn survives_every_rule(base: &str, protocol: &str) -> Vec<String> {
-    let mut rules = Vec::new();
-    for message in items(&declarations(protocol)["messages"]) {
+/// Runs `base` with each action on each of the messages `names`, and each tampering with each of
+/// their fields. Each message must be hit.
+fn survives_every_rule(base: &str, protocol: &str, names: &[&str]) {
+    let (mut rules, declared) = (Vec::new(), declarations(protocol));
+    for message in
+        items(&declared["messages"]).iter().filter(|m| names.contains(&m["name"].as_str().unwrap()))
+    {
         let mut actions = Vec::from_iter(
             ["drop", "duplicate", "replay", "truncate", "garbage", "crash"]
                 .map(|a| format!("'{a}'")),
@@ -74,7 +76,10 @@ pub fn survives_every_rule(base: &str, protocol: &str) -> Vec<String> {
         let corrupt = items(&settings["adversary.corrupt"])[0].to_string().replace('"', "");
         let blamed = items(&run["aborts"]).iter().map(|abort| &abort["culprit"]);
         assert!(blamed.into_iter().all(|c| c.is_null() || *c == corrupt), "{settings}");
-        valid_signatures(run);
+        if protocol != "dkls19" {
+            valid_signatures(run);
+        }
+        assert!(run["damage"] == json!([]) && run["adversary_won"] == json!([]), "{settings}");
         if ["drop", "truncate", "crash"]
             .contains(&settings["adversary.rule.1.action"].as_str().unwrap())
         {
@@ -83,29 +88,47 @@ pub fn survives_every_rule(base: &str, protocol: &str) -> Vec<String> {
         }
         hit.push(settings["adversary.rule.1.message"].as_str().unwrap().to_owned());
     }
-    hit.sort();
-    hit.dedup();
-    hit
+    names.iter().for_each(|name| assert!(hit.iter().any(|hit| hit == name), "no rule hit {name}"));
 }
 
+/// A protocol, a scenario without its `[adversary]`, the corrupt party, and the messages to try.
+#[rustfmt::skip]
+const TARGETS: &[(&str, &str, &str, &[&str])] = &[
+    ("tbbs", "params = { n = 3, t = 2 }, realize.prep = 'dealt'", "2", &["key-share", "broadcast", "echo", "opening", "prep-call", "tuple-call", "partial-signature"]),
+    ("tbbs", "params.n = 2, realize = { commit = 'ideal', prep = 'ideal' }", "2", &["commit-call", "open-call", "prep-call", "tuple-call"]),
+    ("tbbs", "params.n = 2, realize = { zk = 'ideal', prep = 'ideal' }", "2", &["prove-call"]),
+    ("tbbs", "params = { n = 2, batch = 16, weight = 2 }, realize.keygen = 'ideal'", "2", &["keygen-call", "setup-call"]),
+    ("tbbs", "params = { n = 2, batch = 16, weight = 1 }, realize = { keygen = 'ideal', base_ot = 'ideal', setup = 'distributed' }", "2", &["setup-corrections", "setup-shares"]),
+    ("tbbs", "params = { signatures = 2, variant = 'ietf', disclose = [0] }, realize = { keygen = 'ideal', prep = 'dealt' }", "'client'", &["sign-request", "presentation"]),
+    ("bbs", "params = { variant = 'ietf', disclose = [0] }", "1", &["signature", "presentation-request"]),
+    ("tbbs", "params.blind = 'partial', realize = { keygen = 'ideal', prep = 'dealt' }", "'client'", &["blind-request", "proof"]),
+    ("tbbs", "params.blind = 'partial', realize = { keygen = 'ideal', prep = 'ideal', zk = 'ideal' }", "'client'", &["witness-call"]),
+    ("tbbs", "params.blind = 'partial', realize = { keygen = 'ideal', prep = 'ideal', zk = 'ideal' }", "2", &["verify-call"]),
+    ("mul", "params.profile = 'paper'", "1", &["ot-receiver-keys", "mul-reply"]),
+    ("mul", "params.profile = 'paper'", "2", &["ot-sender-key", "ot-extension"]),
+    ("dkl23", "params = { n = 2, profile = 'paper' }, realize = { keygen = 'ideal', base_ot = 'ideal' }", "2", &["base-ot-send-call", "base-ot-receive-call", "opening", "mul-reply", "output-share"]),
+    ("dkl23", "params.n = 2, realize = { keygen = 'ideal', ot = 'ideal', zero = 'ideal' }", "2", &["ot-choose-call", "ot-transfer-call", "zero-call"]),
+    ("dkl23", "params = { n = 2, blind = 'strong', profile = 'paper' }, realize = { keygen = 'ideal', base_ot = 'ideal' }", "'client'", &["ot-extension"]),
+    ("dkls19", "params.n = 3, realize = { keygen = 'ideal', base_ot = 'ideal' }", "2", &["mul-batch-reply", "mul-adjustment", "opening", "signature-share"]),
+    ("dkls19", "realize = { keygen = 'ideal', mul = 'ideal', inv = 'ideal' }", "2", &["mul-call", "inverse-call"]),
+    ("mul", "params.profile = 'paper', realize = { mul = 'jl', key_proofs = 'ideal' }", "2", &["mul-key", "modulus-call", "mul-encrypted-input"]),
+    ("mul", "params.profile = 'paper', realize = { mul = 'jl', key_proofs = 'ideal' }", "1", &["mul-encrypted-reply"]),
+];
+
 #[test]
-fn no_rule_on_any_tbbs_message_panics_blames_the_honest_or_gives_a_bad_signature() {
-    let hit = survives_every_rule(
-        r#"
-        params = { n = 3, t = 2, batch = 16, signatures = 2 }
-        adversary.corrupt = [2]
-        case = [
-            { name = "real", realize.prep = "dealt" },
-            { name = "ideal commit", realize = { commit = "ideal", prep = "ideal" } },
-            { name = "ideal zk", realize = { zk = "ideal", prep = "ideal" } },
-            { name = "pcg", realize.keygen = "ideal", params.n = 2 },
-            { name = "client", realize = { keygen = "ideal", prep = "dealt" }, adversary.corrupt = ["client"], sweep.params.blind = ["none", "partial"] },
-            { name = "blind, ideal zk", realize = { keygen = "ideal", prep = "ideal", zk = "ideal" }, params.blind = "partial", sweep.adversary.corrupt = [["client"], [2]] },
-        ]
-        "#,
-        "tbbs",
-    );
-    assert_eq!(hit.len(), items(&declarations("tbbs")["messages"]).len(), "{hit:?}");
+fn no_rule_on_any_message_panics_blames_the_honest_or_does_damage() {
+    for protocol in items(&uclab(&[], &["list", "--json"]).json()["protocols"]) {
+        for name in items(&protocol["messages"]).iter().map(|m| m["name"].as_str().unwrap()) {
+            assert!(
+                name == "payload" || TARGETS.iter().any(|target| target.3.contains(&name)),
+                "no target has {name}"
+            );
+        }
+    }
+    for (protocol, keys, corrupt, names) in TARGETS {
+        let case = format!("case = [{{ name = 'c', {keys} }}]\nadversary.corrupt = [{corrupt}]");
+        survives_every_rule(&case, protocol, names);
+    }
 }
 
 #[test]

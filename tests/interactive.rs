@@ -5,7 +5,6 @@ use ark_ec::AffineRepr;
 use ark_ec::pairing::Pairing;
 use serde_json::json;
 
-use crate::faults::survives_every_rule;
 use crate::harness::{figure, items, points};
 use crate::oracle::{point, scalar, valid_signatures};
 
@@ -87,34 +86,6 @@ fn the_vrf_proof_is_the_one_for_the_clients_input() {
     }
     assert_ne!(first["value"], second["value"]);
     assert_eq!(figure(&points[0], "evaluate", "rounds"), 4);
-}
-
-#[test]
-fn every_malformed_or_missing_message_ends_in_an_abort_or_a_stall() {
-    let hit = survives_every_rule(
-        r#"
-        params = { n = 2, profile = "paper" }
-        realize = { keygen = "ideal", base_ot = "ideal" }
-        adversary.corrupt = [2]
-        case = [
-            { name = "real", realize.base_ot = "endemic" },
-            { name = "ideal ot", realize = { ot = "ideal", zero = "ideal", commit = "ideal" } },
-            { name = "ideal mul", realize = { mul = "ideal", zk = "ideal" }, params.blind = "partial" },
-            { name = "base", params.n = 2 },
-            { name = "client", adversary.corrupt = ["client"], sweep.params.blind = ["none", "strong"] },
-            { name = "client, ideal zk", adversary.corrupt = ["client"], params.blind = "partial", realize.zk = "ideal" },
-        ]
-        "#,
-        "dkl23",
-    );
-    let declared = crate::harness::declarations("dkl23");
-    let missed =
-        items(&declared["messages"]).iter().map(|message| message["name"].as_str().unwrap());
-    // Those of key generation have their test with tbbs.
-    assert_eq!(
-        Vec::from_iter(missed.filter(|name| !hit.iter().any(|hit| hit == name))),
-        ["prove-call", "key-share"]
-    );
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl Protocol for PlainBbs {
             .message::<WireSignature>()
             .phase("keygen")
             .phase("sign")
+            .phase("show")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {

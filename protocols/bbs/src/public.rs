@@ -1,5 +1,6 @@
 use blstrs::{G2Projective, Scalar};
 use uclab_primitives::bbs::{PublicKey, Scheme, Signature};
+use uclab_primitives::ietf;
 use uclab_runtime::{Abort, Check, Ctx};
 
 use crate::committee::Committee;
@@ -16,6 +17,8 @@ pub(crate) struct Public {
     pub(crate) scheme: Scheme,
     pub(crate) key: PublicKey,
     pub(crate) blind: Option<Blind>,
+    /// Set in the variant `ietf`.
+    pub(crate) standard: Option<ietf::Context>,
 }
 
 /// A signature with what it signs.
@@ -27,7 +30,14 @@ pub(crate) struct Credential {
 
 impl Public {
     pub(crate) fn new(committee: &Committee, scheme: Scheme, key: G2Projective) -> Self {
-        Self { n: committee.n, t: committee.t, scheme, key: PublicKey::new(key), blind: None }
+        Self {
+            n: committee.n,
+            t: committee.t,
+            scheme,
+            key: PublicKey::new(key),
+            blind: None,
+            standard: None,
+        }
     }
 
     /// A server's input: what it has on record about the client of `order`.

@@ -73,6 +73,8 @@ impl PublicKey {
 #[derive(Clone, Debug)]
 pub struct Scheme {
     variant: Variant,
+    /// g1, or what the standard has in its place.
+    origin: G1Projective,
     /// h0 if the variant has it, then one per attribute.
     generators: Vec<G1Projective>,
 }
@@ -83,7 +85,20 @@ impl Scheme {
         const DOMAIN: &[u8] = b"UCLAB-V01-BBS-GENERATORS-with-BLS12381G1_XMD:SHA-256_SSWU_RO_";
         let generator = |index: u64| G1Projective::hash_to_curve(&index.to_be_bytes(), DOMAIN, &[]);
         let first = u64::from(!variant.has_s());
-        Self { variant, generators: (first..=attributes as u64).map(generator).collect() }
+        Self {
+            variant,
+            origin: G1Projective::generator(),
+            generators: (first..=attributes as u64).map(generator).collect(),
+        }
+    }
+
+    pub(crate) fn lean(origin: G1Projective, generators: Vec<G1Projective>) -> Self {
+        Self { variant: Variant::Lean, origin, generators }
+    }
+
+    /// The term of the base that depends on no message.
+    pub fn origin(&self) -> G1Projective {
+        self.origin
     }
 
     /// The variant.
@@ -119,7 +134,7 @@ impl Scheme {
         let points = if s.is_some() { self.generators() } else { self.attribute_generators() };
         let scalars: Vec<Scalar> = s.iter().chain(messages).copied().collect();
         assert!(messages.len() == self.attributes() && scalars.len() == points.len());
-        G1Projective::generator() + public_sum(points, &scalars)
+        self.origin + public_sum(points, &scalars)
     }
 
     /// Signs with the whole secret key.

@@ -20,7 +20,8 @@ use crate::{Peer, SecretKey, Tuning, identity};
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// Between these, timers get their turn.
 const DATAGRAMS_PER_TURN: usize = 64;
-/// A sleep can end this much too late, so the thread stays awake before a held packet is due.
+/// A sleep can end this much too late, so the thread stays awake before anything is due. A late
+/// timer would slow the pacing of packets, or add to the delay of a held one.
 const WAKE_EARLY: Duration = Duration::from_micros(300);
 /// Anyone can cause a refusal, so only so many are reported.
 const MOST_REFUSALS: usize = 64;
@@ -168,13 +169,9 @@ fn serve(state: &Mutex<State>, poller: &Poller, events: &Sender<Event>) {
             return;
         }
         let due = state.shaper.as_ref().and_then(Shaper::next_due);
-        let wake = due
-            .map(|due| due.checked_sub(WAKE_EARLY).unwrap_or(due))
-            .into_iter()
-            .chain(state.node.next_timeout())
-            .min();
+        let next = due.into_iter().chain(state.node.next_timeout()).min();
         drop(state);
-        let wait = wake.map(|at| at.saturating_duration_since(Instant::now()));
+        let wait = next.map(|at| at.saturating_duration_since(Instant::now() + WAKE_EARLY));
         if wait == Some(Duration::ZERO) {
             std::thread::yield_now();
         } else {

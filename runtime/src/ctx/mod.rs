@@ -127,11 +127,27 @@ impl Ctx {
             items.into_iter().map(|item| (self.fork(), item)).unzip();
         let tasks = forks.iter().zip(items).map(|(fork, item)| task(fork, item));
         let results = futures_util::future::try_join_all(tasks).await;
-        for fork in &forks {
+        self.absorb(&forks);
+        results
+    }
+
+    /// Like [`Self::join`], for two different tasks.
+    pub async fn both<A, B>(
+        &self,
+        first: impl AsyncFnOnce(&Ctx) -> Result<A, Abort>,
+        second: impl AsyncFnOnce(&Ctx) -> Result<B, Abort>,
+    ) -> Result<(A, B), Abort> {
+        let forks = [self.fork(), self.fork()];
+        let results = futures_util::future::try_join(first(&forks[0]), second(&forks[1])).await;
+        self.absorb(&forks);
+        results
+    }
+
+    fn absorb(&self, forks: &[Self]) {
+        for fork in forks {
             self.branch.reach(fork.branch.depth().get());
             fork.branch.joined_into.get_or_init(|| self.branch.clone());
         }
-        results
     }
 
     fn fork(&self) -> Self {

@@ -33,6 +33,10 @@ pub enum Kind {
     Choice(&'static [&'static str]),
     /// A time with its unit.
     Duration,
+    /// Any text.
+    Text,
+    /// A list of texts.
+    Texts,
 }
 
 impl Kind {
@@ -44,6 +48,8 @@ impl Kind {
             Self::Integer(range) => value.as_u64().is_some_and(|number| range.contains(&number)),
             Self::Integers(range) => all(Self::Integer(range.clone())),
             Self::Choice(names) => names.iter().any(|name| value == name),
+            Self::Text => value.is_string(),
+            Self::Texts => all(Self::Text),
             Self::Duration => parse_duration(value).is_some(),
         }
     }
@@ -59,6 +65,8 @@ impl fmt::Display for Kind {
                 write!(f, "a list of numbers from {} to {}", range.start(), range.end())
             }
             Self::Choice(names) => f.write_str(&names.join(", ")),
+            Self::Text => f.write_str("text in quotes"),
+            Self::Texts => f.write_str("a list of texts in quotes"),
             Self::Duration => f.write_str(
                 r#"a time below 11 days with its unit (ns, us, ms, s, min), such as "0.3ms""#,
             ),

@@ -42,6 +42,11 @@ impl Settings {
         self.get(key)?.as_array()?.iter().map(Value::as_u64).collect()
     }
 
+    /// The value of a key that lists texts.
+    pub fn texts(&self, key: &str) -> Option<Vec<&str>> {
+        self.get(key)?.as_array()?.iter().map(Value::as_str).collect()
+    }
+
     /// The value of a key that holds a time.
     pub fn duration(&self, key: &str) -> Option<Duration> {
         parse_duration(self.get(key)?)

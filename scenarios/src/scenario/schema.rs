@@ -114,6 +114,8 @@ fn of_kind(kind: &Kind) -> Value {
             json!({ "type": "array", "items": of_kind(&Kind::Integer(range.clone())) })
         }
         Kind::Choice(names) => json!({ "enum": names }),
+        Kind::Text => json!({ "type": "string" }),
+        Kind::Texts => json!({ "type": "array", "items": of_kind(&Kind::Text) }),
         Kind::Duration => of_shape(Shape::Quantity, BTreeSet::new()),
         _ => json!({}),
     }

@@ -98,7 +98,7 @@ impl<'a> Started<'a> {
             |ctx: &Ctx, bob| links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), vec![*masked.r]);
         // A multiplier of three messages needs both roles to move at once.
         let both = ctx.join(ctx.others().into_iter().zip(as_bob), async |ctx, (peer, spoken)| {
-            futures_util::future::try_join(multiply(ctx, peer), spoken).await
+            ctx.both(async |ctx| multiply(ctx, peer).await, async |_| spoken.await).await
         });
         let (mut shares, as_bob): (Vec<_>, Vec<_>) = both.await?.into_iter().unzip();
         if links.alice.contains_key(&PartyId::CLIENT) {

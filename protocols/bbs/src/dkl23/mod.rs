@@ -46,6 +46,7 @@ impl Protocol for Dkl23 {
             .layer(keygen::LAYER)
             .layer(commit::LAYER)
             .phase("sign")
+            .phase("show")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {

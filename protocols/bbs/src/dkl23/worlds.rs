@@ -50,7 +50,7 @@ pub(super) struct Worlds<'a>(&'a Run);
 
 impl<'a> Worlds<'a> {
     pub(super) fn new(run: &'a Run) -> Result<Self, Invalid> {
-        worlds::refuse_blind(&run.issuance).map(|()| Self(run))
+        worlds::admit(&run.issuance).map(|()| Self(run))
     }
 }
 

@@ -4,9 +4,13 @@ use blstrs::Scalar;
 use group::GroupEncoding;
 use serde_json::{Value, json};
 use uclab_primitives::bbs::Signature;
+use uclab_primitives::ietf;
 use uclab_runtime::Env;
+use uclab_runtime::registry::Settings;
 
+use super::attributes;
 use crate::public::{Credential, Public};
+use crate::request::Order;
 
 pub(crate) fn point(point: &impl GroupEncoding) -> Value {
     hex::encode(point.to_bytes()).into()
@@ -16,7 +20,18 @@ pub(crate) fn scalar(scalar: &Scalar) -> Value {
     hex::encode(scalar.to_bytes_be()).into()
 }
 
-pub(super) fn credential(Credential { messages, signature }: &Credential) -> Value {
+pub(super) fn credential(
+    settings: &Settings,
+    order: &Order,
+    Credential { messages, signature }: &Credential,
+) -> Value {
+    if attributes::is_ietf(settings) {
+        let mut told = order.exceptions.iter().map(|(_, order)| order);
+        let octets = &told.find(|order| order.messages == *messages).unwrap_or(order).octets;
+        let [header, signature] =
+            [attributes::header(settings), &ietf::encode_signature(signature)].map(hex::encode);
+        return json!({ "header": header, "messages": Vec::from_iter(octets.iter().map(hex::encode)), "signature": signature });
+    }
     let (messages, Signature { a, e, s }) =
         (Value::from_iter(messages.iter().map(scalar)), signature);
     let mut artifact = json!({ "messages": messages, "a": point(a), "e": scalar(e) });
@@ -28,6 +43,8 @@ pub(super) fn credential(Credential { messages, signature }: &Credential) -> Val
 
 pub(super) fn publish(env: &mut Env, public: &Public, credentials: Vec<Value>) {
     env.publish("public_key", point(public.key.point()));
-    env.publish("generators", public.scheme.generators().iter().map(point).collect());
+    if public.standard.is_none() {
+        env.publish("generators", public.scheme.generators().iter().map(point).collect());
+    }
     env.publish("signatures", credentials.into());
 }

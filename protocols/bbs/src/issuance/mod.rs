@@ -1,14 +1,18 @@
 //! What all BBS+ protocols have in common: the course of a run from key generation to artifacts.
 
 pub(crate) mod artifacts;
+pub(crate) mod attributes;
 mod referee;
 mod script;
+mod show;
 
+use attributes::{Source, variant};
 use blstrs::G2Projective;
 pub use referee::Forgery;
 use referee::Referee;
 use script::Script;
 use serde_json::Value;
+use show::Show;
 use uclab_blocks::{keygen, zk};
 use uclab_primitives::bbs::{Scheme, Variant};
 use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
@@ -29,6 +33,7 @@ pub(crate) struct Issuance {
     pub(crate) script: Script,
     pub(crate) settings: Settings,
     pub(crate) policy: Option<Policy>,
+    show: Option<Show>,
 }
 
 /// How a party's part in a `sign` phase ends.
@@ -60,10 +65,9 @@ pub(crate) trait Signing {
 
 pub(crate) fn declare(spec: Spec) -> Spec {
     let signatures = "Requests per run, one after another";
-    let variant = "Signatures are (A, e, s), or (A, e) if lean";
-    spec.parameter(Parameter::integer("attributes", 1..=65_535, 1, "Messages per signature"))
+    spec.with(attributes::declare)
         .parameter(Parameter::integer("signatures", 0..=1 << 24, 1, signatures))
-        .parameter(Parameter::choice("variant", &["bbs+", "lean"], variant))
+        .with(show::declare)
         .with(request::declare)
         .with(referee::declare)
 }
@@ -73,10 +77,6 @@ pub(crate) fn declare_threshold(spec: Spec) -> Spec {
         .with(declare)
         .with(script::declare)
         .with(crate::attacks::declare)
-}
-
-pub(crate) fn variant(settings: &Settings) -> Variant {
-    if settings.choice("params.variant") == "lean" { Variant::Lean } else { Variant::Plus }
 }
 
 /// A blind lean signature has one more attribute, the blinding.
@@ -97,14 +97,16 @@ impl Issuance {
         settings: &mut Settings,
         with_client: bool,
     ) -> Result<Self, Invalid> {
+        let source = Source::plan(settings)?;
+        let show = Show::plan(settings, with_client)?;
         let policy = Policy::plan(settings, &committee)?;
         if policy.is_some() && !with_client {
             let cause = "blind issuance needs a client to hide the attributes";
             return Err(Invalid::new("params.blind", cause, r#"set receiver = "client""#));
         }
-        let script = Script::plan(settings, &committee, policy.as_ref())?;
+        let script = Script::plan(settings, &committee, policy.as_ref(), source)?;
         let (variant, settings) = (variant(settings), settings.clone());
-        Ok(Self { committee, variant, with_client, script, settings, policy })
+        Ok(Self { committee, variant, with_client, script, settings, policy, show })
     }
 
     pub(crate) fn parties(&self) -> Vec<PartyId> {
@@ -133,7 +135,10 @@ impl Issuance {
             .policy
             .clone()
             .map(|policy| Blind { policy, proofs: zk::realize_direct(env, &self.settings) });
-        Public { blind, ..Public::new(&self.committee, scheme(&self.settings), key) }
+        let standard = attributes::standard(&self.settings, key);
+        let scheme =
+            standard.as_ref().map_or_else(|| scheme(&self.settings), |own| own.scheme().clone());
+        Public { blind, standard, ..Public::new(&self.committee, scheme, key) }
     }
 
     /// One `sign` phase per order, all at the same time.
@@ -168,6 +173,7 @@ impl Issuance {
         let Some(key) = keygen::public_key(env, keys) else { return };
         let public = self.public(env, key);
         let (mut referee, mut credentials) = (Referee::new(&public, self.with_client), Vec::new());
+        let mut presentations = Vec::new();
         if let (Some(state), _) = protocol.setup(env, keys) {
             for orders in self.script.groups(env.rng("messages")) {
                 let sign = async |ctx: &Ctx, order: &Order| {
@@ -175,25 +181,38 @@ impl Issuance {
                 };
                 for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
                     referee.watch(env, order, &outputs);
-                    credentials.extend(issued(env, order, &outputs));
+                    credentials.extend(self.issued(env, order, &outputs));
+                    if let Some((show, standard)) = self
+                        .show
+                        .as_ref()
+                        .zip(public.standard.as_ref())
+                        .filter(|_| outputs.complete())
+                    {
+                        presentations.extend(show.run(env, standard, order, &outputs));
+                    }
                 }
             }
         }
         referee.judge_forgeries(env);
         artifacts::publish(env, &public, credentials);
+        if self.show.is_some() {
+            env.publish("presentations", presentations.into());
+        }
     }
-}
 
-/// The signature that a phase gave. What a cheating signer keeps for itself does not count.
-fn issued(env: &mut Env, order: &Order, outputs: &Outputs<Done>) -> Option<Value> {
-    let artifact = |done: &Done| done.credential().map(|c| artifacts::credential(c).to_string());
-    let artifacts = env.collect(outputs, artifact);
-    let all_corrupt = order.servers().iter().all(|&party| env.is_corrupt(party));
-    let counts = |party| party == PartyId::CLIENT || all_corrupt || !env.is_corrupt(party);
-    artifacts
-        .iter()
-        .filter(|&(party, _)| counts(party))
-        .find_map(|(_, text)| text.as_ref()?.parse().ok())
+    /// The signature that a phase gave. What a cheating signer keeps for itself does not count.
+    fn issued(&self, env: &mut Env, order: &Order, outputs: &Outputs<Done>) -> Option<Value> {
+        let artifact = |done: &Done| {
+            done.credential().map(|c| artifacts::credential(&self.settings, order, c).to_string())
+        };
+        let artifacts = env.collect(outputs, artifact);
+        let all_corrupt = order.servers().iter().all(|&party| env.is_corrupt(party));
+        let counts = |party| party == PartyId::CLIENT || all_corrupt || !env.is_corrupt(party);
+        artifacts
+            .iter()
+            .filter(|&(party, _)| counts(party))
+            .find_map(|(_, text)| text.as_ref()?.parse().ok())
+    }
 }
 
 impl Done {

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use blstrs::Scalar;
-use ff::Field;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
 use uclab_runtime::{PartyId, Rng};
 
+use super::attributes::{Attributes, Source};
 use crate::committee::{self, Committee, SERVER_LIST};
 use crate::request::Order;
 use crate::request::blind::Policy;
@@ -38,7 +37,7 @@ pub(super) fn declare(spec: Spec) -> Spec {
 struct Fields {
     index: Option<u64>,
     signers: Option<Quorum>,
-    messages: Option<Vec<Scalar>>,
+    messages: Option<Attributes>,
 }
 
 #[derive(Default)]
@@ -50,13 +49,18 @@ struct Scripted {
 
 pub(crate) struct Script {
     count: usize,
-    attributes: usize,
+    source: Source,
     signers: Quorum,
     scripted: Vec<Scripted>,
 }
 
 impl Fields {
-    fn read(settings: &Settings, table: &str, committee: &Committee) -> Result<Self, Invalid> {
+    fn read(
+        settings: &Settings,
+        table: &str,
+        committee: &Committee,
+        source: &Source,
+    ) -> Result<Self, Invalid> {
         let [index, signers, messages] =
             ["index", "signers", "messages"].map(|k| format!("{table}.{k}"));
         let attributes: usize = settings.integer("params.attributes");
@@ -69,16 +73,20 @@ impl Fields {
         Ok(Self {
             index: settings.optional(&index),
             signers: settings.integers(&signers).map(quorum).transpose()?,
-            messages: numbers.map(|numbers| numbers.into_iter().map(Scalar::from).collect()),
+            messages: numbers.map(|numbers| source.numbers(numbers)),
         })
     }
 
     fn over(&self, order: &Order) -> Order {
-        Order::new(
-            self.index.unwrap_or(order.index),
-            self.signers.as_ref().unwrap_or(&order.signers).clone(),
-            self.messages.as_ref().unwrap_or(&order.messages).clone(),
-        )
+        let (messages, octets) = self
+            .messages
+            .as_ref()
+            .map_or((&order.messages, &order.octets), |own| (&own.scalars, &own.octets));
+        let signers = self.signers.as_ref().unwrap_or(&order.signers).clone();
+        Order {
+            octets: octets.clone(),
+            ..Order::new(self.index.unwrap_or(order.index), signers, messages.clone())
+        }
     }
 }
 
@@ -88,8 +96,9 @@ impl Scripted {
         table: &str,
         committee: &Committee,
         policy: Option<&Policy>,
+        source: &Source,
     ) -> Result<Self, Invalid> {
-        let fields = Fields::read(settings, table, committee)?;
+        let fields = Fields::read(settings, table, committee, source)?;
         let signers = fields.signers.as_ref().unwrap_or(&committee.signers);
         policy.map_or(Ok(()), |policy| policy.admit(&format!("{table}.signers"), signers))?;
         let mut exceptions = Vec::new();
@@ -97,7 +106,7 @@ impl Scripted {
             let table = format!("{table}.to.{number}");
             let refuse =
                 |cause: String, help| Invalid::new(&format!("{table}.signers"), cause, help);
-            let own = Fields::read(settings, &table, committee)?;
+            let own = Fields::read(settings, &table, committee, source)?;
             let signs = |number: &u16| {
                 own.signers.iter().chain([signers]).all(|s| s.position(*number).is_some())
             };
@@ -124,9 +133,11 @@ impl Script {
         settings: &mut Settings,
         committee: &Committee,
         policy: Option<&Policy>,
+        source: Source,
     ) -> Result<Self, Invalid> {
-        let read =
-            |number| Scripted::read(settings, &format!("request.{number}"), committee, policy);
+        let read = |number| {
+            Scripted::read(settings, &format!("request.{number}"), committee, policy, &source)
+        };
         let scripted: Vec<_> =
             settings.numbers_below("request").into_iter().map(read).collect::<Result<_, _>>()?;
         let count: usize = settings.integer("params.signatures");
@@ -142,7 +153,7 @@ impl Script {
         }
         Ok(Self {
             count: settings.integer("params.signatures"),
-            attributes: settings.integer("params.attributes"),
+            source,
             signers: committee.signers.clone(),
             scripted,
         })
@@ -159,8 +170,8 @@ impl Script {
     }
 
     fn order(&self, position: usize, rng: &mut Rng) -> Order {
-        let messages = (0..self.attributes).map(|_| Scalar::random(rng)).collect();
-        let usual = Order::new(position as u64, self.signers.clone(), messages);
+        let Attributes { scalars, octets } = self.source.draw(rng);
+        let usual = Order { octets, ..Order::new(position as u64, self.signers.clone(), scalars) };
         let Some(Scripted { at, fields, exceptions }) = self.scripted.get(position) else {
             return usual;
         };

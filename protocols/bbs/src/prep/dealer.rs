@@ -95,18 +95,19 @@ pub(super) struct Dealer {
 impl Dealer {
     pub(super) fn new(
         env: &mut Env,
+        name: &'static str,
         config: Config,
         answer: impl Fn(&Trusted, &Secrets, Query) -> Result<Vec<Scalar>, Abort> + 'static,
         finish: Finish,
     ) -> Self {
         let secrets = Rc::new(OnceCell::new());
         let slot = secrets.clone();
-        let init = env.trusted("prep", async move |f| {
+        let init = env.trusted(name, async move |f| {
             let learnt = initialize(f, config).await?;
             slot.get_or_init(|| learnt);
             f.send_all(f.members(), &Ready)
         });
-        let tuple = env.trusted("prep", async move |f| {
+        let tuple = env.trusted(name, async move |f| {
             let (caller, call) = f.recv_any::<TupleCall>().await?;
             let signers = Quorum::new(&call.signers, config.t.into(), config.n.into());
             let valid = signers.zip(caller.number()).zip(secrets.get());

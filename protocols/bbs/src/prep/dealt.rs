@@ -1,5 +1,6 @@
 //! Ideal VOLE and OLE values under the real Adapt step, to time many signers without a PCG.
-//! As with a PCG, the values depend on the index and not on the signer set.
+//! As with a PCG, the values depend on the index and not on the signer set. Without a bound on the
+//! index, they are also what an ideal PCF gives.
 
 use blstrs::Scalar;
 use ff::Field;
@@ -11,8 +12,8 @@ use super::dealer::{Dealer, Query, Secrets};
 use super::{Config, Presignature};
 use crate::KeyShare;
 
-pub(super) fn realize(env: &mut Env, config: Config) -> Dealer {
-    Dealer::new(env, config, |_, secrets, query| Ok(deal(secrets, &query)), finish)
+pub(super) fn realize(env: &mut Env, name: &'static str, config: Config) -> Dealer {
+    Dealer::new(env, name, config, |_, secrets, query| Ok(deal(secrets, &query)), finish)
 }
 
 /// The caller's a, e and s, and then its four cross terms with each other signer.

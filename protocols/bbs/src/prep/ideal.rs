@@ -44,7 +44,7 @@ pub(super) fn realize(env: &mut Env, config: Config) -> Dealer {
         let position = query.signers.position(query.caller).expect("the caller signs");
         Ok(tuples[position].to_array().to_vec())
     };
-    Dealer::new(env, config, answer, |_, _, values| {
+    Dealer::new(env, "prep", config, answer, |_, _, values| {
         Presignature::from_array(values.try_into().expect("the dealer sends five values"))
     })
 }

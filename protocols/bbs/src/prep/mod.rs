@@ -6,7 +6,9 @@ mod adapt;
 mod dealer;
 mod dealt;
 pub(crate) mod ideal;
+mod pcf;
 pub(crate) mod pcg;
+mod plan;
 #[cfg(test)]
 mod tests;
 pub(crate) mod worlds;
@@ -16,7 +18,7 @@ use std::rc::Rc;
 use blstrs::Scalar;
 pub use dealer::Initialized;
 pub use ideal::CorruptTuple;
-pub(crate) use pcg::memory as pcg_memory;
+pub(crate) use plan::{caveats, memory, plan};
 use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Settings, Spec};
@@ -78,13 +80,20 @@ pub(crate) struct Config {
     pub(crate) t: u16,
     pub(crate) variant: Variant,
     pub(crate) pcg: uclab_primitives::pcg::Params,
+    /// Set if presignatures come on demand, and not in a batch.
+    pub(crate) pcf: Option<uclab_primitives::pcf::Params>,
+}
+
+/// Where `peer` stands among a server's peers.
+fn peer_position(key: &KeyShare, peer: u16) -> usize {
+    usize::from(peer) - 1 - usize::from(peer > key.number)
 }
 
 impl Config {
-    /// The scalar in a server's VOLE instances: its key share, or with n-of-n its additive share.
+    /// The scalar in a server's VOLE instances: its key share, or in an n-of-n PCG its additive one.
     pub(crate) fn vole_scalar(&self, server: u16, key_share: &Scalar) -> Scalar {
         let everyone = Quorum::new(&Vec::from_iter(1..=self.n), self.t.into(), self.n.into());
-        everyone.map_or(*key_share, |all| {
+        everyone.filter(|_| self.pcf.is_none()).map_or(*key_share, |all| {
             key_share * all.coefficient::<Scalar>(usize::from(server) - 1)
         })
     }
@@ -119,7 +128,7 @@ pub(crate) struct Stock {
 
 impl Stock {
     pub(crate) fn new(tuples: Box<dyn Tuples>, config: &Config) -> Self {
-        Self { tuples, batch: config.pcg.batch() }
+        Self { tuples, batch: if config.pcf.is_some() { usize::MAX } else { config.pcg.batch() } }
     }
 
     /// Departure: the paper reduces the index mod N but records it unreduced, and keys tuples by
@@ -152,9 +161,13 @@ pub(crate) fn prepare(
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {
-    let summary = "Presignatures; `pcg` is Construction 2, and `dealt` has ideal VOLE and OLE \
-        values under the real Adapt step";
-    spec.functionality("prep", &["pcg", "ideal", "dealt"], summary)
+    let summary = "Presignatures; `pcg` is Construction 2, `dealt` has ideal VOLE and OLE values \
+        under the real Adapt step, and `pcf` is Construction 6, which needs no batch";
+    let pcf =
+        "The functions under `pcf`; `vdlpn` is from variable-density LPN, at an insecure size";
+    spec.functionality("prep", &["pcg", "ideal", "dealt", "pcf"], summary)
+        .functionality("pcf", &["vdlpn", "ideal"], pcf)
+        .with(plan::declare)
         .with(setup::declare)
         .with(dealer::declare)
         .requirement(&INDEX_IN_BATCH)
@@ -164,7 +177,10 @@ pub(crate) fn declare(spec: Spec) -> Spec {
 pub(crate) fn realize(env: &mut Env, settings: &Settings, config: Config) -> Rc<dyn Prep> {
     match settings.choice("realize.prep") {
         "ideal" => Rc::new(ideal::realize(env, config)),
-        "dealt" => Rc::new(dealt::realize(env, config)),
-        _ => Rc::new(pcg::PcgPrep { config, setup: setup::realize(env, config) }),
+        "dealt" => Rc::new(dealt::realize(env, "prep", config)),
+        "pcf" if settings.choice("realize.pcf") == "ideal" => {
+            Rc::new(dealt::realize(env, "pcf", config))
+        }
+        _ => Rc::new(pcg::PcgPrep { config, setup: setup::realize(env, settings, config) }),
     }
 }

@@ -12,6 +12,7 @@ use uclab_runtime::{Bytes, Ctx, Pending};
 use zeroize::Zeroizing;
 
 use super::adapt::{Cross, adapt};
+use super::pcf::Functions;
 use super::{Config, Prep, Presignature, Seeds, Tuples};
 use crate::KeyShare;
 use crate::setup::{NoiseSeeds, PairSeeds, Setup};
@@ -66,14 +67,18 @@ fn columns(config: &Config) -> usize {
 
 /// Roughly the most memory that all servers' seeds and presignatures need.
 pub(crate) fn memory(config: &Config) -> u64 {
-    // The twiddles, the public vector, ten polynomials, and their combination twice.
-    const WORKING_COLUMNS: u64 = 16;
+    // The twiddles, the public vector, a polynomial per pair of its entries, and their sum twice.
+    let c = config.pcg.compression() as u64;
+    let working_columns = c + c * (c + 1) / 2 + 2;
     // Decoded seeds, with their index, take about three times their bytes.
     const DECODED_COPIES: u64 = 3;
     let (n, column) = (u64::from(config.n), (config.pcg.batch() * SCALAR_BYTES) as u64);
     let oles = if config.variant.has_s() { 4 } else { 2 };
+    if let Some(pcf) = config.pcf {
+        return n * (n - 1) * oles * pcf.size(Correlation::Ole)[1] * (1 + DECODED_COPIES);
+    }
     let seeds = (n - 1) * oles * Correlation::Ole.seed_len(&config.pcg) as u64;
-    (n * columns(config) as u64 + WORKING_COLUMNS) * column + (n + DECODED_COPIES) * seeds
+    (n * columns(config) as u64 + working_columns) * column + (n + DECODED_COPIES) * seeds
 }
 
 struct Cores<'a>(&'a Ctx);
@@ -86,6 +91,9 @@ impl Workers for Cores<'_> {
 
 impl Seeds for PcgSeeds {
     fn expand(&self, ctx: &Ctx) -> Box<dyn Tuples> {
+        if let Some(params) = self.config.pcf {
+            return Box::new(Functions::new(params, self));
+        }
         let (total, done) = (columns(&self.config), Cell::new(0.0));
         let expanded = self.expand_on(&Cores(ctx), || {
             done.update(|done| done + 1.0);
@@ -155,7 +163,7 @@ impl Expanded {
             Self::AllSigners(columns) => Presignature::from_array(columns.each_ref().map(entry)),
             Self::AnySigners { key, own, cross } => {
                 adapt(key, signers, own.each_ref().map(entry), |peer| {
-                    let position = usize::from(peer) - 1 - usize::from(peer > key.number);
+                    let position = super::peer_position(key, peer);
                     let [peer_key, own_key, e, s] = cross[position].each_ref().map(entry);
                     Cross { peer_key, own_key, e, s }
                 })

@@ -14,10 +14,12 @@ use super::*;
 use crate::Tbbs;
 
 const BATCH: u64 = 16;
-const REALIZATIONS: [&str; 3] = ["pcg", "ideal", "dealt"];
+/// Those with a dealer, and then all.
+const DEALT: [&str; 5] = ["pcg", "ideal", "dealt", "pcf", "ideal pcf"];
+const REALIZATIONS: [&str; 6] = ["pcg", "ideal", "dealt", "pcf", "ideal pcf", "distributed"];
 
 fn config(t: u16, n: u16, variant: Variant, noise: Distribution) -> Config {
-    Config { n, t, variant, pcg: Params::new(BATCH as usize, noise).unwrap() }
+    Config { n, t, variant, pcg: Params::new(BATCH as usize, noise).unwrap(), pcf: None }
 }
 
 fn two_of_three() -> Config {
@@ -60,7 +62,21 @@ fn run(
 ) -> RunReport {
     let (spec, servers) = (Tbbs.spec(), PartyId::servers(config.n));
     let mut settings = spec.defaults();
+    let (prep, key, choice) = match prep {
+        "distributed" => ("pcg", "realize.setup", "distributed"),
+        "ideal pcf" => ("pcf", "realize.pcf", "ideal"),
+        _ => (prep, "realize.setup", "ideal"),
+    };
     settings.set("realize.prep", prep);
+    settings.set(key, choice);
+    // The full noise takes seconds per pair.
+    let pcg =
+        if choice == "distributed" { config.pcg.with_noise(3, 2).unwrap() } else { config.pcg };
+    let config = Config {
+        pcg,
+        pcf: (prep == "pcf").then_some(uclab_primitives::pcf::Params::new(2, 24)),
+        ..config
+    };
     settings.set("realize.keygen", "ideal");
     let simulation = adversary(Simulation::new(&spec, &servers).corrupt(&servers[1..2]));
     let report = simulation.run(|env| {
@@ -120,7 +136,8 @@ fn an_index_is_spent_once_whatever_the_signer_set() {
             |honest| honest,
             |bench| {
                 assert!(bench.take(5, &[1, 2]).complete());
-                for (index, signers) in [(5, [1, 2]), (5 + BATCH, [1, 2]), (5, [1, 3])] {
+                let beyond = if bench.config.pcf.is_some() { u64::MAX } else { 5 + BATCH };
+                for (index, signers) in [(5, [1, 2]), (beyond, [1, 2]), (5, [1, 3])] {
                     assert!(bench.take(index, &signers).get(PartyId::server(1)).is_none());
                 }
             },
@@ -134,7 +151,7 @@ fn an_index_is_spent_once_whatever_the_signer_set() {
 
 #[test]
 fn the_dealer_refuses_a_key_share_that_is_not_the_public_one() {
-    for prep in REALIZATIONS {
+    for prep in DEALT {
         for field in ["key.secret", "key.public_shares"] {
             let rule = Rule::new(Action::Tamper { field: field.into(), with: Mutation::PlusOne });
             let report =
@@ -176,7 +193,7 @@ fn the_ideal_adversary_chooses_its_tuples_and_may_halt_the_functionality() {
 
 #[test]
 fn the_ideal_adversary_may_stop_the_setup() {
-    for prep in REALIZATIONS {
+    for prep in DEALT {
         let attack = Box::new(Decide(|decision| {
             if decision.value::<Dealing>().is_some() || decision.value::<Initialized>().is_some() {
                 decision.abort();

@@ -5,7 +5,6 @@ pub(crate) mod blind;
 use std::time::Duration;
 
 use blstrs::{G1Projective, Scalar};
-use group::Group;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::Transcript;
@@ -50,6 +49,8 @@ pub(crate) struct Order {
     pub(crate) index: u64,
     pub(crate) signers: Quorum,
     pub(crate) messages: Vec<Scalar>,
+    /// What those are the hashes of, if they are.
+    pub(crate) octets: Vec<Vec<u8>>,
     /// When it starts, among the orders that run together.
     pub(crate) offset: Duration,
     /// The signers that are to be told something else.
@@ -74,7 +75,14 @@ pub(crate) struct Ticket {
 
 impl Order {
     pub(crate) fn new(index: u64, signers: Quorum, messages: Vec<Scalar>) -> Self {
-        Self { index, signers, messages, offset: Duration::ZERO, exceptions: Vec::new() }
+        Self {
+            index,
+            signers,
+            messages,
+            octets: Vec::new(),
+            offset: Duration::ZERO,
+            exceptions: Vec::new(),
+        }
     }
 
     pub(crate) fn servers(&self) -> Vec<PartyId> {
@@ -155,7 +163,7 @@ impl Job {
     pub(crate) fn base(&self, public: &Public) -> G1Projective {
         let generators = &public.scheme.attribute_generators()[Self::first_in_the_clear(public)..];
         let clear = public_sum(&generators[..self.messages.len()], &self.messages);
-        self.commitment.iter().fold(G1Projective::generator() + clear, |sum, hidden| sum + hidden)
+        self.commitment.iter().fold(public.scheme.origin() + clear, |sum, hidden| sum + hidden)
     }
 
     pub(crate) fn digest(&self) -> [u8; 32] {

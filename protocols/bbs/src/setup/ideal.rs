@@ -2,7 +2,8 @@
 
 use blstrs::Scalar;
 use serde::{Deserialize, Serialize};
-use uclab_primitives::pcg::{Noise, Seed};
+use uclab_primitives::pcf::Terms;
+use uclab_primitives::pcg::{Correlation, Noise, Seed};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Rng, Trusted, messages};
 
 use super::{KeyClaim, NoiseSeeds, PairSeeds, Setup};
@@ -43,18 +44,9 @@ impl Setup for IdealSetup {
 }
 
 /// One server's inputs to the generators.
-pub(crate) struct Inputs {
-    a: Noise,
-    e: Noise,
-    s: Noise,
+struct Inputs<'a> {
+    rho: &'a NoiseSeeds,
     key: Scalar,
-}
-
-impl Inputs {
-    pub(crate) fn new(config: &Config, server: u16, rho: &NoiseSeeds, key_share: &Scalar) -> Self {
-        let [a, e, s] = [&rho.a, &rho.e, &rho.s].map(|rho| Noise::derive(&config.pcg, rho));
-        Self { a, e, s, key: config.vole_scalar(server, key_share) }
-    }
 }
 
 pub(super) async fn serve(f: &Trusted, config: Config) -> Result<(), Abort> {
@@ -64,7 +56,10 @@ pub(super) async fn serve(f: &Trusted, config: Config) -> Result<(), Abort> {
     f.consult(Dealing)?;
     let inputs: Vec<Inputs> = (1..)
         .zip(calls.iter().zip(&shares))
-        .map(|(server, ((_, call), share))| Inputs::new(&config, server, &call.rho, share))
+        .map(|(server, ((_, call), share))| Inputs {
+            rho: &call.rho,
+            key: config.vole_scalar(server, share),
+        })
         .collect();
     for i in 0..inputs.len() {
         for j in i + 1..inputs.len() {
@@ -78,20 +73,44 @@ pub(super) async fn serve(f: &Trusted, config: Config) -> Result<(), Abort> {
 }
 
 /// Steps 1a to 1c, for both orders of a pair.
-pub(crate) fn deal_pair(config: &Config, pair: [&Inputs; 2], rng: &mut Rng) -> [PairSeeds; 2] {
+fn deal_pair(config: &Config, pair: [&Inputs; 2], rng: &mut Rng) -> [PairSeeds; 2] {
     let mut seeds: [PairSeeds; 2] = Default::default();
-    let params = &config.pcg;
     for (left, right) in [(0, 1), (1, 0)] {
-        let (a, other) = (&pair[left].a, pair[right]);
-        let mut hand_out = |slot: fn(&mut PairSeeds) -> &mut [Bytes; 2], halves: [Seed; 2]| {
-            slot(&mut seeds[left])[0] = Bytes(halves[0].encode());
-            slot(&mut seeds[right])[1] = Bytes(halves[1].encode());
+        let (a, other) = (&pair[left].rho.a, pair[right]);
+        let mut hand_out = |slot: fn(&mut PairSeeds) -> &mut [Bytes; 2], factor| {
+            let [first, second] = deal(config, a, factor, rng);
+            slot(&mut seeds[left])[0] = Bytes(first);
+            slot(&mut seeds[right])[1] = Bytes(second);
         };
-        hand_out(|seeds| &mut seeds.vole, Seed::vole(params, a, &other.key, rng));
-        hand_out(|seeds| &mut seeds.ole_e, Seed::ole(params, a, &other.e, rng));
+        hand_out(|seeds| &mut seeds.vole, Factor::Key(&other.key));
+        hand_out(|seeds| &mut seeds.ole_e, Factor::Vector(&other.rho.e));
         if config.variant.has_s() {
-            hand_out(|seeds| &mut seeds.ole_s, Seed::ole(params, a, &other.s, rng));
+            hand_out(|seeds| &mut seeds.ole_s, Factor::Vector(&other.rho.s));
         }
     }
     seeds
+}
+
+enum Factor<'a> {
+    Key(&'a Scalar),
+    Vector(&'a [u8; 32]),
+}
+
+/// The two halves of one instance.
+fn deal(config: &Config, a: &[u8; 32], factor: Factor, rng: &mut Rng) -> [Vec<u8>; 2] {
+    let noise = |rho| Noise::derive(&config.pcg, rho);
+    match (config.pcf, factor) {
+        (None, Factor::Key(key)) => {
+            Seed::vole(&config.pcg, &noise(a), key, rng).map(|seed| seed.encode())
+        }
+        (None, Factor::Vector(rho)) => {
+            Seed::ole(&config.pcg, &noise(a), &noise(rho), rng).map(|seed| seed.encode())
+        }
+        (Some(pcf), Factor::Key(key)) => {
+            pcf.deal(Correlation::Vole, &pcf.key(a), &Terms::scalar(*key), rng)
+        }
+        (Some(pcf), Factor::Vector(rho)) => {
+            pcf.deal(Correlation::Ole, &pcf.key(a), &pcf.key(rho), rng)
+        }
+    }
 }

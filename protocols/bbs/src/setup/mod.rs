@@ -1,5 +1,6 @@
-//! F_Setup: the PCG seeds for every ordered pair of servers.
+//! F_Setup: the seeds for every ordered pair of servers.
 
+pub(crate) mod distributed;
 pub(crate) mod ideal;
 
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use group::Group;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire::{self, Point};
 use uclab_primitives::pcg::Correlation;
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Check, Ctx, Env, Pending};
 use zeroize::Zeroize;
 
@@ -100,12 +101,22 @@ impl KeyClaim {
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {
-    let summary = "The PCG's seeds; `ideal` is a dealer, who sees every key share";
-    spec.functionality("setup", &["ideal"], summary)
+    let summary = "The generators' seeds; `ideal` is a dealer, who sees every key share, and \
+        `distributed` is over OT, and secure against semi-honest parties only";
+    spec.functionality("setup", &["ideal", "distributed"], summary)
+        .with(distributed::declare)
         .message::<ideal::SetupCall>()
         .check(&KEY_SHARES_MATCH)
 }
 
-pub(crate) fn realize(env: &mut Env, config: Config) -> Rc<dyn Setup> {
-    Rc::new(ideal::IdealSetup(env.trusted("setup", async move |f| ideal::serve(f, config).await)))
+pub(crate) fn realize(env: &mut Env, settings: &Settings, config: Config) -> Rc<dyn Setup> {
+    match settings.choice("realize.setup") {
+        "ideal" => Rc::new(ideal::IdealSetup(
+            env.trusted("setup", async move |f| ideal::serve(f, config).await),
+        )),
+        _ => Rc::new(distributed::Distributed {
+            config,
+            ot: uclab_blocks::ot::realize(env, settings),
+        }),
+    }
 }

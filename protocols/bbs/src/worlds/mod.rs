@@ -32,7 +32,15 @@ pub(crate) enum Output {
 /// An honest party that is asked to verify. It takes no other part.
 pub(crate) const VERIFIER: PartyId = PartyId::server(u16::MAX);
 
-pub(crate) fn refuse_blind(issuance: &Issuance) -> Result<(), Invalid> {
+pub(crate) fn admit(issuance: &Issuance) -> Result<(), Invalid> {
+    if issuance::attributes::is_ietf(&issuance.settings) {
+        let cause = "the ideal functionality has generators that do not depend on the key";
+        return Err(Invalid::new(
+            "params.variant",
+            cause,
+            r#"compare "lean", which runs the same protocol"#,
+        ));
+    }
     let cause = "the ideal functionality has no blind interface";
     let error =
         || Invalid::new("params.blind", cause, r#"set blind = "none", or compare a lower layer"#);

@@ -55,6 +55,19 @@ impl Key {
         roots.map(|root| Self { root, corrections: corrections.clone(), output_correction })
     }
 
+    pub(super) fn from_root(root: Node) -> Self {
+        Self { root, corrections: Vec::new(), output_correction: Scalar::default() }
+    }
+
+    pub(super) fn push(&mut self, correction: [Node; 2]) {
+        self.corrections.push(correction);
+    }
+
+    pub(super) fn with_output_correction(mut self, correction: Scalar) -> Self {
+        self.output_correction = correction;
+        self
+    }
+
     /// The domain is `0..2^depth`.
     pub fn depth(&self) -> u32 {
         self.corrections.len() as u32

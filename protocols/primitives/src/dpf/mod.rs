@@ -3,6 +3,7 @@
 //!
 //! Two keys expand to vectors that add up to a payload at one position and to zero elsewhere.
 
+mod joint;
 mod key;
 mod prg;
 mod sums;
@@ -11,6 +12,7 @@ mod vaes;
 
 use blstrs::Scalar;
 
+pub use joint::Sapling;
 pub use key::Key;
 use prg::Node;
 use sums::{CHUNK, Sums};
@@ -84,6 +86,14 @@ impl Engine {
                 }
             }
         }
+    }
+
+    fn grow(self, nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(vaes) = self.vaes {
+            return vaes.grow(nodes, corrections);
+        }
+        prg::grow(nodes, corrections);
     }
 
     /// Each level puts all left children before all right ones, so leaves come out bit-reversed.

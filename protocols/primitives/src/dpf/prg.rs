@@ -57,13 +57,8 @@ pub(super) fn convert(leaf: Node) -> Scalar {
     Scalar::from_wide([0, 1, 2].map(|word| hash(leaf, FIRST_LEAF_KEY + word)))
 }
 
-/// Grows `nodes[0]` by one level per correction, and adds the leaves to `sums`.
-pub(super) fn sum_subtree(
-    nodes: &mut [Node; CHUNK],
-    corrections: &[[Node; 2]],
-    output_correction: [u128; 3],
-    sums: &mut Sums,
-) {
+/// Grows `nodes[0]` by one level per correction.
+pub(super) fn grow(nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
     let mut hashes = [0; CHUNK];
     for (level, correction) in corrections.iter().enumerate() {
         let width = 1 << level;
@@ -76,6 +71,17 @@ pub(super) fn sum_subtree(
             }
         }
     }
+}
+
+/// Grows `nodes[0]`, and adds the leaves to `sums`.
+pub(super) fn sum_subtree(
+    nodes: &mut [Node; CHUNK],
+    corrections: &[[Node; 2]],
+    output_correction: [u128; 3],
+    sums: &mut Sums,
+) {
+    grow(nodes, corrections);
+    let mut hashes = [0; CHUNK];
     let leaves = &nodes[..1 << corrections.len()];
     for (word, correction) in output_correction.into_iter().enumerate() {
         hash_all(leaves, FIRST_LEAF_KEY + word, &mut hashes);

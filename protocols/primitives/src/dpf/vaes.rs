@@ -29,6 +29,11 @@ impl Vaes {
         DETECTED.as_ref()
     }
 
+    pub(super) fn grow(&self, nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
+        // SAFETY: only `detect` makes a `Vaes`, and only if the features are there.
+        unsafe { grow(&self.0, nodes, corrections) }
+    }
+
     pub(super) fn sum_subtree(
         &self,
         nodes: &mut [Node; CHUNK],

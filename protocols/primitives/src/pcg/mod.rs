@@ -39,8 +39,10 @@ pub struct Params {
 }
 
 impl Params {
-    /// The smallest batch: regular noise needs tau blocks.
+    /// The smallest batch.
     pub const MIN_BATCH: usize = 16;
+    /// The most terms in one party's noise, c times tau. An OLE seed has their square in keys.
+    pub const MAX_TERMS: usize = 256;
     /// The largest batch.
     pub const MAX_BATCH: usize = 1 << 24;
     /// The smallest batch in the paper's evaluation. Anything below is a toy.
@@ -50,6 +52,28 @@ impl Params {
     pub fn new(batch: usize, distribution: Distribution) -> Option<Self> {
         (batch.is_power_of_two() && (Self::MIN_BATCH..=Self::MAX_BATCH).contains(&batch))
             .then_some(Self { batch, distribution, compression: 4, weight: 16 })
+    }
+
+    /// The same with another (c, tau). `None` if c is below 2, the terms are too many, or regular
+    /// noise cannot divide the batch into tau blocks.
+    pub fn with_noise(self, compression: usize, weight: usize) -> Option<Self> {
+        let divides =
+            self.distribution == Distribution::Uniform || self.batch.is_multiple_of(weight);
+        (compression >= 2
+            && (1..=Self::MAX_TERMS).contains(&compression.saturating_mul(weight))
+            && divides)
+            .then_some(Self { compression, weight, ..self })
+    }
+
+    /// c
+    pub fn compression(&self) -> usize {
+        self.compression
+    }
+
+    /// Minus the binary logarithm of the chance that one guess at an error-free set is right. That
+    /// is one attack among several, and no proof.
+    pub fn guessing_bits(&self) -> f64 {
+        (self.compression * self.weight) as f64 * (self.compression as f64).log2()
     }
 
     /// N, the number of correlations in a batch.
@@ -100,5 +124,10 @@ impl Noise {
             (offset, coefficient)
         });
         Self { terms: Zeroizing::new(terms.collect()) }
+    }
+
+    /// The offset and the coefficient of each term.
+    pub fn terms(&self) -> &[(u64, Scalar)] {
+        &self.terms
     }
 }

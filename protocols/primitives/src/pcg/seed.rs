@@ -27,8 +27,16 @@ impl Correlation {
         if self == Self::Vole { 1 } else { 2 }
     }
 
-    fn depth(self, params: &Params) -> u32 {
+    /// The depth of its point functions.
+    pub fn depth(self, params: &Params) -> u32 {
         (params.block_len() * self.windows()).ilog2()
+    }
+
+    /// The number of terms in its two factors. There is a point function for each pair of them,
+    /// with the right one changing fastest.
+    pub fn terms(self, params: &Params) -> [usize; 2] {
+        let count = params.slots().count();
+        [count, if self == Self::Vole { 1 } else { count }]
     }
 
     /// The length of an encoded seed.

@@ -1,0 +1,146 @@
+//! The phase `show`: the holder of an `ietf` credential proves some of its attributes to a verifier,
+//! who learns nothing of the others. Server 1 plays the verifier, with no use of its key share.
+
+use blstrs::Scalar;
+use ff::Field;
+use rand_core::Rng;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use uclab_primitives::ietf::Context;
+use uclab_runtime::registry::{Finding, Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::{Abort, Bytes, Check, Ctx, Env, Outputs, PartyId, Requirement, messages};
+
+use super::{Done, attributes};
+use crate::public::Credential;
+use crate::request::Order;
+
+const VERIFIER: PartyId = PartyId::server(1);
+const KEY: &str = "params.disclose";
+
+const PRESENTATION_VERIFIES: Check = Check::new(
+    "presentation-verifies",
+    "A holder proves a signature on the attributes that it discloses",
+);
+const CREDENTIAL_HELD: Requirement =
+    Requirement::new("credential-held", "A holder has a credential to show");
+const FALSE_ATTRIBUTE: Finding = Finding::damage(
+    "false-attribute",
+    "An honest verifier accepted an attribute that was never signed",
+);
+
+#[derive(Serialize, Deserialize)]
+struct Challenge {
+    nonce: [u8; 32],
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Presentation {
+    attributes: Vec<Bytes>,
+    proof: Bytes,
+}
+
+messages!(Challenge = "presentation-request", Presentation = "presentation");
+
+pub(super) fn declare(spec: Spec) -> Spec {
+    let disclose =
+        "For `ietf`: the attributes, counted from 0, that the client then shows a verifier";
+    spec.parameter(Parameter::new("disclose", Kind::Integers(0..=65_534), disclose))
+        .message::<Challenge>()
+        .message::<Presentation>()
+        .check(&PRESENTATION_VERIFIES)
+        .requirement(&CREDENTIAL_HELD)
+        .finding(FALSE_ATTRIBUTE)
+}
+
+/// The positions to disclose, in rising order.
+pub(super) struct Show(Vec<usize>);
+
+impl Show {
+    pub(super) fn plan(settings: &Settings, with_client: bool) -> Result<Option<Self>, Invalid> {
+        let Some(listed) = settings.integers(KEY) else { return Ok(None) };
+        let mut positions = Vec::from_iter(listed.iter().map(|&position| position as usize));
+        positions.sort_unstable();
+        let count: usize = settings.integer("params.attributes");
+        if !attributes::is_ietf(settings) || !with_client {
+            Err(Invalid::new(
+                KEY,
+                "only a client with a standard credential can show it",
+                r#"set variant = "ietf", and receiver = "client""#,
+            ))
+        } else if !positions.is_sorted_by(|a, b| a < b)
+            || positions.last().is_some_and(|&last| last >= count)
+        {
+            Err(Invalid::new(
+                KEY,
+                "an attribute is repeated, or does not exist",
+                format!("list distinct numbers from 0 to {}", count - 1),
+            ))
+        } else {
+            Ok(Some(Self(positions)))
+        }
+    }
+
+    /// Returns the artifact, if the verifier accepts.
+    pub(super) fn run(
+        &self,
+        env: &mut Env,
+        standard: &Context,
+        order: &Order,
+        issued: &Outputs<Done>,
+    ) -> Option<Value> {
+        let honest =
+            Vec::from_iter(self.0.iter().map(|&position| Bytes(order.octets[position].clone())));
+        let outputs = env.phase("show", &[VERIFIER, PartyId::CLIENT], async |ctx| match ctx.me() {
+            VERIFIER => self.verify(ctx, standard).await.map(Some),
+            _ => self
+                .present(ctx, standard, issued.own(ctx)?.credential(), &honest)
+                .await
+                .map(|()| None),
+        });
+        let outputs = env.collect(&outputs, Clone::clone);
+        let (nonce, Presentation { attributes, proof }) = outputs.get(VERIFIER)?.as_ref()?;
+        if env.has_adversary() && !env.is_corrupt(VERIFIER) && *attributes != honest {
+            env.confirm(FALSE_ATTRIBUTE);
+        }
+        let messages = Vec::from_iter(attributes.iter().map(|attribute| hex::encode(&**attribute)));
+        Some(
+            json!({ "presentation_header": hex::encode(nonce), "indexes": self.0, "messages": messages, "proof": hex::encode(&**proof) }),
+        )
+    }
+
+    async fn present(
+        &self,
+        ctx: &Ctx,
+        standard: &Context,
+        credential: Option<&Credential>,
+        attributes: &[Bytes],
+    ) -> Result<(), Abort> {
+        let (Challenge { nonce }, rng) = (ctx.recv(VERIFIER).await?, &mut ctx.rng());
+        let prove = |held: &Credential| {
+            standard.prove(&held.signature, &held.messages, &self.0, &nonce, || Scalar::random(rng))
+        };
+        let proof =
+            ctx.require(&CREDENTIAL_HELD, ctx.span("prove", || credential.and_then(prove)), None)?;
+        ctx.send(VERIFIER, &Presentation { attributes: attributes.to_vec(), proof: Bytes(proof) })
+    }
+
+    async fn verify(
+        &self,
+        ctx: &Ctx,
+        standard: &Context,
+    ) -> Result<([u8; 32], Presentation), Abort> {
+        let mut nonce = [0; 32];
+        ctx.rng().fill_bytes(&mut nonce);
+        ctx.send(PartyId::CLIENT, &Challenge { nonce })?;
+        let shown: Presentation = ctx.recv(PartyId::CLIENT).await?;
+        let valid = ctx.span("verify", || {
+            let scalars =
+                shown.attributes.iter().map(|attribute| standard.suite().message(attribute));
+            let disclosed = Vec::from_iter(self.0.iter().copied().zip(scalars));
+            shown.attributes.len() == self.0.len()
+                && standard.verify_proof(&shown.proof, &disclosed, &nonce)
+        });
+        // An honest holder fails it too, if the signers have given it an invalid credential.
+        ctx.check(&PRESENTATION_VERIFIES, valid, None).map(|()| (nonce, shown))
+    }
+}
