@@ -12,7 +12,7 @@ const QUICK: &str = "compute.mode = 'free'\nrealize = { keygen = 'ideal', base_o
 
 /// The number of a run's signatures. libsecp256k1 must accept each, which it does only with low s.
 #[track_caller]
-fn accepted(run: &Value) -> usize {
+pub fn accepted(run: &Value) -> usize {
     let bytes = |hex: &Value| hex::decode(hex.as_str().unwrap()).unwrap();
     let key = PublicKey::from_slice(&bytes(&run["artifacts"]["public_key"])).unwrap();
     let signatures = items(&run["artifacts"]["signatures"]);

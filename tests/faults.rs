@@ -76,7 +76,7 @@ fn survives_every_rule(base: &str, protocol: &str, names: &[&str]) {
         let corrupt = items(&settings["adversary.corrupt"])[0].to_string().replace('"', "");
         let blamed = items(&run["aborts"]).iter().map(|abort| &abort["culprit"]);
         assert!(blamed.into_iter().all(|c| c.is_null() || *c == corrupt), "{settings}");
-        if protocol != "dkls19" {
+        if run["artifacts"]["generators"].is_array() {
             valid_signatures(run);
         }
         assert!(run["damage"] == json!([]) && run["adversary_won"] == json!([]), "{settings}");
@@ -109,6 +109,7 @@ const TARGETS: &[(&str, &str, &str, &[&str])] = &[
     ("dkl23", "params = { n = 2, profile = 'paper' }, realize = { keygen = 'ideal', base_ot = 'ideal' }", "2", &["base-ot-send-call", "base-ot-receive-call", "opening", "mul-reply", "output-share"]),
     ("dkl23", "params.n = 2, realize = { keygen = 'ideal', ot = 'ideal', zero = 'ideal' }", "2", &["ot-choose-call", "ot-transfer-call", "zero-call"]),
     ("dkl23", "params = { n = 2, blind = 'strong', profile = 'paper' }, realize = { keygen = 'ideal', base_ot = 'ideal' }", "'client'", &["ot-extension"]),
+    ("dkls19", "params.n = 2, realize = { keygen = 'ideal', mul = 'ideal' }, workload = { rate = 2, arrivals = 'constant', duration = '1s' }", "2", &["share-reply"]),
     ("dkls19", "params.n = 3, realize = { keygen = 'ideal', base_ot = 'ideal' }", "2", &["mul-batch-reply", "mul-adjustment", "opening", "signature-share"]),
     ("dkls19", "realize = { keygen = 'ideal', mul = 'ideal', inv = 'ideal' }", "2", &["mul-call", "inverse-call"]),
     ("mul", "params.profile = 'paper', realize = { mul = 'jl', key_proofs = 'ideal' }", "2", &["mul-key", "modulus-call", "mul-encrypted-input"]),
@@ -120,7 +121,8 @@ fn no_rule_on_any_message_panics_blames_the_honest_or_does_damage() {
     for protocol in items(&uclab(&[], &["list", "--json"]).json()["protocols"]) {
         for name in items(&protocol["messages"]).iter().map(|m| m["name"].as_str().unwrap()) {
             assert!(
-                name == "payload" || TARGETS.iter().any(|target| target.3.contains(&name)),
+                ["payload", "ping", "message-request"].contains(&name)
+                    || TARGETS.iter().any(|target| target.3.contains(&name)),
                 "no target has {name}"
             );
         }

@@ -40,7 +40,7 @@ macro_rules! interoperates {
             let texts = "texts = ['Ü', '', 'c', 'd'], header = 'Card', disclose = [3, 0]";
             let scenario = format!(
                 "params = {{ n = 3, t = 2, batch = 16, variant = 'ietf', suite = '{}', {texts} }}\n\
-                 request = [{{}}, {{ messages = [1, 2, 3, 4] }}]\nsweep.protocol = ['tbbs', 'dkl23']",
+                 request = [{{ index = 7 }}, {{ messages = [1, 2, 3, 4] }}]\nsweep.protocol = ['tbbs', 'dkl23']",
                 $name
             );
             for point in points(&scenario) {

@@ -12,6 +12,7 @@ mod harness;
 mod ietf;
 mod interactive;
 mod live;
+mod load;
 mod network;
 mod oracle;
 mod reports;

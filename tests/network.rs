@@ -93,7 +93,7 @@ fn a_model_refuses_what_it_cannot_handle() {
     for (keys, cause) in [
         ("network.loss = '1%'", "the flow model has no packet loss"),
         ("network.connections = 'cold'", "the flow model has no handshakes"),
-        ("network = { model = 'quic', loss = 1 }", "a share of up to a half"),
+        ("network = { model = 'quic', loss = 1 }", "a share of up to 50%"),
         ("network.model = 'quic'\nparams.n = 130", "cannot handle 130 parties"),
         ("network = { model = 'quic', rtt = '1min' }", "cannot handle a round trip"),
         ("network = { model = 'quic', bandwidth = '1kbps' }", "cannot handle less than"),

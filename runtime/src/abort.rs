@@ -42,7 +42,8 @@ pub(crate) const STATE_MISSING: Requirement = Requirement::new(
 );
 pub(crate) const TIMEOUT: Requirement = Requirement::new(
     "timeout",
-    "Trips in a live run when a process falls silent, or a phase passes its deadline",
+    "Trips live when a process falls silent or a phase passes its deadline, and under load when a \
+     request's last attempt gets no answer in time",
 );
 pub(crate) const RESTARTED: Requirement = Requirement::new(
     "restarted",

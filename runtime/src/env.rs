@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use crate::abort::PEER_ABORTED;
 use crate::kernel::{Activity, Kernel, nanos};
 use crate::live::{DEALT, Live};
+use crate::load::{self, Service, Workload};
 use crate::registry::Finding;
 use crate::report::{Outcome, RunReport};
 use crate::session::Session;
@@ -26,7 +27,8 @@ pub struct Env<'a> {
     ideal: BTreeSet<&'static str>,
     wins: BTreeSet<&'static str>,
     damage: BTreeSet<&'static str>,
-    artifacts: Map<String, Value>,
+    artifacts: Option<Map<String, Value>>,
+    workload: Option<Workload>,
 }
 
 /// One of several phases that run at the same time.
@@ -51,9 +53,17 @@ impl Phase {
 }
 
 impl<'a> Env<'a> {
-    pub(crate) fn new(kernel: Kernel<'a>) -> Self {
-        let (phase_counts, ideal, wins, damage, artifacts) = Default::default();
-        Self { kernel, phase_counts, ideal, wins, damage, artifacts }
+    pub(crate) fn new(kernel: Kernel<'a>, workload: Option<Workload>, artifacts: bool) -> Self {
+        let (phase_counts, ideal, wins, damage) = Default::default();
+        Self {
+            kernel,
+            phase_counts,
+            ideal,
+            wins,
+            damage,
+            artifacts: artifacts.then(Map::new),
+            workload,
+        }
     }
 
     /// Runs `code` as each of `members` until nothing can run any more. The sessions of phases
@@ -212,7 +222,31 @@ impl<'a> Env<'a> {
 
     /// Adds a public output to the run's artifacts.
     pub fn publish(&mut self, key: &str, value: Value) {
-        self.artifacts.insert(key.to_owned(), value);
+        self.artifacts.as_mut().map(|artifacts| artifacts.insert(key.to_owned(), value));
+    }
+
+    /// Whether anything that is published is kept.
+    pub fn keeps_artifacts(&self) -> bool {
+        self.artifacts.is_some()
+    }
+
+    /// What the scenario asks the protocol to [serve](Self::serve), in place of its own requests.
+    pub fn workload(&self) -> Option<&Workload> {
+        self.workload.as_ref()
+    }
+
+    /// Runs the workload as the phase `load`, with a phase `refill` for each further batch.
+    pub fn serve(&mut self, service: &dyn Service) {
+        let Some(workload) = self.workload.take() else { return };
+        let positions = self.kernel.begin(1);
+        self.open(&Phase::new("load", &workload.clients[..1]));
+        let mut activity = Activity::new(&mut self.kernel, positions.clone());
+        let mut report = load::drive(&mut activity, &workload, service, positions.start);
+        activity.finish();
+        self.kernel.settle(positions.start..self.kernel.ledger.len(), Vec::new());
+        let is_incomplete = self.ideal.iter().any(|&name| name != "keygen");
+        report.cost = self.kernel.ledger.cost(report.completed, is_incomplete);
+        self.kernel.ledger.report(positions.start).load = Some(report.into());
     }
 
     /// Whether the adversary controls `party`.
@@ -290,7 +324,7 @@ impl<'a> Env<'a> {
             adversary_won: owned(self.wins),
             damage: owned(self.damage),
             phases,
-            artifacts: self.artifacts,
+            artifacts: self.artifacts.unwrap_or_default(),
             ideal: owned(self.ideal),
             message_shapes: ledger.shape_sum,
             rule_firings: rules.firings,

@@ -33,7 +33,7 @@
 //! ```
 //!
 //! The crate root and [`registry`] are for protocol authors, [`adversary`] is for attackers,
-//! [`uc`] is for simulators, and [`sim`] and [`trace`] are for runners.
+//! [`uc`] is for simulators, [`load`] is for protocols that serve requests, and [`sim`] and [`trace`] are for runners.
 
 mod abort;
 pub mod adversary;
@@ -43,6 +43,7 @@ mod env;
 mod kernel;
 #[doc(hidden)]
 pub mod live;
+pub mod load;
 mod oracle;
 mod outputs;
 mod party;

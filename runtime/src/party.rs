@@ -1,17 +1,19 @@
 use std::fmt;
+use std::num::NonZeroU16;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// A server, the client, or an ideal functionality. Servers sort first, by number.
+/// A server, a client, or an ideal functionality. Servers sort first, by number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PartyId(u32);
 
+const FIRST_CLIENT: u32 = 1 << 16;
 const FIRST_TRUSTED: u32 = 1 << 24;
 
 impl PartyId {
     /// The party that asks for signatures.
-    pub const CLIENT: Self = Self(1 << 16);
+    pub const CLIENT: Self = Self(FIRST_CLIENT);
 
     /// Server `number`. They count from 1.
     pub const fn server(number: u16) -> Self {
@@ -21,6 +23,19 @@ impl PartyId {
     /// Servers `1..=n`.
     pub fn servers(n: u16) -> Vec<Self> {
         (1..=n).map(Self::server).collect()
+    }
+
+    /// The clients of a workload: [`Self::CLIENT`] if there is one, and else `client-1` and so on.
+    pub fn clients(count: u16) -> Vec<Self> {
+        let numbered = (1..=count.into()).map(|number: u32| Self(FIRST_CLIENT + number));
+        if count == 1 { vec![Self::CLIENT] } else { numbered.collect() }
+    }
+
+    /// The position of a client among all, from 0.
+    pub fn client_position(self) -> Option<u32> {
+        (FIRST_CLIENT..FIRST_TRUSTED)
+            .contains(&self.0)
+            .then(|| (self.0 - FIRST_CLIENT).saturating_sub(1))
     }
 
     /// The number of a server.
@@ -51,7 +66,8 @@ impl fmt::Display for PartyId {
         match self.number() {
             Some(number) => write!(f, "{number}"),
             None if self.is_trusted() => write!(f, "functionality-{}", self.0 - FIRST_TRUSTED),
-            None => f.write_str("client"),
+            None if *self == Self::CLIENT => f.write_str("client"),
+            None => write!(f, "client-{}", self.0 - FIRST_CLIENT),
         }
     }
 }
@@ -66,6 +82,11 @@ impl FromStr for PartyId {
     type Err = std::num::ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if let Some(number) = text.strip_prefix("client-") {
+            return number
+                .parse::<NonZeroU16>()
+                .map(|number| Self(FIRST_CLIENT + u32::from(number.get())));
+        }
         if text == "client" { Ok(Self::CLIENT) } else { text.parse().map(Self::server) }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use uclab_netsim::Nanos;
 
 use crate::PartyId;
+use crate::load::LoadReport;
 use crate::trace::{CriticalPath, Trace};
 
 /// How a phase or a run ended for the honest parties, from best to worst.
@@ -111,6 +112,9 @@ pub struct PhaseReport {
     pub spans: Vec<(String, Nanos)>,
     /// What each party keeps as a result of the phase, where the protocol reports it.
     pub stored_bytes: BTreeMap<PartyId, u64>,
+    /// In the phase `load`, what became of the requests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub load: Option<Box<LoadReport>>,
     /// In a traced run, what its latency consists of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub critical_path: Option<CriticalPath>,
@@ -131,6 +135,7 @@ impl PhaseReport {
             name: name.to_owned(),
             start_ns,
             critical_path: None,
+            load: None,
             outcome: Outcome::Success,
             latency_ns: 0,
             rounds: 0,

@@ -11,11 +11,13 @@ pub(crate) struct Session {
     pub(crate) members: Rc<[PartyId]>,
     /// The position of its phase in the run.
     pub(crate) phase: usize,
+    /// Under load, the attempt or refill that it belongs to, from 1 on.
+    pub(crate) job: u64,
 }
 
 impl Session {
     pub(crate) fn root(run: &[u8; 32], path: String, members: &[PartyId], phase: usize) -> Self {
-        Self { id: derive(run, &path, members), path, members: members.into(), phase }
+        Self { id: derive(run, &path, members), path, members: members.into(), phase, job: 0 }
     }
 
     pub(crate) fn child(&self, label: &str, members: Option<&[PartyId]>) -> Self {
@@ -24,12 +26,13 @@ impl Session {
             id: derive(&self.id, label, members.unwrap_or_default()),
             members: members.map_or_else(|| self.members.clone(), Rc::from),
             phase: self.phase,
+            job: self.job,
         }
     }
 
     pub(crate) fn bound_to(&self, context: &[u8; 32]) -> Self {
         let id = blake3::derive_key("uclab bound session", [self.id, *context].as_flattened());
-        Self { path: self.path.clone(), id, members: self.members.clone(), phase: self.phase }
+        Self { path: self.path.clone(), id, members: self.members.clone(), ..*self }
     }
 
     /// A short form of the id, for routing within one process.

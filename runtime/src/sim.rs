@@ -9,6 +9,7 @@ use uclab_netsim::{FlowNetwork, Links, Nanos, Topology, Transport};
 use crate::adversary::{Adversary, Packet, Port, Rule, Rules};
 use crate::kernel::{Kernel, Ledger, Meter, Recorder, Tape, World, derive};
 use crate::live::Live;
+use crate::load::Workload;
 use crate::registry::Spec;
 pub use crate::report::{AbortReport, Outcome, PhaseReport, RunReport, Unread, Waiting};
 use crate::uc::Oracle;
@@ -30,6 +31,12 @@ impl Compute {
     /// Its CPU time on this machine times `scale`, on a machine of `cores` for each party.
     pub fn measured(cores: u32, scale: f64) -> Self {
         Self { measured: true, cores: cores.max(1), scale, sync: 0 }
+    }
+
+    /// Gives each party this many cores, which under load matter even if computation is free.
+    #[must_use]
+    pub fn with_cores(self, cores: u32) -> Self {
+        Self { cores: cores.max(1), ..self }
     }
 
     /// Makes a party wait this long for each new mark in its store, as it would for its disk. Free
@@ -58,6 +65,8 @@ pub struct Simulation<'a> {
     links: Links,
     transport: Option<Box<dyn Transport<Option<Packet>>>>,
     live: Option<Live>,
+    workload: Option<Workload>,
+    artifacts: bool,
     compute: Compute,
     corrupt: Vec<PartyId>,
     rules: Vec<Rule>,
@@ -82,6 +91,8 @@ impl<'a> Simulation<'a> {
             links: Links::default(),
             transport: None,
             live: None,
+            workload: None,
+            artifacts: true,
             compute: Compute::FREE,
             corrupt: Vec::new(),
             rules: Vec::new(),
@@ -122,6 +133,16 @@ impl<'a> Simulation<'a> {
     #[doc(hidden)]
     pub fn live(self, live: Live) -> Self {
         Self { live: Some(live), ..self }
+    }
+
+    /// Asks the protocol to serve `workload`, whose clients must be among the parties.
+    pub fn workload(self, workload: Option<Workload>) -> Self {
+        Self { workload, ..self }
+    }
+
+    /// Whether to write [`RunReport::artifacts`].
+    pub fn artifacts(self, artifacts: bool) -> Self {
+        Self { artifacts, ..self }
     }
 
     /// Sets what computation costs.
@@ -225,7 +246,7 @@ impl<'a> Simulation<'a> {
         kernel.ledger.shape_sum = self.record_shapes.then_some(0);
         self.parties.iter().for_each(|&party| kernel.add_host(party, party.to_string()));
         kernel.warm_up();
-        let mut env = Env::new(kernel);
+        let mut env = Env::new(kernel, self.workload, self.artifacts);
         environment(&mut env);
         env.into_report()
     }

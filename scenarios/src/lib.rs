@@ -41,4 +41,5 @@ pub fn registry() -> Registry {
         .with(ecdsa::Dkls19)
         .with(blocks::mul::OneMultiplier)
         .with(blocks::all_to_all::AllToAll)
+        .with(blocks::constant::Constant)
 }

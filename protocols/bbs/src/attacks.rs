@@ -23,7 +23,8 @@ pub(crate) struct Extrapolator(Vec<Credential>);
 impl Extrapolator {
     pub(crate) fn check(target: &Target) -> Result<(), String> {
         target.needs_client()?;
-        let enough = target.settings.integer::<u64>("params.signatures") >= 2;
+        let enough = target.settings.integer::<u64>("params.signatures") >= 2
+            || target.settings.get("workload.rate").is_some();
         enough.then_some(()).ok_or_else(|| "set signatures = 2".into())
     }
 

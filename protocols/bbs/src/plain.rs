@@ -39,6 +39,7 @@ impl Protocol for PlainBbs {
             .phase("keygen")
             .phase("sign")
             .phase("show")
+            .phase("load")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -57,6 +58,10 @@ impl Experiment for Run {
 
     fn report_memory(&self) -> u64 {
         self.0.report_memory()
+    }
+
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        self.0.admit_workload()
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
@@ -91,7 +96,7 @@ impl Signing for Run {
             let Signature { a, e, s } = ctx.span("sign", sign);
             let reply =
                 WireSignature { a: wire::Point(a), e: wire::Scalar(e), s: s.map(wire::Scalar) };
-            return ctx.send(PartyId::CLIENT, &reply).map(|()| Done::Served(job));
+            return ctx.send(ctx.client(), &reply).map(|()| Done::Served(job));
         }
         let ticket = order.send(ctx, public).await?;
         let WireSignature { a, e, s } = ctx.recv(SIGNER).await?;

@@ -14,6 +14,7 @@ pub(crate) const SIGNATURE_VERIFIES: Check =
 pub(crate) struct Public {
     pub(crate) n: u16,
     pub(crate) t: u16,
+    pub(crate) clients: u64,
     pub(crate) scheme: Scheme,
     pub(crate) key: PublicKey,
     pub(crate) blind: Option<Blind>,
@@ -33,6 +34,7 @@ impl Public {
         Self {
             n: committee.n,
             t: committee.t,
+            clients: 1,
             scheme,
             key: PublicKey::new(key),
             blind: None,

@@ -1,6 +1,7 @@
 //! The servers, the threshold and the signers.
 
 use uclab_primitives::sharing::Quorum;
+use uclab_runtime::load::Attempt;
 use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Env, Outputs, PartyId};
@@ -24,23 +25,29 @@ pub struct Committee {
     pub t: u16,
     /// Those that sign, unless a request names others.
     pub signers: Quorum,
+    /// The requests between two refreshes, or 0.
+    refresh: u64,
 }
 
 /// Declares `n`, `t` and `signers`, and key generation in `G`.
 pub fn declare<G: Curve>(spec: Spec) -> Spec {
     let count = || Kind::Integer(1..=MAX_SERVERS);
     let signers = "The t servers that sign. Defaults to the first t";
+    let refresh =
+        "After every so many signatures, renews the key shares and all that was set up. 0 is never";
     spec.parameter(Parameter::new("n", count(), "Servers. Defaults to t, or to 3"))
         .parameter(Parameter::new("t", count(), "Servers needed to sign. Defaults to n"))
         .parameter(Parameter::new("signers", SERVER_LIST, signers))
+        .parameter(Parameter::integer("refresh", 0..=1 << 24, 0, refresh))
         .phase("keygen")
+        .phase("refresh")
         .with(keygen::declare::<G>)
 }
 
 impl Committee {
     /// Server 1 alone.
     pub fn single() -> Self {
-        Self { n: 1, t: 1, signers: Quorum::new(&[1], 1, 1).expect("server 1 exists") }
+        Self { n: 1, t: 1, refresh: 0, signers: Quorum::new(&[1], 1, 1).expect("server 1 exists") }
     }
 
     /// Reads its keys, and fills in their defaults.
@@ -61,7 +68,12 @@ impl Committee {
         settings.set("params.n", n);
         settings.set("params.t", t);
         settings.set("params.signers", signers.clone());
-        Ok(Self { n, t, signers: quorum("params.signers", &signers, t, n)? })
+        Ok(Self {
+            n,
+            t,
+            refresh: settings.optional("params.refresh").unwrap_or(0),
+            signers: quorum("params.signers", &signers, t, n)?,
+        })
     }
 
     /// Servers `1..=n`.
@@ -90,6 +102,32 @@ impl Committee {
     ) -> Outputs<KeyShare<G>> {
         let keygen = keygen::realize(env, settings, self.t);
         env.phase("keygen", &self.servers(), async |ctx| keygen.generate(ctx.clone()).await)
+    }
+
+    /// The phase `refresh`, if one is due between `before` and `after` signatures.
+    pub fn refresh<G: Curve>(
+        &self,
+        env: &mut Env,
+        settings: &Settings,
+        keys: &Outputs<KeyShare<G>>,
+        [before, after]: [u64; 2],
+    ) -> Option<Outputs<KeyShare<G>>> {
+        let is_due = before.checked_div(self.refresh) < after.checked_div(self.refresh);
+        is_due.then(|| keygen::refresh(env, settings, self.t, &self.servers(), keys))
+    }
+
+    /// An error if its keys do not go with a workload.
+    pub fn admit_workload(&self) -> Result<(), Invalid> {
+        let cause = "a refresh is a phase between requests, and a workload has no such pause";
+        (self.refresh == 0)
+            .then_some(())
+            .ok_or_else(|| Invalid::new("params.refresh", cause, "remove one of the two"))
+    }
+
+    /// The signer set of a workload's attempt.
+    pub fn quorum_of(&self, attempt: &Attempt) -> Quorum {
+        Quorum::new(&attempt.signers, self.t.into(), self.n.into())
+            .expect("a client chooses t servers")
     }
 
     /// Roughly what key generation needs.

@@ -9,6 +9,7 @@ pub mod base_ot;
 pub mod broadcast;
 pub mod commit;
 pub mod committee;
+pub mod constant;
 pub mod keygen;
 pub mod mul;
 pub mod ot;

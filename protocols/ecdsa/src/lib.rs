@@ -4,6 +4,7 @@
 mod attacks;
 mod inverse;
 mod links;
+mod load;
 mod presign;
 mod run;
 mod sign;

@@ -31,6 +31,13 @@ pub(crate) struct Presignature {
     pub(crate) w: Zeroizing<Scalar>,
 }
 
+impl Presignature {
+    /// Step 8
+    pub(crate) fn share(self, digest: Scalar) -> Scalar {
+        digest * *self.v + self.r * *self.w
+    }
+}
+
 /// A signer's shares of the key and of the padded inverse: those that it goes by, and those that
 /// it puts into the multipliers.
 pub(crate) struct Inputs {

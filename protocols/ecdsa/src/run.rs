@@ -11,13 +11,15 @@ use serde_json::{Value, json};
 use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::committee::{self, Committee};
 use uclab_blocks::{keygen, mul};
+use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
-use uclab_runtime::{Ctx, Env, Outputs, PartyId, Requirement};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Requirement};
 
 use crate::inverse::{self, Inverse};
 use crate::links::Links;
-use crate::{KeyShare, attacks, presign, sign, worlds};
+use crate::presign::Presignature;
+use crate::{KeyShare, attacks, load, presign, sign, worlds};
 
 const INVALID_SIGNATURE: Finding =
     Finding::damage("invalid-signature", "An honest party accepted a signature that is not valid");
@@ -41,6 +43,20 @@ pub(crate) struct Deployment {
     commit: Rc<dyn Commit>,
 }
 
+impl Deployment {
+    pub(crate) async fn presign(&self, ctx: &Ctx, signers: &Quorum) -> Result<Presignature, Abort> {
+        presign::presign(
+            ctx,
+            self.keys.own(ctx)?,
+            self.links.own(ctx)?,
+            signers,
+            &*self.inverse,
+            &*self.commit,
+        )
+        .await
+    }
+}
+
 impl Protocol for Dkls19 {
     fn spec(&self) -> Spec {
         let signatures = "Signatures per run, one after another, on random messages";
@@ -54,6 +70,7 @@ impl Protocol for Dkls19 {
             .with(commit::declare)
             .with(presign::declare)
             .with(sign::declare)
+            .with(load::declare)
             .with(attacks::declare)
             .requirement(&PRESIGNATURE_HELD)
             .finding(INVALID_SIGNATURE)
@@ -105,18 +122,7 @@ impl Run {
         servers: &Deployment,
         message: &[u8],
     ) -> Outputs<Signature> {
-        let Deployment { keys, links, inverse, commit } = servers;
-        let presign = async |ctx: &Ctx| {
-            presign::presign(
-                ctx,
-                keys.own(ctx)?,
-                links.own(ctx)?,
-                &self.committee.signers,
-                &**inverse,
-                &**commit,
-            )
-            .await
-        };
+        let presign = async |ctx: &Ctx| servers.presign(ctx, &self.committee.signers).await;
         if self.settings.choice("params.presign") == "none" {
             return env.phase("sign", &self.signers(), async |ctx| {
                 sign::sign(ctx, presign(ctx).await?, message).await
@@ -132,6 +138,36 @@ impl Run {
             let presignature = ctx.require(&PRESIGNATURE_HELD, ready.own(ctx)?.take(), None)?;
             sign::sign(ctx, presignature, message).await
         })
+    }
+}
+
+fn artifact(message: &[u8], der: &str) -> Value {
+    json!({ "message": hex::encode(message), "der": der })
+}
+
+impl Run {
+    fn serve(
+        &self,
+        env: &mut Env,
+        servers: &Deployment,
+        public_key: ProjectivePoint,
+    ) -> Vec<Value> {
+        let accepted = (env.keeps_artifacts() || env.has_adversary()).then(Default::default);
+        let signers = load::Signers { run: self, servers, public_key, accepted };
+        env.serve(&signers);
+        let mut accepted = signers.accepted.unwrap_or_default().into_inner();
+        accepted.retain(|&(client, ..)| !env.is_corrupt(client));
+        if env.has_adversary()
+            && accepted
+                .iter()
+                .any(|(_, message, signature)| !sign::verifies(&public_key, message, signature))
+        {
+            env.confirm(INVALID_SIGNATURE);
+        }
+        accepted
+            .iter()
+            .map(|(_, message, signature)| artifact(message, &hex::encode(signature.to_der())))
+            .collect()
     }
 }
 
@@ -177,6 +213,15 @@ impl Experiment for Run {
         mul::admit_live(&self.settings)
     }
 
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        if self.settings.choice("params.presign") != "none" {
+            let cause =
+                "a presignature is tied to one signer set, and a workload's clients choose theirs";
+            return Err(Invalid::new("params.presign", cause, "remove one of the two"));
+        }
+        self.committee.admit_workload()
+    }
+
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
         self.committee.tolerates(corrupt)
     }
@@ -193,19 +238,31 @@ impl Experiment for Run {
         let Some(public_key) = keygen::public_key(env, &keys) else {
             return keygen::referee(env, &keys, self.committee.t);
         };
-        let (servers, mut signatures) = (self.deploy(env, keys), Vec::new());
-        for message in self.messages(env).filter(|_| servers.links.complete()) {
+        let (mut servers, mut signatures) = (self.deploy(env, keys), Vec::new());
+        let has_workload = env.workload().is_some();
+        if has_workload && servers.links.complete() {
+            signatures = self.serve(env, &servers, public_key);
+        }
+        for (done, message) in (0u64..).zip(self.messages(env).take_while(|_| !has_workload)) {
+            match self.committee.refresh(
+                env,
+                &self.settings,
+                &servers.keys,
+                [done.saturating_sub(1), done],
+            ) {
+                Some(keys) if keys.complete() => servers = self.deploy(env, keys),
+                Some(_) => break,
+                None => {}
+            }
+            if !servers.links.complete() {
+                break;
+            }
             let outputs = self.sign(env, &servers, &message);
             if env.has_adversary() {
                 referee(env, &public_key, &message, &outputs);
             }
             let encoded = env.collect(&outputs, |signature| hex::encode(signature.to_der()));
-            signatures.extend(
-                encoded
-                    .honest()
-                    .next()
-                    .map(|(_, der)| json!({ "message": hex::encode(message), "der": der })),
-            );
+            signatures.extend(encoded.honest().next().map(|(_, der)| artifact(&message, der)));
         }
         keygen::referee(env, &servers.keys, self.committee.t);
         env.publish("public_key", hex::encode(public_key.to_bytes()).into());

@@ -59,15 +59,31 @@ pub(crate) async fn sign(
     presignature: Presignature,
     message: &[u8],
 ) -> Result<Signature, Abort> {
-    let (Presignature { public_key, r, v, w }, digest) = (presignature, digest(message));
-    // Step 8
-    let own = ctx.choose(SignatureShare { s: wire::Scalar(digest * *v + r * *w) }).await;
+    let Presignature { public_key, r, .. } = presignature;
+    let own =
+        ctx.choose(SignatureShare { s: wire::Scalar(presignature.share(digest(message))) }).await;
     ctx.send_all(&ctx.others(), &own)?;
-    // Step 9
     let shares = ctx.gather::<SignatureShare>(&ctx.others()).await?;
-    let s = shares.iter().fold(own.s.0, |sum, (_, share)| sum + share.s.0);
-    let Assembled { r, s, .. } = ctx.choose(Assembled { digest, r, s }).await;
+    accept(
+        ctx,
+        &public_key,
+        message,
+        r,
+        shares.iter().fold(own.s.0, |sum, (_, share)| sum + share.s.0),
+    )
+    .await
+}
+
+/// Step 9
+pub(crate) async fn accept(
+    ctx: &Ctx,
+    public_key: &ProjectivePoint,
+    message: &[u8],
+    r: Scalar,
+    s: Scalar,
+) -> Result<Signature, Abort> {
+    let Assembled { r, s, .. } = ctx.choose(Assembled { digest: digest(message), r, s }).await;
     let signature = ctx.require(&S_NONZERO, normalised(r, s), None)?;
-    let valid = ctx.span("verify", || verifies(&public_key, message, &signature));
+    let valid = ctx.span("verify", || verifies(public_key, message, &signature));
     ctx.check(&SIGNATURE_VERIFIES, valid, None).map(|()| signature)
 }

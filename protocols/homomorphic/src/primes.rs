@@ -59,8 +59,9 @@ fn sieve(start: &Integer, k: u32, small: &[u64]) -> Vec<bool> {
     let mut alive = vec![true; WINDOW];
     for &prime in small {
         let halve = |value: u64| (value + value % 2 * prime) / 2;
-        let rest =
-            start.0.rem_limb(NonZero::new(Limb::from(prime as u32)).expect("a prime")).0 as u64;
+        #[allow(clippy::useless_conversion, reason = "a limb may have 32 bits")]
+        let rest: u64 =
+            start.0.rem_limb(NonZero::new(Limb::from(prime as u32)).expect("a prime")).0.into();
         for bad in [0, (0..k).fold(prime - 1, |value, _| halve(value))] {
             let first = halve((bad + prime - rest) % prime);
             alive

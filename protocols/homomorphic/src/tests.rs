@@ -27,7 +27,8 @@ fn pairs(params: Params, session: u64) -> [Pair; 2] {
 
 /// `message` with each of its numbers changed in turn, cut short, and without its last response.
 fn damaged(message: &Message) -> Vec<Message> {
-    let lists: [fn(&mut Message) -> &mut Vec<Vec<u8>>; 4] = [
+    type List = fn(&mut Message) -> &mut Vec<Vec<u8>>;
+    let lists: [List; 4] = [
         |m| &mut m.ciphertexts,
         |m| &mut m.commitments,
         |m| &mut m.announcements,

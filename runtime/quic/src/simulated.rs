@@ -43,6 +43,7 @@ pub struct QuicNetwork<T> {
     travelling: Vec<VecDeque<T>>,
     arrived: VecDeque<T>,
     wire_bytes: u64,
+    pub(crate) keeps_sent: bool,
     #[cfg(test)]
     pub(crate) events: Vec<(usize, Event)>,
 }
@@ -94,6 +95,7 @@ impl<T> QuicNetwork<T> {
             travelling: (0..count * count).map(|_| VecDeque::new()).collect(),
             arrived: VecDeque::new(),
             wire_bytes: 0,
+            keeps_sent: false,
             #[cfg(test)]
             events: Vec::new(),
         }
@@ -115,14 +117,18 @@ impl<T> QuicNetwork<T> {
                 self.unfinished += 1;
             }
         });
-        for event in node.events.drain(..) {
+        let timeout = node.next_timeout().map(|at| (at - self.epoch).as_nanos() as Nanos);
+        for event in std::mem::take(&mut node.events) {
             if let Event::Message(sender, _) = event {
+                // Only tests restart a simulated host, and need anything sent again.
+                if !self.keeps_sent {
+                    self.hosts[sender].node.release(from);
+                }
                 self.arrived.extend(self.travelling[sender * count + from].pop_front());
             }
             #[cfg(test)]
             self.events.push((from, event));
         }
-        let timeout = node.next_timeout().map(|at| (at - self.epoch).as_nanos() as Nanos);
         self.set_timer(from, timeout);
     }
 

@@ -99,6 +99,7 @@ fn an_oversized_or_endless_stream_is_cut_off_at_the_allowance() {
 #[test]
 fn a_restarted_peer_gets_all_that_is_unreleased_and_nobody_else_gets_anything_twice() {
     let mut network = network(true, |_| ());
+    network.keeps_sent = true;
     let start = network.prepare(0);
     network.send(start, 0, 1, 1, 0);
     network.send(start, 1, 0, 2, 0);

@@ -76,6 +76,15 @@ impl Ctx {
         &self.session.members
     }
 
+    /// The client among the members, or [`PartyId::CLIENT`] if there is none.
+    pub fn client(&self) -> PartyId {
+        self.members()
+            .iter()
+            .copied()
+            .find(|party| party.client_position().is_some())
+            .unwrap_or(PartyId::CLIENT)
+    }
+
     /// The members other than this party.
     pub fn others(&self) -> Vec<PartyId> {
         self.members().iter().copied().filter(|&party| party != self.me()).collect()

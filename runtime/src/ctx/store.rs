@@ -1,5 +1,5 @@
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::live::Member;
@@ -7,7 +7,8 @@ use crate::live::Member;
 /// A party's durable memory: named sets of numbers that only grow, such as spent indices.
 #[derive(Clone, Default)]
 pub struct Store {
-    sets: RefCell<BTreeMap<String, BTreeSet<u64>>>,
+    /// Each set is in words of 64 bits, by their position.
+    pub(crate) sets: RefCell<BTreeMap<String, BTreeMap<u64, u64>>>,
     live: Option<Rc<Member>>,
     /// The new marks whose time has not been charged yet.
     pub(crate) unsynced: Cell<u64>,
@@ -28,11 +29,17 @@ impl Store {
     }
 
     pub(crate) fn restore(&self, set: &str, item: u64) -> bool {
-        self.sets.borrow_mut().entry(set.to_owned()).or_default().insert(item)
+        let mut sets = self.sets.borrow_mut();
+        let word = sets.entry(set.to_owned()).or_default().entry(item / 64).or_default();
+        std::mem::replace(word, *word | 1 << (item % 64)) >> (item % 64) & 1 == 0
     }
 
     /// Whether `item` is in `set`.
     pub fn is_marked(&self, set: &'static str, item: u64) -> bool {
-        self.sets.borrow().get(set).is_some_and(|items| items.contains(&item))
+        self.sets
+            .borrow()
+            .get(set)
+            .and_then(|words| words.get(&(item / 64)))
+            .is_some_and(|word| word >> (item % 64) & 1 == 1)
     }
 }

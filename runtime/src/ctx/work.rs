@@ -32,6 +32,25 @@ impl Ctx {
         })
     }
 
+    /// Keeps the party's processor busy for `duration`, even if computation is free.
+    pub fn spend(&self, duration: Duration) {
+        self.host.tick();
+        self.host.occupy(nanos(duration), nanos(duration));
+    }
+
+    /// Runs long `work` as a background thread would: it takes turns of a millisecond with the
+    /// party's other sessions.
+    pub async fn in_background<T>(&self, work: impl FnOnce() -> T) -> T {
+        const TURN: u64 = 1_000_000;
+        let (result, mut owed) = self.host.on_credit(work);
+        while owed > 0 {
+            self.spend(Duration::from_nanos(owed.min(TURN)));
+            owed = owed.saturating_sub(TURN);
+            self.catch_up().await;
+        }
+        result
+    }
+
     /// Runs `work` at no cost. It is for the party's side of an ideal functionality, whose calls
     /// are free.
     pub fn ideally<T>(&self, work: impl FnOnce() -> T) -> T {

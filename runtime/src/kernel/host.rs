@@ -48,6 +48,9 @@ pub(crate) struct Host {
     pub(crate) mailbox: RefCell<Mailbox>,
     pub(crate) work: RefCell<Work>,
     pub(crate) clock: Cell<Nanos>,
+    /// Under load, when each core is free. Otherwise all sessions share the one clock.
+    pub(crate) cores: RefCell<Vec<Nanos>>,
+    pub(crate) slowdown: Cell<f64>,
     pub(crate) crashed: Cell<bool>,
     on_meter: Cell<bool>,
 }
@@ -65,6 +68,8 @@ impl Host {
             mailbox: RefCell::default(),
             work: RefCell::default(),
             clock: Cell::new(0),
+            cores: RefCell::default(),
+            slowdown: Cell::new(1.0),
             crashed: Cell::new(false),
             on_meter: Cell::new(false),
         }
@@ -86,7 +91,26 @@ impl Host {
         self.set_meter(!self.id.is_trusted());
         let result = code();
         self.set_meter(false);
+        if let Some(core) = self.cores.borrow_mut().iter_mut().min() {
+            *core = self.clock.get();
+        }
         result
+    }
+
+    /// When it can next run anything.
+    pub(crate) fn free_at(&self) -> Nanos {
+        self.cores.borrow().iter().copied().min().unwrap_or(self.clock.get())
+    }
+
+    /// Runs `code`, and returns its cost at normal speed in place of charging it.
+    pub(crate) fn on_credit<T>(&self, code: impl FnOnce() -> T) -> (T, Nanos) {
+        let (clock, cpu, slowdown) =
+            (self.tick(), self.work.borrow().cpu, self.slowdown.replace(1.0));
+        let result = code();
+        self.tick();
+        self.clock.set(clock);
+        self.slowdown.set(slowdown);
+        (result, std::mem::replace(&mut self.work.borrow_mut().cpu, cpu) - cpu)
     }
 
     pub(crate) fn unmetered<T>(&self, code: impl FnOnce() -> T) -> T {
@@ -128,12 +152,19 @@ impl Host {
         if self.world.meter.is_some() && !self.id.is_trusted() {
             let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
             let [total, longest] = readings.map(|time| self.world.tape.borrow_mut().pass(time));
-            self.charge(total, longest.max(total / u64::from(self.world.compute.cores)));
+            // Under load, the other cores have work of their own.
+            let cores = if self.cores.borrow().is_empty() { self.world.compute.cores } else { 1 };
+            self.charge(total, longest.max(total / u64::from(cores)));
         }
     }
 
     fn charge(&self, cpu: Nanos, elapsed: Nanos) {
         let scaled = |time: Nanos| (time as f64 * self.world.compute.scale) as Nanos;
+        self.occupy(scaled(cpu), scaled(elapsed));
+    }
+
+    pub(crate) fn occupy(&self, cpu: Nanos, elapsed: Nanos) {
+        let scaled = |time: Nanos| (time as f64 * self.slowdown.get()) as Nanos;
         let work = &mut *self.work.borrow_mut();
         work.cpu = work.cpu.saturating_add(scaled(cpu));
         self.clock.update(|clock| clock.saturating_add(scaled(elapsed)));

@@ -6,6 +6,7 @@ use uclab_netsim::Nanos;
 use super::host::{Host, Work};
 use crate::abort::TIMEOUT;
 use crate::adversary::Packet;
+use crate::load::Cost;
 use crate::report::{AbortReport, Outcome, PhaseReport, Waiting};
 use crate::session::Session;
 use crate::trace::Trace;
@@ -53,11 +54,11 @@ impl Ledger {
     }
 
     /// The position of the next phase.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.phases.len()
     }
 
-    pub(super) fn report(&mut self, phase: usize) -> &mut PhaseReport {
+    pub(crate) fn report(&mut self, phase: usize) -> &mut PhaseReport {
         &mut self.phases[phase].report
     }
 
@@ -82,6 +83,28 @@ impl Ledger {
                 self.aborts.push((last, AbortReport { party, check, culprit: None, phase }));
             }
         }
+    }
+
+    /// All phases' work for each of `completed` requests.
+    pub(crate) fn cost(&self, completed: u64, incomplete: bool) -> Option<Cost> {
+        let each = |is_online: bool, read: fn(&PhaseReport) -> u64| {
+            let own = self
+                .phases
+                .iter()
+                .filter(|a| a.name != "keygen" && (a.name == "load") == is_online);
+            own.map(|account| read(&account.report))
+                .fold(0, u64::saturating_add)
+                .checked_div(completed)
+        };
+        let cpu =
+            |report: &PhaseReport| report.cpu_ns.values().copied().fold(0, u64::saturating_add);
+        Some(Cost {
+            online_cpu_ns: each(true, cpu)?,
+            online_bytes: each(true, |report| report.bytes)?,
+            offline_cpu_ns: each(false, cpu)?,
+            offline_bytes: each(false, |report| report.bytes)?,
+            incomplete,
+        })
     }
 
     pub(super) fn record_work(
@@ -139,12 +162,15 @@ impl Ledger {
         }
     }
 
-    pub(super) fn record_abort(&mut self, host: &Host, session: &Session, abort: Abort) {
+    pub(crate) fn record_abort(&mut self, host: &Host, session: &Session, abort: Abort) {
         if !host.corrupt && !host.id.is_trusted() {
             let (phase, Abort { check, culprit }) = (self.worsen(session, Outcome::Abort), abort);
             let (check, phase) = (check.to_owned(), phase.to_owned());
-            self.aborts
-                .push((session.phase, AbortReport { party: host.id, check, culprit, phase }));
+            let entry = (session.phase, AbortReport { party: host.id, check, culprit, phase });
+            // Under load, equal aborts are listed once.
+            if session.job == 0 || !self.aborts.contains(&entry) {
+                self.aborts.push(entry);
+            }
         }
     }
 

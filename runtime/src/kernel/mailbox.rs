@@ -129,6 +129,15 @@ impl Mailbox {
         }
     }
 
+    /// Throws away the mail of sessions that are over.
+    pub(crate) fn sweep(&mut self, is_open: impl Fn(&Session) -> bool) {
+        self.abort_notices.retain(|notice| is_open(&notice.session));
+        self.slots.retain(|_, slot| {
+            slot.mail.retain(|packet| is_open(&packet.session));
+            !(slot.mail.is_empty() && slot.waiters.is_empty())
+        });
+    }
+
     pub(crate) fn waiters(&self) -> impl Iterator<Item = &Waiter> {
         self.slots.values().flat_map(|slot| &slot.waiters)
     }

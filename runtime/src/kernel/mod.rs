@@ -1,6 +1,7 @@
 //! The simulation kernel: one thread that polls the parties in the order of virtual time.
 
 mod account;
+pub(crate) mod floor;
 mod host;
 mod ledger;
 mod live;
@@ -78,14 +79,16 @@ enum Event {
 
 /// The phases that run at one time, until nothing can run any more.
 pub(crate) struct Activity<'k, 'a, 't> {
-    kernel: &'k mut Kernel<'a>,
+    pub(crate) kernel: &'k mut Kernel<'a>,
     /// Their positions in the run.
     phases: Range<usize>,
     events: EventQueue<Event>,
     tasks: Tasks<'t>,
     twins: FxHashMap<PartyId, Rc<Host>>,
-    /// The functionalities' instances so far, by session.
-    instances: FxHashSet<(PartyId, u64)>,
+    /// The functionalities' instances so far, by job and session.
+    instances: FxHashSet<(PartyId, u64, u64)>,
+    /// Set under load.
+    floor: Option<floor::Floor>,
     /// Per honest link, until when the adversary holds it up.
     held_until: FxHashMap<(PartyId, PartyId), Nanos>,
 }
@@ -140,6 +143,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
             twins: FxHashMap::default(),
             instances: FxHashSet::default(),
             held_until: FxHashMap::default(),
+            floor: None,
         }
     }
 
@@ -172,8 +176,9 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     }
 
     fn spawn(&mut self, at: Nanos, host: Rc<Host>, session: Rc<Session>, future: Pending<'t, ()>) {
-        let id = host.id;
+        let (id, job) = (host.id, session.job);
         let task = self.tasks.add(host, session, future);
+        self.floor.iter_mut().for_each(|floor| floor.enlist(job, id, task));
         self.wake(at, id, task);
     }
 
@@ -205,7 +210,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         self.events.push(at, class << 32 | party.code(), event);
     }
 
-    fn now(&self) -> Nanos {
+    pub(crate) fn now(&self) -> Nanos {
         self.kernel.world.now.get()
     }
 
@@ -225,26 +230,31 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     }
 
     fn run_simulated(&mut self) {
-        let world = self.kernel.world.clone();
-        while world.bug.borrow().is_none() {
-            let (arrival, event) = (self.kernel.network.next_time(), self.events.next_time());
-            let Some(now) = arrival.into_iter().chain(event).min() else { break };
-            if now == Nanos::MAX {
-                world.bug("virtual time overflowed, after 584 years");
-            }
-            world.now.set(now);
-            self.kernel.recorder.take_if(|recorder| recorder.is_full());
-            self.record(Recorder::next_event);
-            if arrival == Some(now) {
-                if let Some(packet) = self.kernel.network.step().flatten() {
-                    self.arrive(packet);
-                }
-            } else if let Some((_, event)) = self.events.pop() {
-                self.handle(event);
-            }
-            self.forward_attack_mail();
-            self.schedule_woken();
+        while self.step_before(Nanos::MAX) {}
+    }
+
+    /// Handles the next event, and returns whether there was one up to `limit`.
+    pub(crate) fn step_before(&mut self, limit: Nanos) -> bool {
+        let (arrival, event) = (self.kernel.network.next_time(), self.events.next_time());
+        let world = &self.kernel.world;
+        let due = arrival.into_iter().chain(event).min().filter(|&now| now <= limit);
+        let Some(now) = due.filter(|_| world.bug.borrow().is_none()) else { return false };
+        if now == Nanos::MAX {
+            world.bug("virtual time overflowed, after 584 years");
         }
+        world.now.set(now);
+        self.kernel.recorder.take_if(|recorder| recorder.is_full());
+        self.record(Recorder::next_event);
+        if arrival == Some(now) {
+            if let Some(packet) = self.kernel.network.step().flatten() {
+                self.arrive(packet);
+            }
+        } else if let Some((_, event)) = self.events.pop() {
+            self.handle(event);
+        }
+        self.forward_attack_mail();
+        self.schedule_woken();
+        true
     }
 
     fn handle(&mut self, event: Event) {
@@ -268,14 +278,14 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     }
 
     fn poll(&mut self, task: usize) {
-        let Some((host, session)) = self.tasks.place(task) else { return };
+        let Some((host, session, free)) = self.tasks.place(task) else { return };
         let now = self.now();
         if host.crashed.get() {
             return;
         }
         // A busy party reads its mail late.
-        if host.clock.get() > now {
-            return self.schedule(host.clock.get(), host.id, Event::Poll(task));
+        if free > now {
+            return self.schedule(free, host.id, Event::Poll(task));
         }
         let _log = log_scope(now, &host.name);
         let finished = self.tasks.poll(task, now);
@@ -301,6 +311,9 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         }
         // Keeps the allocation.
         host.work.borrow_mut().actions = work.actions;
+        if let Some(floor) = &mut self.floor {
+            floor.note_slice(&host, &session, now, &finished);
+        }
         match finished {
             Finished::No => {}
             Finished::Yes => self.kernel.world.progress(host.id, 1.0),

@@ -73,6 +73,9 @@ impl Activity<'_, '_, '_> {
     }
 
     pub(super) fn transmit(&mut self, mut packet: Packet) {
+        if self.floor.as_ref().is_some_and(|floor| !floor.lets_out(&packet)) {
+            return;
+        }
         let [from_corrupt, to_corrupt] =
             [packet.from, packet.to].map(|party| self.is_corrupt(party));
         if let Some(hooks) =
@@ -145,6 +148,9 @@ impl Activity<'_, '_, '_> {
     }
 
     pub(super) fn deliver(&mut self, packet: Packet) {
+        if self.floor.as_mut().is_some_and(|floor| !floor.lets_in(&packet)) {
+            return;
+        }
         let host = self.kernel.hosts[self.kernel.host_index[&packet.to]].clone();
         {
             let _log = log_scope(self.now(), &host.name);
@@ -167,7 +173,7 @@ impl Activity<'_, '_, '_> {
         // A session's first call starts the functionality's instance for it.
         if host.id.is_trusted()
             && packet.abort.is_none()
-            && self.instances.insert((host.id, packet.session.key()))
+            && self.instances.insert((host.id, packet.session.job, packet.session.key()))
         {
             let ctx = Ctx::root(host.clone(), packet.session.clone());
             let instance = self.kernel.functionalities[&host.id](ctx);

@@ -1,4 +1,4 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -21,12 +21,15 @@ struct Task<'t> {
     session: Rc<Session>,
     future: Pending<'t, ()>,
     signal: Arc<Signal>,
+    /// The end of its last slice, before which no other core may take it up.
+    busy_until: Nanos,
 }
 
 /// The unfinished tasks, and which of them have been woken.
 #[derive(Default)]
 pub(super) struct Tasks<'t> {
-    tasks: Vec<Option<Task<'t>>>,
+    tasks: BTreeMap<usize, Task<'t>>,
+    added: usize,
     woken: Arc<Woken>,
 }
 
@@ -60,10 +63,12 @@ impl<'t> Tasks<'t> {
         session: Rc<Session>,
         future: Pending<'t, ()>,
     ) -> usize {
-        let index = self.tasks.len();
+        let index = self.added;
+        self.added += 1;
         let signal =
             Signal { task: (index, host.id), poll_is_due: true.into(), woken: self.woken.clone() };
-        self.tasks.push(Some(Task { host, session, future, signal: Arc::new(signal) }));
+        self.tasks
+            .insert(index, Task { host, session, future, signal: Arc::new(signal), busy_until: 0 });
         index
     }
 
@@ -76,23 +81,29 @@ impl<'t> Tasks<'t> {
         queue.pop_front()
     }
 
-    /// Where an unfinished task runs.
-    pub(super) fn place(&self, index: usize) -> Option<(Rc<Host>, Rc<Session>)> {
-        self.tasks[index].as_ref().map(|task| (task.host.clone(), task.session.clone()))
+    /// Where an unfinished task runs, and from when on it can.
+    pub(super) fn place(&self, index: usize) -> Option<(Rc<Host>, Rc<Session>, Nanos)> {
+        let task = self.tasks.get(&index)?;
+        Some((task.host.clone(), task.session.clone(), task.busy_until.max(task.host.free_at())))
+    }
+
+    pub(super) fn cancel(&mut self, index: usize) {
+        self.tasks.remove(&index);
     }
 
     pub(super) fn unfinished(&self) -> impl Iterator<Item = (&Host, &Session)> {
-        self.tasks.iter().flatten().map(|task| (&*task.host, &*task.session))
+        self.tasks.values().map(|task| (&*task.host, &*task.session))
     }
 
     pub(super) fn poll(&mut self, index: usize, now: Nanos) -> Finished {
-        let Some(task) = &mut self.tasks[index] else { return Finished::No };
+        let Some(task) = self.tasks.get_mut(&index) else { return Finished::No };
         task.signal.poll_is_due.store(false, Relaxed);
         let waker = Waker::from(task.signal.clone());
         let poll =
             task.host.run(now, || task.future.as_mut().poll(&mut Context::from_waker(&waker)));
+        task.busy_until = task.host.clock.get();
         let Poll::Ready(result) = poll else { return Finished::No };
-        self.tasks[index] = None;
+        self.cancel(index);
         result.map_or_else(Finished::Aborted, |()| Finished::Yes)
     }
 }

@@ -69,6 +69,7 @@ impl Coordinator {
                 self.wire.receive(WATCH_EVERY).filter(|(from, _)| self.members.contains(from));
             let heard =
                 heard.and_then(|(from, bytes)| Some((from, serde_json::from_slice(&bytes).ok()?)));
+            let mut is_done = false;
             match heard {
                 Some((from, Dispatch { run, news: News::Failed(why), .. })) if run == self.run => {
                     let why: String = why.chars().filter(|c| !c.is_control()).take(500).collect();
@@ -77,11 +78,12 @@ impl Coordinator {
                 Some((from, Dispatch { run, step: own, news }))
                     if (run, own) == (self.run, step) =>
                 {
-                    if is_enough(from, news) {
-                        return;
-                    }
+                    is_done = is_enough(from, news)
                 }
                 _ => {}
+            }
+            if is_done {
+                return;
             }
             if let Some(lost) = self.members.iter().find(|&&member| self.is_lost(member)) {
                 self.halt(format!("party {lost} was silent for {:?}", self.patience.timeout));

@@ -30,7 +30,7 @@ struct Envelope {
 
 #[derive(Serialize, Deserialize)]
 struct Call {
-    functionality: u8,
+    functionality: u16,
     members: Vec<PartyId>,
     /// A functionality's check and culprit.
     abort: Option<(String, Option<PartyId>)>,
@@ -38,9 +38,9 @@ struct Call {
 
 /// All that comes before the payload.
 pub(crate) fn head(packet: &Packet) -> Vec<u8> {
-    let Session { path, id, members, phase } = &*packet.session;
+    let Session { path, id, members, phase, .. } = &*packet.session;
     let call = packet.from.trusted_index().or(packet.to.trusted_index()).map(|index| Call {
-        functionality: index as u8,
+        functionality: index as u16,
         members: members.to_vec(),
         abort: packet.abort.map(|abort| (abort.check.to_owned(), abort.culprit)),
     });
@@ -75,7 +75,7 @@ pub(crate) fn open(frame: &[u8], sender: Role, receiver: Role, spec: &Spec) -> O
         _ => Some(Abort::new(&PEER_ABORTED, None)),
     };
     let members = call.map_or_else(Vec::new, |call| call.members).into();
-    let session = Rc::new(Session { path, id: session, members, phase: phase as usize });
+    let session = Rc::new(Session { path, id: session, members, phase: phase as usize, job: 0 });
     let (payload, depth) = (Rc::new(payload.to_vec()), depth.min(MAX_DEPTH));
     Some(Packet { from, to, session, name, payload, depth, abort, from_twin: false, record: None })
 }

@@ -72,7 +72,11 @@ impl Target {
     /// An error unless the client is corrupt.
     pub fn needs_client(&self) -> Result<(), String> {
         let help = || r#"add "client" to the corrupt parties"#.into();
-        self.corrupt.contains(&PartyId::CLIENT).then_some(()).ok_or_else(help)
+        self.corrupt
+            .iter()
+            .any(|party| party.client_position().is_some())
+            .then_some(())
+            .ok_or_else(help)
     }
 
     /// An error unless `key` has this value.

@@ -50,6 +50,15 @@ pub trait Experiment: Send + Sync {
         self.parties().iter().any(|party| !corrupt.contains(party))
     }
 
+    /// An error unless [`Self::run`] serves a workload.
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        Err(Invalid::new(
+            "workload.rate",
+            "this protocol serves no workload",
+            "remove [workload], or choose a signing protocol",
+        ))
+    }
+
     /// An error if it cannot run live, for another reason than an `ideal` under `[realize]`.
     fn admit_live(&self) -> Result<(), Invalid> {
         Ok(())

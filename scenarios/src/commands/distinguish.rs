@@ -33,7 +33,7 @@ pub(crate) fn execute(
 ) -> Result<Verdict, Error> {
     let scenarios = args.files.load(Purpose::Distinguish, registry)?;
     let points = points(&scenarios);
-    points.iter().try_for_each(|point| point.refuse_live("`distinguish`"))?;
+    points.iter().try_for_each(|point| point.refuse_live_or_load("`distinguish`"))?;
     let jobs = plan_jobs(&points, args.jobs)?;
     let progress = Progress::new(points.iter().map(|p| 2 * p.search.trials_per_world).sum());
     let compared = points.iter().map(|&point| Ok((point, compare(point, jobs, &progress)?)));

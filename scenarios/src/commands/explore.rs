@@ -31,7 +31,7 @@ pub(crate) fn execute(
 ) -> Result<Verdict, Error> {
     let scenarios = args.files.load(Purpose::Run, registry)?;
     let points = points(&scenarios);
-    points.iter().try_for_each(|point| point.refuse_live("`explore`"))?;
+    points.iter().try_for_each(|point| point.refuse_live_or_load("`explore`"))?;
     let jobs = plan_jobs(&points, args.jobs.or(NonZeroUsize::new(machine::cores())))?;
     let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
     let explored =

@@ -57,7 +57,7 @@ pub(crate) fn execute(
         .points
         .iter()
         .filter(|_| args.trace)
-        .try_for_each(|point| point.refuse_live("--trace"))?;
+        .try_for_each(|point| point.refuse_live_or_load("--trace"))?;
     let jobs = plan_jobs(&batch.points, args.jobs)?;
     let claim = |parent: &PathBuf| {
         let manifest = Manifest::new(&scenarios, &overrides, &batch);

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use uclab_runtime::load::LoadReport;
 use uclab_runtime::sim::{RunReport, Waiting};
 
 use super::format;
 use crate::machine::Provenance;
 use crate::results::PointResult;
+use crate::results::metric::percent;
 
 /// Different notes per point beyond this are left to the JSON.
 const MOST_NOTES: usize = 20;
@@ -115,7 +117,40 @@ fn run_events(run: &RunReport) -> Vec<String> {
     let wins = run.adversary_won.iter().map(|win| format!("The adversary won: {win}."));
     let damage = run.damage.iter().map(|damage| format!("Damage: {damage}."));
     let halted = run.halted.iter().map(|why| format!("The run was given up: {why}."));
-    halted.chain(wins).chain(damage).chain(aborts).chain(run.waiting.iter().map(stall)).collect()
+    let load = run.phases.iter().filter_map(|phase| phase.load.as_deref()).flat_map(load_events);
+    halted
+        .chain(load)
+        .chain(wins)
+        .chain(damage)
+        .chain(aborts)
+        .chain(run.waiting.iter().map(stall))
+        .collect()
+}
+
+fn load_events(load: &LoadReport) -> Vec<String> {
+    let by_cause = |(what, causes): (&str, &BTreeMap<String, u64>)| {
+        let counts =
+            format::list(causes.iter().map(|(cause, count)| format!("{count} for {cause}")));
+        (!causes.is_empty()).then(|| format!("{what}: {counts}."))
+    };
+    let mut events = Vec::from_iter(
+        [("Failed requests", &load.failures), ("Retries", &load.retries)]
+            .into_iter()
+            .filter_map(by_cause),
+    );
+    let shares =
+        load.utilisation.iter().map(|(party, share)| format!("{}% at {party}", percent(*share)));
+    events.push(format!("Utilisation: {}.", format::list(shares)));
+    events.extend(load.cost.iter().map(|cost| {
+        let [online, offline] =
+            [(cost.online_cpu_ns, cost.online_bytes), (cost.offline_cpu_ns, cost.offline_bytes)]
+                .map(|(cpu, bytes)| {
+                    format!("{} of CPU and {}", format::time(cpu), format::bytes(bytes))
+                });
+        let missing = if cost.incomplete { "; incomplete, as some of it was ideal" } else { "" };
+        format!("Per completed request: {online} online, and {offline} offline{missing}.")
+    }));
+    events
 }
 
 fn stall(waiting: &Waiting) -> String {

@@ -31,15 +31,17 @@ impl Row<'_> {
     }
 
     fn outcome(&self) -> Outcome {
-        self.phases[0].outcome
+        self.phases.iter().map(|phase| phase.outcome).max().unwrap_or(Outcome::Success)
     }
 }
 
 fn rows(point: &PointResult) -> Vec<Row<'_>> {
     let mut rows: Vec<Row> = Vec::new();
     for phase in point.shown_phases() {
-        let is_like =
-            |row: &&mut Row| row.phases[0].name == phase.name && row.outcome() == phase.outcome;
+        let is_like = |row: &&mut Row| {
+            row.phases[0].name == phase.name
+                && (phase.load.is_some() || row.outcome() == phase.outcome)
+        };
         match rows.iter_mut().find(is_like) {
             Some(row) => row.phases.push(phase),
             None => rows.push(Row { point, phases: vec![phase] }),
@@ -56,7 +58,8 @@ pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
     let spans = Metric::spans(succeeded.clone().flat_map(|row| row.phases.iter().copied()));
     let tables = [
         phases(&all),
-        breakdown("spans in", succeeded, &spans),
+        breakdown("requests in", rows.iter(), &Metric::load()),
+        breakdown("spans in", succeeded.filter(|row| row.phases[0].load.is_none()), &spans),
         breakdown("critical path of", rows.iter(), &Metric::path_parts()),
     ];
     tables.into_iter().filter(Grid::has_figures).collect()

@@ -1,7 +1,7 @@
 //! One metric against one dimension. Different points are never pooled: whatever else sets them
 //! apart becomes a series or a panel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_runtime::sim::Outcome;
 
@@ -23,10 +23,10 @@ pub(crate) enum Spacing {
 /// What a figure is to show. All that is left out is chosen from the results.
 #[derive(Clone, Default, PartialEq, clap::Args)]
 pub(crate) struct Request {
-    /// The key along the x axis, such as params.t or t; or `case`
+    /// The key along the x axis, such as params.t or t; or `case`; or `time` within a workload
     #[arg(long, value_name = "KEY")]
     pub(super) x: Option<String>,
-    /// latency (the default), rounds, messages, bytes, cpu, total-cpu, stored-bytes, spans.NAME, path.PART
+    /// latency (the default), rounds, messages, bytes, cpu, total-cpu, stored-bytes, spans.NAME, path.PART; of a workload p50, p99 (the default), throughput and more
     #[arg(long, value_name = "METRIC")]
     pub(super) y: Option<String>,
     /// The keys that get one line per value. Any other key that varies gets one panel per value
@@ -92,10 +92,13 @@ impl<'a> Figure<'a> {
         let mut points = select(&all, &request.conditions)?;
         let phase = choose_phase(&points, request.phase.as_deref())?;
         points.retain(|point| point.phases().any(|own| own.name == phase));
-        let metric = choose_metric(&points, &phase, request.y.as_deref())?;
+        let y = request.y.as_deref().or((phase == "load").then_some("p99"));
+        let metric = choose_metric(&points, &phase, y)?;
+        let is_over_time = request.x.as_deref() == Some("time");
         let x = request
             .x
             .as_ref()
+            .filter(|_| !is_over_time)
             .map_or_else(|| Ok(default_x(&points)), |name| Dimension::named(name, &points))?;
         points.retain(|point| x.text(point).is_some());
         if points.is_empty() {
@@ -123,9 +126,13 @@ impl<'a> Figure<'a> {
             metric,
             phase,
         };
-        points
-            .iter()
-            .for_each(|point| figure.add(point, label(&panels, point), label(&series, point)));
+        if is_over_time {
+            figure.add_intervals(&points)?;
+        } else {
+            points
+                .iter()
+                .for_each(|point| figure.add(point, label(&panels, point), label(&series, point)));
+        }
         figure.notes = figure.remarks(&points, provenance);
         Ok(figure)
     }
@@ -133,7 +140,7 @@ impl<'a> Figure<'a> {
     fn add(&mut self, point: &'a PointResult, panel: String, series: String) {
         let phases = point.phases().filter(|phase| phase.name == self.phase);
         let (succeeded, failed): (Vec<_>, Vec<_>) =
-            phases.partition(|phase| phase.outcome == Outcome::Success);
+            phases.partition(|phase| phase.outcome == Outcome::Success || phase.load.is_some());
         let summary = Summary::of(succeeded.into_iter().filter_map(|phase| self.metric.of(phase)));
         let summary = summary.filter(|_| point.is_measured() || !self.metric.needs_meter);
         let text = self.x.text(point);
@@ -141,6 +148,43 @@ impl<'a> Figure<'a> {
         let place =
             [intern(&mut self.panels, panel), intern(&mut self.series, series), stop.unwrap_or(0)];
         self.data.insert(place, Datum { point, summary, failed: failed.len() });
+    }
+
+    /// Puts a workload's time along x, with one line per point.
+    fn add_intervals(&mut self, points: &[&'a PointResult]) -> Result<(), BadInput> {
+        let help = "choose the phase load, and --y p50, p99, throughput, failed or utilisation";
+        let read = self
+            .metric
+            .over_time()
+            .ok_or_else(|| BadInput::new("this figure has no course over time", help))?;
+        let intervals = |point: &'a PointResult| {
+            point.phases().filter_map(|phase| phase.load.as_ref()).flat_map(|load| &load.intervals)
+        };
+        let starts = Vec::from_iter(BTreeSet::from_iter(
+            points.iter().flat_map(|point| intervals(point)).map(|interval| interval.start_ns),
+        ));
+        let seconds = starts.iter().map(|&start| start as f64 / 1e9);
+        self.stops = seconds.map(|at| (format::number(at), at)).collect();
+        (self.x, self.x_unit, self.panels) =
+            (Dimension("time".into()), Some("s"), vec![String::new()]);
+        self.spacing[0].get_or_insert(Spacing::Linear);
+        for (series, &point) in points.iter().enumerate() {
+            self.series.push(point.label.clone());
+            for (stop, &start) in starts.iter().enumerate() {
+                let own =
+                    Vec::from_iter(intervals(point).filter(|interval| interval.start_ns == start));
+                let datum = Datum {
+                    point,
+                    summary: Summary::of(own.iter().copied().filter_map(read)),
+                    failed: 0,
+                };
+                self.data.extend((!own.is_empty()).then_some(([0, series, stop], datum)));
+            }
+        }
+        self.summaries()
+            .next()
+            .map(drop)
+            .ok_or_else(|| BadInput::new("no request was completed", help))
     }
 
     pub(super) fn summaries(&self) -> impl Iterator<Item = Summary> {

@@ -13,6 +13,7 @@ use crate::results::{FORMAT, PointResult, Results};
 
 const STYLE: &str = include_str!("page.css");
 const PLOTTED: [&str; 4] = ["latency", "bytes", "cpu", "stored-bytes"];
+const PLOTTED_LOAD: [&str; 4] = ["p99", "p50", "throughput", "utilisation"];
 /// Per file. The rest are in the Chrome traces.
 const MOST_TRACED_POINTS: usize = 24;
 const MOST_TRACED_PHASES: usize = 8;
@@ -91,8 +92,12 @@ fn suggested<'a>(points: &'a [PointResult], provenance: &Provenance) -> Vec<Figu
     let phases = points.iter().flat_map(PointResult::shown_phases).map(|phase| &phase.name);
     let phases = Vec::from_iter(phases.filter(|name| seen.insert(*name)));
     let mut figures = Vec::new();
-    for (phase, y) in phases.into_iter().rev().flat_map(|phase| PLOTTED.map(|y| (phase, y))) {
-        figures.extend(sweeps.iter().filter_map(|(x, own)| {
+    let over_time = (Some("time".to_owned()), Vec::from_iter(points));
+    let metrics = |phase: &str| if phase == "load" { PLOTTED_LOAD } else { PLOTTED };
+    for (phase, y) in phases.into_iter().rev().flat_map(|phase| metrics(phase).map(|y| (phase, y)))
+    {
+        let over_time = Some(&over_time).filter(|_| phase == "load" && points.len() <= MOST_PANELS);
+        figures.extend(over_time.into_iter().chain(&sweeps).filter_map(|(x, own)| {
             let request = Request {
                 x: x.clone(),
                 y: Some(y.into()),

@@ -1,5 +1,6 @@
 //! The figures that a phase has, by name.
 
+use uclab_runtime::load::{Interval, LoadReport};
 use uclab_runtime::sim::PhaseReport;
 use uclab_runtime::trace::CriticalPath;
 
@@ -20,6 +21,10 @@ impl Unit {
             Self::Count => amount.to_string(),
         }
     }
+}
+
+pub(crate) fn percent(share: f64) -> u64 {
+    (100.0 * share).round() as u64
 }
 
 type Read = dyn Fn(&PhaseReport) -> Option<u64>;
@@ -77,6 +82,47 @@ impl Metric {
         ]
     }
 
+    /// What the phase `load` has.
+    pub(crate) fn load() -> Vec<Self> {
+        let figure = |names, unit, read: fn(&LoadReport) -> Option<u64>| {
+            Self::new(names, unit, move |phase| read(phase.load.as_ref()?))
+        };
+        let time = |name, read| figure([name, name], Unit::Nanoseconds, read);
+        vec![
+            figure(["requests", "requests"], Unit::Count, |load| Some(load.requests)),
+            figure(["failed", "failed"], Unit::Count, |load| {
+                Some(load.requests.saturating_sub(load.completed))
+            }),
+            figure(["throughput", "per second"], Unit::Count, |load| {
+                Some(load.throughput.round() as u64)
+            }),
+            time("mean", |load| load.mean_ns),
+            time("p50", |load| load.p50_ns),
+            time("p95", |load| load.p95_ns),
+            time("p99", |load| load.p99_ns),
+            time("p99.9", |load| load.p999_ns),
+            figure(["utilisation", "busiest server, %"], Unit::Count, |load| {
+                load.utilisation
+                    .iter()
+                    .filter(|(party, _)| party.number().is_some())
+                    .map(|(_, share)| percent(*share))
+                    .max()
+            }),
+        ]
+    }
+
+    /// Its value over one stretch of a workload, if it has such values.
+    pub(crate) fn over_time(&self) -> Option<fn(&Interval) -> Option<u64>> {
+        Some(match &*self.name {
+            "failed" => |interval| Some(interval.failed),
+            "throughput" => |interval| Some(interval.throughput.round() as u64),
+            "p50" => |interval| interval.p50_ns,
+            "p99" => |interval| interval.p99_ns,
+            "utilisation" => |interval| Some(percent(interval.utilisation)),
+            _ => return None,
+        })
+    }
+
     /// The parts of the critical path, in a traced run.
     pub(crate) fn path_parts() -> Vec<Self> {
         let part = |name: &str, read: fn(&CriticalPath) -> u64| {
@@ -111,6 +157,6 @@ impl Metric {
             phase.cpu_ns.values().copied().reduce(u64::saturating_add)
         });
         let groups = [vec![Self::latency()], Self::costs(), vec![total_cpu], Self::spans(phases)];
-        groups.into_iter().flatten().chain(Self::path_parts()).collect()
+        groups.into_iter().flatten().chain(Self::load()).chain(Self::path_parts()).collect()
     }
 }

@@ -183,7 +183,11 @@ pub(super) fn party(parties: &[PartyId]) -> impl Fn(&Value) -> Result<PartyId, S
             .filter(|party| parties.contains(party));
         party.ok_or_else(|| {
             let servers = parties.iter().filter(|party| party.number().is_some()).count();
-            let client = if parties.len() > servers { r#", and "client""# } else { "" };
+            let client = match parties.len() - servers {
+                0 => String::new(),
+                1 => r#", and "client""#.into(),
+                count => format!(r#", and "client-1" to "client-{count}""#),
+            };
             format!("the parties are 1 to {servers}{client}")
         })
     }

@@ -19,7 +19,7 @@ pub(crate) enum Shape {
     Text,
     /// A number with its unit.
     Quantity,
-    /// A fraction, or a percentage as text.
+    /// A number, which may be written as text with a sign such as `%`.
     Share,
     /// In any letter case. A server's name is its number.
     Name,
@@ -69,6 +69,22 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("adversary.rule.N.by", Quantity, "For `delay`: how long"),
     ("adversary.rule.N.field", Name, "For `tamper`: the field"),
     ("adversary.rule.N.with", Name, "For `tamper`: the change; default `plus-one`"),
+    ("workload.rate", Share, "Requests per second, of all clients together"),
+    ("workload.arrivals", Name, "`poisson`, the default, or `constant`"),
+    ("workload.duration", Quantity, "For how long requests arrive; default \"10s\""),
+    ("workload.clients", Integer, "The number of clients; default one, or one per site"),
+    ("workload.sites", Names, "Sites, dealt out to the clients in turn; default network.client"),
+    ("workload.timeout", Quantity, "How long a client waits for one attempt; default \"1s\""),
+    ("workload.retries", Integer, "Attempts after a request's first; default 1"),
+    ("workload.signers", Name, "How a client chooses: `fixed`, the default, `nearest` or `random`"),
+    ("workload.avoid", Quantity, "How long a client avoids a server that it suspects; default \"5s\""),
+    ("workload.refill", Name, "When presignatures run out: `none`, the default, `blocking` or `background`"),
+    ("workload.low_water", Share, "The share of a batch that is left when a background refill starts; default \"50%\""),
+    ("fault.N.kind", Name, "`down`, `slow`, `partition`, `restart`, `snapshot` or `restore`"),
+    ("fault.N.parties", Names, "Whom it befalls"),
+    ("fault.N.at", Quantity, "When, from the workload's start"),
+    ("fault.N.until", Quantity, "When it ends; default never, and for `restart` at once"),
+    ("fault.N.factor", Number, "For `slow`: how many times as long computation takes"),
     ("weaken.skip", Names, "Checks to switch off"),
     ("weaken.eavesdrop", Flag, "Whether the adversary reads what honest parties send each other"),
     ("distinguish.layer", Name, "The functionality to compare; default the protocol's top one"),
@@ -76,6 +92,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("explore.trials", Integer, "The most adversaries to try; default 1000"),
     ("explore.time", Quantity, "When to stop trying; default \"30s\", unless `trials` is set"),
     ("output.phases", Names, "The phases that tables show; default all. The JSON always has all"),
+    ("output.artifacts", Flag, "Whether the JSON has keys and signatures; default true"),
     ("expect.outcome", Name, "Every run ends in this: `success`, `abort` or `stalled`"),
     ("expect.check", Name, "In every run, some abort is on this check"),
     ("expect.party", Name, "That abort is at this party"),
@@ -87,7 +104,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
 ];
 
 /// The keys that hold a list of tables.
-pub(super) const LISTS: &[&str] = &["adversary.rule", "request"];
+pub(super) const LISTS: &[&str] = &["adversary.rule", "request", "fault"];
 /// The tables that may be empty.
 pub(super) const SECTIONS: &[&str] = &[
     "params",
@@ -96,6 +113,7 @@ pub(super) const SECTIONS: &[&str] = &[
     "live",
     "compute",
     "adversary",
+    "workload",
     "weaken",
     "distinguish",
     "explore",

@@ -18,6 +18,7 @@ mod sheet;
 mod source;
 mod sweep;
 mod units;
+mod workload;
 mod write;
 
 pub(crate) use cloud::REGIONS;

@@ -1,6 +1,5 @@
 //! `network.model`, and the keys of the links that it takes.
 
-use serde_json::Value;
 use uclab_netsim::{Access, Links, Nanos, Topology};
 
 use super::keys::{Keys, choice};
@@ -43,7 +42,7 @@ impl Model {
         let mut access = Access::default();
         access.bandwidth = keys.read_or("network.bandwidth", bandwidth, units::bandwidth)?;
         access.jitter = keys.read_or("network.jitter", "0ms", units::duration)?;
-        access.loss = keys.read("network.loss", loss)?.unwrap_or(0.0);
+        access.loss = keys.read("network.loss", units::share(0.5))?.unwrap_or(0.0);
         let window = keys.read_or("network.window", "unlimited", units::window)?;
         if name != "flow" {
             keys.default("network.queue", "100ms").default("network.connections", "warm");
@@ -100,13 +99,4 @@ impl Packets {
             ))
         })
     }
-}
-
-fn loss(value: &Value) -> Result<f64, String> {
-    let percent =
-        |text: &str| Some(text.trim().strip_suffix('%')?.trim_end().parse::<f64>().ok()? / 100.0);
-    let share = value.as_f64().or_else(|| percent(value.as_str()?));
-    share
-        .filter(|share| (0.0..=0.5).contains(share))
-        .ok_or_else(|| r#"give a share of up to a half, such as "1%" or 0.01"#.into())
 }

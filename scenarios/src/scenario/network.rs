@@ -16,6 +16,7 @@ const MATRIX: &str = "network.matrix";
 const PRESET: &str = "network.preset";
 const SERVERS: &str = "network.servers";
 const CLIENT: &str = "network.client";
+const SITES: &str = "workload.sites";
 
 pub(super) fn resolve(
     keys: &mut Keys,
@@ -58,7 +59,9 @@ fn topology(
         Distances::Cloud { .. } => "",
     };
     let uniform = rtt.or(keys.rank(PRESET)).unwrap_or(0);
-    if let Some(key) = [SERVERS, CLIENT].into_iter().find(|key| keys.rank(key) >= Some(uniform)) {
+    if let Some(key) =
+        [SERVERS, CLIENT, SITES].into_iter().find(|key| keys.rank(key) >= Some(uniform))
+    {
         let help =
             r#"in place of rtt, use preset = "cloud" or a matrix = "FILE.csv" of round trips"#;
         return Err(keys.error(
@@ -80,12 +83,14 @@ fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topolo
     if servers.is_empty() {
         return Err(keys.error(SERVERS, "the list of sites is empty", suggest("", matrix.sites())));
     }
-    let client = match parties.contains(&PartyId::CLIENT) {
-        true => Some(keys.need(CLIENT, site, format!("add client = {example:?}"))?),
-        false => None,
-    };
+    let (client_key, clients) =
+        match keys.read(SITES, list(site))?.filter(|sites| !sites.is_empty()) {
+            Some(sites) => (SITES, sites),
+            None if parties.iter().all(|party| party.number().is_some()) => (CLIENT, Vec::new()),
+            None => (CLIENT, vec![keys.need(CLIENT, site, format!("add client = {example:?}"))?]),
+        };
     let named = servers.iter().map(|site| (SERVERS, site));
-    for (key, site) in named.chain(client.iter().map(|site| (CLIENT, site))) {
+    for (key, site) in named.chain(clients.iter().map(|site| (client_key, site))) {
         if matrix.sites().all(|known| known != site) {
             let cause = format!("the site `{site}` is not in {}", matrix.name());
             return Err(keys.error(key, cause, suggest(site, matrix.sites())));
@@ -95,9 +100,9 @@ fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topolo
     let mut sites: Vec<&str> = Vec::new();
     let mut site_of_host = Vec::new();
     for party in parties {
-        let site = match (party.number(), &client) {
-            (Some(number), _) => &servers[usize::from(number - 1) % servers.len()],
-            (None, client) => client.as_ref().unwrap_or(&servers[0]),
+        let site = match party.client_position() {
+            Some(position) => &clients[position as usize % clients.len()],
+            None => &servers[(party.code() - 1) as usize % servers.len()],
         };
         site_of_host.push(sites.iter().position(|known| known == site).unwrap_or_else(|| {
             sites.push(site);

@@ -5,18 +5,19 @@ use serde_json::{Map, Value};
 use uclab_netsim::Topology;
 use uclab_quic::QuicNetwork;
 use uclab_runtime::PartyId;
+use uclab_runtime::load::Workload;
 use uclab_runtime::registry::{Attack, Experiment, Kind, Registry, Settings, Spec};
 use uclab_runtime::sim::{Compute, RunReport, Simulation};
 
 use super::adversary::Threat;
 use super::document::FORMAT;
 use super::expect::Expect;
-use super::keys::{Keys, choice, integer, is_word, list, text};
+use super::keys::{Keys, choice, flag, integer, is_word, list, text};
 use super::known::generalise;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
-use super::{LiveKeys, Model, Packets, Purpose, network, run_seed, units};
+use super::{LiveKeys, Model, Packets, Purpose, network, run_seed, units, workload};
 use crate::error::{BadInput, Place};
 use crate::machine;
 
@@ -24,6 +25,7 @@ use crate::machine;
 const BASE_MEMORY: u64 = 16 << 20;
 const MEMORY_PER_REPORT: u64 = 4 << 10;
 const MEMORY_PER_CONNECTION: u64 = 40 << 10;
+const MEMORY_PER_ARTIFACT: u64 = 2000;
 const MEMORY_PER_PARTY: u64 = 200;
 
 /// One fully resolved configuration.
@@ -47,6 +49,8 @@ pub(crate) struct Point<'r> {
     pub(crate) search: Search,
     pub(crate) caveats: Vec<String>,
     compute: Compute,
+    workload: Option<Workload>,
+    artifacts: bool,
     topology: Topology,
     pub(crate) model: Model,
     pub(crate) live: Option<LiveKeys>,
@@ -70,7 +74,11 @@ impl<'r> Point<'r> {
         let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
         let experiment = protocol.plan(&mut keys.settings).map_err(|error| keys.locate(error))?;
 
-        let (parties, mut caveats) = (experiment.parties(), experiment.caveats());
+        let (mut parties, mut caveats) = (experiment.parties(), experiment.caveats());
+        let workload = workload::resolve(&mut keys, &mut parties)?;
+        if workload.is_some() {
+            experiment.admit_workload().map_err(|error| keys.locate(error))?;
+        }
         let (mut measured, mut compute) = read_compute(&mut keys)?;
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
         if !threat.skipped.is_empty() {
@@ -86,6 +94,13 @@ impl<'r> Point<'r> {
         let (topology, model) = network::resolve(&mut keys, source, &parties, &mut caveats)?;
         let mut live = LiveKeys::read(&mut keys, matches!(model, Model::Live(_)))?;
         if let Some(live) = &mut live {
+            if workload.is_some() {
+                return Err(keys.error(
+                    "workload.rate",
+                    "a workload has no live form",
+                    "simulate it",
+                ));
+            }
             experiment.admit_live().map_err(|error| keys.locate(error))?;
             live.admit(&mut keys, spec, &threat, &mut caveats)?;
             (measured, compute) = (true, Compute::measured(machine::cores() as u32, 1.0));
@@ -99,6 +114,8 @@ impl<'r> Point<'r> {
             place: keys.place("protocol"),
             seed: keys.read_or("seed", 1, integer(0..=u64::MAX))?,
             runs: keys.read_or("runs", 1, integer(1..=1_000_000))?,
+            artifacts: keys.read("output.artifacts", flag)?.unwrap_or(true),
+            workload,
             expect: Expect::resolve(&mut keys, spec, &parties)?,
             settings: keys.settings,
             case: draft.case,
@@ -136,11 +153,27 @@ impl<'r> Point<'r> {
 
     pub(crate) fn results_memory(&self) -> u64 {
         let per_run = MEMORY_PER_REPORT + MEMORY_PER_PARTY * self.parties.len() as u64;
+        let kept = self.workload.iter().filter(|_| self.artifacts);
+        let per_run = per_run
+            + kept
+                .map(|load| (load.rate * load.duration as f64 / 1e9) as u64 * MEMORY_PER_ARTIFACT)
+                .sum::<u64>();
         self.runs.saturating_mul(per_run.saturating_add(self.experiment.report_memory()))
     }
 
     pub(crate) fn topology(&self) -> &Topology {
         &self.topology
+    }
+
+    /// For what only a simulation of single requests can do.
+    pub(crate) fn refuse_live_or_load(&self, what: &str) -> Result<(), BadInput> {
+        if self.workload.is_some() {
+            let error = self
+                .place
+                .error(format!("{what} does not go with a workload"), "remove [workload]");
+            return Err(error.at_point(&self.label));
+        }
+        self.refuse_live(what)
     }
 
     /// For what only a simulation can do.
@@ -167,6 +200,8 @@ impl<'r> Point<'r> {
         let simulation = Simulation::new(self.spec, &self.parties)
             .seed(seed)
             .compute(self.compute)
+            .workload(self.workload.clone())
+            .artifacts(self.artifacts)
             .corrupt(&self.threat.corrupt)
             .rushing(self.threat.rushing)
             .eavesdropping(self.threat.eavesdropping)
@@ -257,7 +292,7 @@ fn read_compute(keys: &mut Keys) -> Result<(bool, Compute), BadInput> {
         if measured {
             Compute::measured(cores as u32, scale).with_sync(sync.unwrap_or(0))
         } else {
-            Compute::FREE
+            Compute::FREE.with_cores(cores as u32)
         },
     ))
 }

@@ -11,6 +11,7 @@ use uclab_runtime::sim::Outcome;
 use super::adversary::ACTIONS;
 use super::known::{KEYS, LISTS, Shape};
 use super::model::{CONNECTIONS, MODELS};
+use super::workload;
 use super::{PRESETS, VERDICTS};
 
 /// By dotted key, the schemas of which its value must fit one.
@@ -129,6 +130,10 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
             "protocol" => vec![spec.name()],
             "network.model" => MODELS.into(),
             "network.connections" => CONNECTIONS.into(),
+            "workload.arrivals" => workload::ARRIVALS.into(),
+            "workload.signers" => workload::CHOICES.into(),
+            "workload.refill" => workload::REFILLS.into(),
+            "fault.N.kind" => workload::FAULTS.into(),
             "network.preset" => PRESETS.iter().map(|preset| preset.name).collect(),
             "compute.mode" => vec!["measured", "free"],
             "adversary.attack" => spec.attacks().iter().map(|attack| attack.name).collect(),

@@ -31,6 +31,18 @@ pub(super) fn duration(value: &Value) -> Result<u64, String> {
     })
 }
 
+/// A fraction up to `most`, which may be written as a percentage.
+pub(super) fn share(most: f64) -> impl Fn(&Value) -> Result<f64, String> {
+    move |value| {
+        let percent = |text: &str| {
+            Some(text.trim().strip_suffix('%')?.trim_end().parse::<f64>().ok()? / 100.0)
+        };
+        let share = value.as_f64().or_else(|| percent(value.as_str()?));
+        let help = || format!(r#"give a share of up to {}%, such as "1%" or 0.01"#, 100.0 * most);
+        share.filter(|share| (0.0..=most).contains(share)).ok_or_else(help)
+    }
+}
+
 fn is_bare(value: &Value) -> bool {
     value.is_number() || value.as_str().is_some_and(|text| text.trim().parse::<f64>().is_ok())
 }

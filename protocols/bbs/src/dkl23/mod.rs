@@ -47,6 +47,7 @@ impl Protocol for Dkl23 {
             .layer(commit::LAYER)
             .phase("sign")
             .phase("show")
+            .phase("load")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -74,6 +75,10 @@ impl Experiment for Run {
 
     fn admit_live(&self) -> Result<(), Invalid> {
         uclab_blocks::mul::admit_live(&self.issuance.settings)
+    }
+
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        self.issuance.admit_workload()
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
@@ -112,7 +117,7 @@ impl Signing for Run {
         (links, commit): &Self::State,
         order: &Order,
     ) -> Result<Done, Abort> {
-        if ctx.me() != PartyId::CLIENT {
+        if ctx.me() != ctx.client() {
             let records = public.records(ctx, order);
             return sign::serve(ctx, public, links.own(ctx)?, &**commit, &records)
                 .await

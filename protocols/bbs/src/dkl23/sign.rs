@@ -4,7 +4,7 @@ use blstrs::Scalar;
 use ff::Field;
 use uclab_blocks::commit::Commit;
 use uclab_blocks::wire;
-use uclab_runtime::{Abort, Bytes, Ctx, PartyId, codec};
+use uclab_runtime::{Abort, Bytes, Ctx, codec};
 
 use super::inversion;
 use super::links::Links;
@@ -74,5 +74,5 @@ pub(super) async fn serve(
         base += ctx.span("sign", || h0 * s);
     }
     let share = answered.finish(ctx, &base, e, public.scheme.h0().map(|_| s)).await?;
-    outer.send(PartyId::CLIENT, &share).map(|()| job)
+    outer.send(outer.client(), &share).map(|()| job)
 }

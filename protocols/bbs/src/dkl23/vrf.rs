@@ -51,6 +51,9 @@ impl Protocol for Vrf {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        if settings.integer::<u64>("params.refresh") > 0 {
+            return Err(Invalid::new("params.refresh", "the VRF has no refresh", "remove it"));
+        }
         Ok(Box::new(Run { committee: Committee::plan(settings)?, settings: settings.clone() }))
     }
 }

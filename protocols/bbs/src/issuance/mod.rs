@@ -2,6 +2,7 @@
 
 pub(crate) mod artifacts;
 pub(crate) mod attributes;
+mod load;
 mod referee;
 mod script;
 mod show;
@@ -61,6 +62,22 @@ pub(crate) trait Signing {
         state: &Self::State,
         order: &Order,
     ) -> Result<Done, Abort>;
+
+    /// See [`uclab_runtime::load::Service::batch`].
+    fn batch(&self) -> Option<u64> {
+        None
+    }
+
+    /// See [`uclab_runtime::load::Service::refill`].
+    async fn refill(
+        &self,
+        _: &Ctx,
+        _: &Self::State,
+        _number: u64,
+        _needed: u64,
+    ) -> Result<(), Abort> {
+        Ok(())
+    }
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {
@@ -109,6 +126,26 @@ impl Issuance {
         Ok(Self { committee, variant, with_client, script, settings, policy, show })
     }
 
+    pub(crate) fn admit_workload(&self) -> Result<(), Invalid> {
+        let is_strong = self.settings.get("params.blind").is_some_and(|blind| blind == "strong");
+        let has_authorities = self.policy.as_ref().is_some_and(Policy::has_authorities);
+        let obstacles = [
+            (!self.with_client, "params.receiver", "its requests come from clients"),
+            (self.script.is_scripted(), "request.1.index", "it makes the requests itself"),
+            (self.show.is_some(), "params.disclose", "it has no phase after a request"),
+            (is_strong, "params.blind", "its clients have no OT setup"),
+            (has_authorities, "params.authorities", "any t servers must be able to sign"),
+        ];
+        match obstacles.into_iter().find(|(applies, ..)| *applies) {
+            Some((_, key, why)) => Err(Invalid::new(
+                key,
+                format!("this does not go with a workload: {why}"),
+                "remove one of the two",
+            )),
+            None => self.committee.admit_workload(),
+        }
+    }
+
     pub(crate) fn parties(&self) -> Vec<PartyId> {
         self.and_client(self.committee.servers())
     }
@@ -138,7 +175,8 @@ impl Issuance {
         let standard = attributes::standard(&self.settings, key);
         let scheme =
             standard.as_ref().map_or_else(|| scheme(&self.settings), |own| own.scheme().clone());
-        Public { blind, standard, ..Public::new(&self.committee, scheme, key) }
+        let clients = env.workload().map_or(1, |workload| workload.clients.len() as u64);
+        Public { blind, standard, clients, ..Public::new(&self.committee, scheme, key) }
     }
 
     /// One `sign` phase per order, all at the same time.
@@ -172,28 +210,49 @@ impl Issuance {
     ) {
         let Some(key) = keygen::public_key(env, keys) else { return };
         let public = self.public(env, key);
-        let (mut referee, mut credentials) = (Referee::new(&public, self.with_client), Vec::new());
-        let mut presentations = Vec::new();
-        if let (Some(state), _) = protocol.setup(env, keys) {
-            for orders in self.script.groups(env.rng("messages")) {
-                let sign = async |ctx: &Ctx, order: &Order| {
-                    protocol.sign(ctx, &public, &state, order).await
-                };
-                for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
-                    referee.watch(env, order, &outputs);
-                    credentials.extend(self.issued(env, order, &outputs));
-                    if let Some((show, standard)) = self
-                        .show
-                        .as_ref()
-                        .zip(public.standard.as_ref())
-                        .filter(|_| outputs.complete())
-                    {
-                        presentations.extend(show.run(env, standard, order, &outputs));
-                    }
-                }
-            }
+        let (mut referee, mut credentials) =
+            (Referee::new(env, &public, self.with_client), Vec::new());
+        let (mut state, mut presentations) = (protocol.setup(env, keys).0, Vec::new());
+        if let Some(state) = state.take_if(|_| env.workload().is_some()) {
+            let (referee, credentials) =
+                ((&mut referee).into(), env.keeps_artifacts().then(|| (&mut credentials).into()));
+            env.serve(&load::Issuer {
+                issuance: self,
+                protocol,
+                public: &public,
+                state: &state,
+                referee,
+                credentials,
+            });
         }
-        referee.judge_forgeries(env);
+        let (mut refreshed, mut signed) = (None, [0, 0]);
+        for orders in self.script.groups(env.rng("messages")) {
+            if state.is_some()
+                && let Some(new) = self.committee.refresh(
+                    env,
+                    &self.settings,
+                    refreshed.as_ref().unwrap_or(keys),
+                    signed,
+                )
+            {
+                state = new.complete().then(|| protocol.setup(env, &new).0).flatten();
+                refreshed = Some(new);
+            }
+            let Some(state) = &state else { break };
+            let sign =
+                async |ctx: &Ctx, order: &Order| protocol.sign(ctx, &public, state, order).await;
+            for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
+                referee.watch(env, order, &outputs);
+                credentials.extend(self.issued(env, order, &outputs));
+                let show =
+                    self.show.as_ref().zip(public.standard.as_ref()).filter(|_| outputs.complete());
+                presentations.extend(
+                    show.and_then(|(show, standard)| show.run(env, standard, order, &outputs)),
+                );
+            }
+            signed = [signed[1], signed[1] + orders.len() as u64];
+        }
+        referee.judge(env);
         artifacts::publish(env, &public, credentials);
         if self.show.is_some() {
             env.publish("presentations", presentations.into());

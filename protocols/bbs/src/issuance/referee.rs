@@ -2,7 +2,7 @@ use blstrs::Scalar;
 use uclab_blocks::keygen::DISAGREEMENT;
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::{Finding, Spec};
-use uclab_runtime::{Env, Outputs};
+use uclab_runtime::{Env, Outputs, PartyId};
 
 use super::Done;
 use crate::public::{Credential, Public};
@@ -32,41 +32,53 @@ pub(super) fn declare(spec: Spec) -> Spec {
 pub(super) struct Referee<'a> {
     public: &'a Public,
     with_client: bool,
+    /// `None` if there is nothing to referee.
+    corrupt: Option<Vec<PartyId>>,
     /// For each request that an honest server took on, the attributes that it knew.
     agreed: Vec<Records>,
+    saw_invalid: bool,
 }
 
 impl<'a> Referee<'a> {
-    pub(super) fn new(public: &'a Public, with_client: bool) -> Self {
-        Self { public, with_client, agreed: Vec::new() }
+    pub(super) fn new(env: &Env, public: &'a Public, with_client: bool) -> Self {
+        let corrupt = env.has_adversary().then(|| env.corrupt());
+        Self { public, with_client, corrupt, agreed: Vec::new(), saw_invalid: false }
+    }
+
+    /// How one party's part in a request ended.
+    pub(super) fn note(&mut self, party: PartyId, order: &Order, done: Option<&Done>) {
+        if self.corrupt.as_ref().is_none_or(|corrupt| corrupt.contains(&party)) {
+            return;
+        }
+        self.saw_invalid |=
+            done.and_then(Done::credential).is_some_and(|own| !self.public.verifies(own));
+        let messages = match done {
+            Some(Done::Served(job)) => &job.messages,
+            // Without a client, a signer gives its share before it knows how the phase ends.
+            _ if !self.with_client => &order.at(party).messages,
+            _ => return,
+        };
+        let clear = (Job::first_in_the_clear(self.public)..).zip(messages.iter().copied());
+        let policy = self.public.blind.iter().map(|blind| &blind.policy);
+        let vouched = policy.flat_map(|policy| policy.records(party, &order.messages));
+        self.agreed.push(clear.chain(vouched).collect());
     }
 
     pub(super) fn watch(&mut self, env: &mut Env, order: &Order, outputs: &Outputs<Done>) {
-        if !env.has_adversary() {
-            return;
-        }
-        for server in order.servers().into_iter().filter(|&server| !env.is_corrupt(server)) {
-            let messages = match outputs.get(server) {
-                Some(Done::Served(job)) => &job.messages,
-                // Without a client, a signer gives its share before it knows how the phase ends.
-                _ if !self.with_client => &order.at(server).messages,
-                _ => continue,
-            };
-            let clear = (Job::first_in_the_clear(self.public)..).zip(messages.iter().copied());
-            let policy = self.public.blind.iter().map(|blind| &blind.policy);
-            let vouched = policy.flat_map(|policy| policy.records(server, &order.messages));
-            self.agreed.push(clear.chain(vouched).collect());
-        }
+        outputs
+            .endings(|_| ())
+            .into_keys()
+            .for_each(|party| self.note(party, order, outputs.get(party)));
         let accepted = Vec::from_iter(outputs.honest().filter_map(|(_, done)| done.credential()));
-        if accepted.iter().any(|credential| !self.public.verifies(credential)) {
-            env.confirm(INVALID_SIGNATURE);
-        }
-        if accepted.windows(2).any(|pair| pair[0] != pair[1]) {
+        if env.has_adversary() && accepted.windows(2).any(|pair| pair[0] != pair[1]) {
             env.confirm(DISAGREEMENT);
         }
     }
 
-    pub(super) fn judge_forgeries(&self, env: &mut Env) {
+    pub(super) fn judge(&self, env: &mut Env) {
+        if self.saw_invalid {
+            env.confirm(INVALID_SIGNATURE);
+        }
         let is_forged = |Forgery(claim): &Forgery| {
             let covers =
                 |known: &Records| known.iter().all(|(k, value)| claim.messages[*k] == *value);

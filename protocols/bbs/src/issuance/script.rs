@@ -169,9 +169,17 @@ impl Script {
         })
     }
 
-    fn order(&self, position: usize, rng: &mut Rng) -> Order {
+    pub(super) fn usual(&self, index: u64, signers: Quorum, rng: &mut Rng) -> Order {
         let Attributes { scalars, octets } = self.source.draw(rng);
-        let usual = Order { octets, ..Order::new(position as u64, self.signers.clone(), scalars) };
+        Order { octets, ..Order::new(index, signers, scalars) }
+    }
+
+    pub(super) fn is_scripted(&self) -> bool {
+        !self.scripted.is_empty()
+    }
+
+    fn order(&self, position: usize, rng: &mut Rng) -> Order {
+        let usual = self.usual(position as u64, self.signers.clone(), rng);
         let Some(Scripted { at, fields, exceptions }) = self.scripted.get(position) else {
             return usual;
         };

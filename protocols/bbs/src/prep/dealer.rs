@@ -156,13 +156,13 @@ impl Tuples for Account {
     fn tuple<'a>(
         &'a self,
         ctx: &'a Ctx,
-        index: usize,
+        index: u64,
         signers: &'a Quorum,
     ) -> Pending<'a, Presignature> {
         Box::pin(async move {
             // A session to itself, so that no other signer's bad call can end it.
             let own = ctx.ideally(|| ctx.among(format_args!("tuple-{}", ctx.me()), &[ctx.me()]));
-            let call = TupleCall { index: index as u64, signers: signers.parties().to_vec() };
+            let call = TupleCall { index, signers: signers.parties().to_vec() };
             let TupleOutput(output) = own.call(self.dealer, &call).await?;
             let values = wire::values(&output);
             Ok(ctx.span("adapt", || (self.finish)(&self.key, signers, &values)))

@@ -13,6 +13,8 @@ mod plan;
 mod tests;
 pub(crate) mod worlds;
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use blstrs::Scalar;
@@ -30,7 +32,7 @@ pub use crate::setup::ideal::Dealing;
 use crate::{KeyShare, setup};
 
 const INDEX_IN_BATCH: Requirement =
-    Requirement::new("index-in-batch", "A request's index is below the batch size");
+    Requirement::new("index-in-batch", "A request's index is in a batch that the signer has");
 pub(crate) const PRESIGNATURE_UNSPENT: Check = Check::new(
     "presignature-unspent",
     "No index is used twice, whatever the messages and the signer set",
@@ -90,6 +92,10 @@ fn peer_position(key: &KeyShare, peer: u16) -> usize {
 }
 
 impl Config {
+    pub(crate) fn batch(&self) -> Option<u64> {
+        self.pcf.is_none().then_some(self.pcg.batch() as u64)
+    }
+
     /// The scalar in a server's VOLE instances: its key share, or in an n-of-n PCG its additive one.
     pub(crate) fn vole_scalar(&self, server: u16, key_share: &Scalar) -> Scalar {
         let everyone = Quorum::new(&Vec::from_iter(1..=self.n), self.t.into(), self.n.into());
@@ -115,20 +121,29 @@ pub(crate) trait Tuples {
     fn tuple<'a>(
         &'a self,
         ctx: &'a Ctx,
-        index: usize,
+        index: u64,
         signers: &'a Quorum,
     ) -> Pending<'a, Presignature>;
 }
 
 /// A server's presignatures, behind the guard that spends each of them once.
 pub(crate) struct Stock {
-    tuples: Box<dyn Tuples>,
-    batch: usize,
+    /// Index i is in the batch with the number i / N.
+    batches: RefCell<BTreeMap<u64, Rc<dyn Tuples>>>,
+    /// N, or `None` if the first has no end.
+    batch: Option<u64>,
 }
 
 impl Stock {
     pub(crate) fn new(tuples: Box<dyn Tuples>, config: &Config) -> Self {
-        Self { tuples, batch: if config.pcf.is_some() { usize::MAX } else { config.pcg.batch() } }
+        Self { batches: RefCell::new([(0, tuples.into())].into()), batch: config.batch() }
+    }
+
+    /// Adds batch `number`, and drops those below `needed`.
+    pub(crate) fn add(&self, number: u64, tuples: Box<dyn Tuples>, needed: u64) {
+        let mut batches = self.batches.borrow_mut();
+        batches.retain(|&number, _| number >= needed);
+        batches.insert(number, tuples.into());
     }
 
     /// Departure: the paper reduces the index mod N but records it unreduced, and keys tuples by
@@ -139,10 +154,11 @@ impl Stock {
         index: u64,
         signers: &Quorum,
     ) -> Result<Presignature, Abort> {
-        let position = usize::try_from(index).ok().filter(|&position| position < self.batch);
-        let position = ctx.require(&INDEX_IN_BATCH, position, None)?;
+        let tuples =
+            self.batches.borrow().get(&self.batch.map_or(0, |batch| index / batch)).cloned();
+        let tuples = ctx.require(&INDEX_IN_BATCH, tuples, None)?;
         ctx.check(&PRESIGNATURE_UNSPENT, ctx.store().mark("spent presignatures", index), None)?;
-        Ok(ctx.choose(self.tuples.tuple(ctx, position, signers).await?).await)
+        Ok(ctx.choose(tuples.tuple(ctx, index, signers).await?).await)
     }
 }
 

@@ -51,8 +51,8 @@ impl Functions {
     }
 
     /// Steps 4 and 5.
-    fn at(&self, index: usize, signers: &Quorum) -> Presignature {
-        let input = self.params.input(&self.session, index as u64);
+    fn at(&self, index: u64, signers: &Quorum) -> Presignature {
+        let input = self.params.input(&self.session, index);
         let own =
             std::array::from_fn(|k| self.own.get(k).map(|key| key.at(&input)).unwrap_or_default());
         let sum = |instances: &Instances| {
@@ -73,7 +73,7 @@ impl Tuples for Functions {
     fn tuple<'a>(
         &'a self,
         ctx: &'a Ctx,
-        index: usize,
+        index: u64,
         signers: &'a Quorum,
     ) -> Pending<'a, Presignature> {
         Box::pin(async move { Ok(ctx.span("adapt", || self.at(index, signers))) })

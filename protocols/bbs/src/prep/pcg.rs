@@ -52,11 +52,13 @@ pub(crate) struct PcgSeeds {
     pub(crate) pairs: Vec<PairSeeds>,
 }
 
-/// One value per index. The lean variant leaves those for s empty.
+/// One value per index of a batch. The lean variant leaves those for s empty.
 type Column = Zeroizing<Vec<Scalar>>;
 
-fn entry(column: &Column, index: usize) -> Scalar {
-    column.get(index).copied().unwrap_or(Scalar::ZERO)
+fn entry(column: &Column, index: u64) -> Scalar {
+    index
+        .checked_rem(column.len() as u64)
+        .map_or(Scalar::ZERO, |position| column[position as usize])
 }
 
 /// The number of columns that a server keeps.
@@ -157,7 +159,7 @@ pub(crate) enum Expanded {
 
 impl Expanded {
     /// Steps 5 to 8.
-    pub(crate) fn at(&self, index: usize, signers: &Quorum) -> Presignature {
+    pub(crate) fn at(&self, index: u64, signers: &Quorum) -> Presignature {
         let entry = |column| entry(column, index);
         match self {
             Self::AllSigners(columns) => Presignature::from_array(columns.each_ref().map(entry)),
@@ -176,7 +178,7 @@ impl Tuples for Expanded {
     fn tuple<'a>(
         &'a self,
         ctx: &'a Ctx,
-        index: usize,
+        index: u64,
         signers: &'a Quorum,
     ) -> Pending<'a, Presignature> {
         Box::pin(async move { Ok(ctx.span("adapt", || self.at(index, signers))) })

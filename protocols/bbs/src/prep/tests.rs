@@ -203,3 +203,37 @@ fn the_ideal_adversary_may_stop_the_setup() {
         assert_eq!(checks(&report), ["adversary-aborted"; 2]);
     }
 }
+
+#[test]
+fn after_a_refresh_old_shares_and_presignatures_do_not_combine_with_new_ones() {
+    let (spec, servers, config) = (Tbbs.spec(), PartyId::servers(3), two_of_three());
+    let (settings, quorum) = (spec.defaults(), Quorum::new(&[1, 2], 2, 3).unwrap());
+    let report = Simulation::new(&spec, &servers).run(|env| {
+        let keygen = keygen::realize(env, &settings, 2);
+        let old = env.phase("keygen", &servers, async |ctx| keygen.generate(ctx.clone()).await);
+        let keys = [&old, &keygen::refresh(env, &settings, 2, &servers, &old)];
+        let tuples = [0, 1].map(|epoch| {
+            let prep = realize(env, &settings, config);
+            let stocks = prepare(env, &*prep, &config, keys[epoch]).0.unwrap();
+            let batches =
+                Vec::from_iter(stocks.iter().map(|(_, stock)| stock.batches.borrow()[&0].clone()));
+            env.phase("sign", &servers[..2], async |ctx| {
+                batches[ctx.me().code() as usize - 1].tuple(ctx, 0, &quorum).await
+            })
+        });
+        let public_key: G2Projective = old.get(servers[0]).unwrap().public_key;
+        for epochs in [[0, 0], [1, 1], [0, 1], [1, 0]] {
+            let shares = [0, 1].map(|k| {
+                *keys[epochs[k]].get(servers[k]).unwrap().secret * quorum.coefficient::<Scalar>(k)
+            });
+            let [x, y] = [0, 1].map(|k| tuples[epochs[k]].get(servers[k]).unwrap());
+            let (a, g) = (x.a + y.a, G2Projective::generator());
+            assert_eq!(g * (shares[0] + shares[1]) == public_key, epochs[0] == epochs[1]);
+            assert_eq!(
+                g * (x.delta + y.delta - a * (x.e + y.e)) == public_key * a,
+                epochs[0] == epochs[1]
+            );
+        }
+    });
+    assert!(report.unwrap().aborts.is_empty());
+}

@@ -291,7 +291,7 @@ impl Simulator<FPrep> for PrepSimulator<'_> {
         let delivered =
             endings.iter().map(|(&party, e)| (party, e.clone().and_then(|_| Ending::Output(()))));
         f.ok(
-            Box::new(move |index, signers, party| expanded[&party].at(index, signers)),
+            Box::new(move |index, signers, party| expanded[&party].at(index as u64, signers)),
             delivered.collect(),
         );
         Ok(endings)

@@ -102,6 +102,10 @@ impl Policy {
         })
     }
 
+    pub(crate) fn has_authorities(&self) -> bool {
+        self.authorities.iter().any(|&authority| authority != 0)
+    }
+
     /// Without its authority among the signers, nobody would check an attribute.
     pub(super) fn absent_authority(&self, signers: &Quorum) -> Option<u16> {
         self.authorities.iter().copied().find(|&a| a != 0 && signers.position(a).is_none())
@@ -132,7 +136,7 @@ pub(crate) struct Blind {
 
 /// The proof is bound to the whole request, so that it cannot be moved to another.
 fn proof_session(ctx: &Ctx, job: &Job, audience: &[PartyId]) -> Ctx {
-    let members = [&[PartyId::CLIENT], audience].concat();
+    let members = [&[ctx.client()], audience].concat();
     ctx.among(format_args!("proof-{}", audience[0]), &members).bound_to(&job.digest())
 }
 
@@ -200,8 +204,7 @@ impl Blind {
         public: &Public,
         records: &Records,
     ) -> Result<Job, Abort> {
-        let BlindRequest { index, signers, messages, commitment } =
-            ctx.recv(PartyId::CLIENT).await?;
+        let BlindRequest { index, signers, messages, commitment } = ctx.recv(ctx.client()).await?;
         let job = Job::validate(
             ctx,
             public,

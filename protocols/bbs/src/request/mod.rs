@@ -11,12 +11,14 @@ use uclab_primitives::Transcript;
 use uclab_primitives::bbs::{Signature, public_sum};
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
+use uclab_runtime::{Abort, Check, Ctx, PartyId, Requirement, messages};
 use zeroize::Zeroizing;
 
 use crate::public::{Credential, Public, SIGNATURE_VERIFIES};
 use crate::{WireScalar, committee};
 
+const INDEX_OWNED: Check =
+    Check::new("index-owned", "Client k of c uses only the indices that are k - 1 modulo c");
 const REQUEST_WELL_FORMED: Requirement = Requirement::new(
     "request-well-formed",
     "A request has the right number of messages and t distinct signers, among them its receiver \
@@ -36,6 +38,7 @@ pub(crate) fn declare(spec: Spec) -> Spec {
     spec.with(wire::declare::<G1Projective>)
         .message::<SignRequest>()
         .requirement(&REQUEST_WELL_FORMED)
+        .check(&INDEX_OWNED)
         .check(&SIGNATURE_VERIFIES)
 }
 
@@ -122,7 +125,7 @@ impl Job {
     ) -> Result<Self, Abort> {
         match &public.blind {
             Some(blind) => blind.receive(ctx, public, records).await,
-            None => Self::validate(ctx, public, ctx.recv(PartyId::CLIENT).await?, None),
+            None => Self::validate(ctx, public, ctx.recv(ctx.client()).await?, None),
         }
     }
 
@@ -145,7 +148,10 @@ impl Job {
                 policy.is_none_or(|policy| policy.absent_authority(signers).is_none())
             })
             .filter(|_| request.messages.len() == in_the_clear);
-        let signers = ctx.require(&REQUEST_WELL_FORMED, signers, PartyId::CLIENT)?;
+        let signers = ctx.require(&REQUEST_WELL_FORMED, signers, ctx.client())?;
+        let is_own =
+            ctx.client().client_position().map(u64::from) == Some(request.index % public.clients);
+        ctx.check(&INDEX_OWNED, is_own, ctx.client())?;
         Ok(Self {
             index: request.index,
             signers,

@@ -5,6 +5,9 @@ mod attacks;
 pub(crate) mod sign;
 mod worlds;
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use uclab_blocks::{commit, keygen};
 use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::uc::{Comparison, Endings};
@@ -12,7 +15,7 @@ use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 use crate::KeyShare;
 use crate::issuance::{self, Done, Issuance, Signing};
-use crate::prep::{self, Config, Stock};
+use crate::prep::{self, Config, Prep, Stock};
 use crate::public::Public;
 use crate::request::{Order, blind};
 
@@ -22,6 +25,13 @@ pub struct Tbbs;
 struct Run {
     issuance: Issuance,
     prep: Config,
+}
+
+/// After the setup.
+struct Servers {
+    stocks: Outputs<Stock>,
+    keys: BTreeMap<PartyId, KeyShare>,
+    prep: Rc<dyn Prep>,
 }
 
 impl Protocol for Tbbs {
@@ -42,6 +52,8 @@ impl Protocol for Tbbs {
             .phase("expand")
             .phase("sign")
             .phase("show")
+            .phase("load")
+            .phase("refill")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -68,6 +80,10 @@ impl Experiment for Run {
         prep::caveats(&self.issuance.settings, &self.prep)
     }
 
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        self.issuance.admit_workload()
+    }
+
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
         self.issuance.committee.tolerates(corrupt)
     }
@@ -91,21 +107,40 @@ impl Experiment for Run {
 }
 
 impl Signing for Run {
-    type State = Outputs<Stock>;
+    type State = Servers;
 
     fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
         let prep = prep::realize(env, &self.issuance.settings, self.prep);
-        prep::prepare(env, &*prep, &self.prep, keys)
+        let (stocks, endings) = prep::prepare(env, &*prep, &self.prep, keys);
+        let keys = keys.iter().map(|(server, key)| (server, key.clone())).collect();
+        (stocks.map(|stocks| Servers { stocks, keys, prep }), endings)
+    }
+
+    fn batch(&self) -> Option<u64> {
+        self.prep.batch()
+    }
+
+    async fn refill(
+        &self,
+        ctx: &Ctx,
+        servers: &Servers,
+        number: u64,
+        needed: u64,
+    ) -> Result<(), Abort> {
+        let stock = servers.stocks.own(ctx)?;
+        let seeds = servers.prep.setup(ctx.clone(), &servers.keys[&ctx.me()]).await?;
+        stock.add(number, ctx.in_background(|| seeds.expand(ctx)).await, needed);
+        Ok(())
     }
 
     async fn sign(
         &self,
         ctx: &Ctx,
         public: &Public,
-        stocks: &Self::State,
+        Servers { stocks, .. }: &Servers,
         order: &Order,
     ) -> Result<Done, Abort> {
-        if ctx.me() == PartyId::CLIENT {
+        if ctx.me() == ctx.client() {
             sign::request(ctx, public, order).await.map(Done::Holds)
         } else if self.issuance.with_client {
             sign::serve(ctx, public, stocks.own(ctx)?, &public.records(ctx, order))

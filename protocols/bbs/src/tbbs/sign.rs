@@ -53,7 +53,7 @@ pub(crate) async fn serve(
     records: &Records,
 ) -> Result<Job, Abort> {
     let job = Job::receive(ctx, public, records).await?;
-    ctx.send(PartyId::CLIENT, &contribute(ctx, public, stock, &job).await?).map(|()| job)
+    ctx.send(ctx.client(), &contribute(ctx, public, stock, &job).await?).map(|()| job)
 }
 
 /// The paper's form: every signer has the order as its input, and gets the signature.

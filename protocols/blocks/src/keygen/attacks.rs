@@ -17,6 +17,18 @@ use crate::zk::fischlin::ProvenPoint;
 
 type Built = Result<Box<dyn Adversary>, String>;
 
+/// Deals a random secret in a refresh, where it should deal zero.
+struct KeyShifter<G>(PhantomData<G>);
+
+impl<G: Curve> Adversary for KeyShifter<G> {
+    fn decide(&mut self, port: &mut Port, decision: &mut Decision) {
+        let in_refresh = decision.path().starts_with("refresh");
+        if let Some(polynomial) = decision.value::<Polynomial<G::Scalar>>().filter(|_| in_refresh) {
+            *polynomial = Polynomial::random(1, port.rng());
+        }
+    }
+}
+
 pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
     let equivocate = || {
         let mut rule = Rule::new(Action::Equivocate);
@@ -41,6 +53,17 @@ pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
             "copied-commitment",
             "Passes off an honest server's commitment and opening as its own",
             |target| cheater(target, &HASHED_PROOFS).and_then(|_| Copycat::build(target, "keygen")),
+        ),
+        Attack::new(
+            "shifted-key",
+            "Deals a random secret in a refresh, in place of zero",
+            |target| {
+                let refreshes = target.settings.optional::<u64>("params.refresh") > Some(0);
+                target.servers()?;
+                refreshes
+                    .then(|| Box::new(KeyShifter::<G>(PhantomData)) as _)
+                    .ok_or("set refresh = 1".into())
+            },
         ),
         Attack::new(
             "split-broadcast",

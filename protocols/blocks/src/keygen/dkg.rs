@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use ff::Field;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::sharing::{Polynomial, interpolate_public};
 use uclab_runtime::registry::Spec;
@@ -15,6 +16,8 @@ use crate::zk::CommittedProof;
 
 const SHARES_ON_POLYNOMIAL: Check =
     Check::new("shares-on-polynomial", "All public key shares lie on one polynomial of degree t-1");
+const KEY_UNCHANGED: Check =
+    Check::new("key-unchanged", "Refreshed shares are shares of the same key");
 const KEY_NOT_IDENTITY: Requirement =
     Requirement::new("key-not-identity", "The public key is not the identity");
 
@@ -27,7 +30,10 @@ pub(crate) struct DealtShare<G: Curve> {
 uclab_runtime::messages!(DealtShare<G: Curve> = "key-share");
 
 pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
-    spec.message::<DealtShare<G>>().check(&SHARES_ON_POLYNOMIAL).requirement(&KEY_NOT_IDENTITY)
+    spec.message::<DealtShare<G>>()
+        .check(&SHARES_ON_POLYNOMIAL)
+        .requirement(&KEY_NOT_IDENTITY)
+        .check(&KEY_UNCHANGED)
 }
 
 pub(crate) struct Dkg<G> {
@@ -37,23 +43,31 @@ pub(crate) struct Dkg<G> {
 
 impl<G: Curve> KeyGen<G> for Dkg<G> {
     fn generate(&self, ctx: Ctx) -> Pending<'_, KeyShare<G>> {
-        Box::pin(self.run(ctx))
+        Box::pin(self.run(ctx, None))
     }
 }
 
 impl<G: Curve> Dkg<G> {
-    async fn run(&self, ctx: Ctx) -> Result<KeyShare<G>, Abort> {
+    /// With an `old` share it is the refresh of Herzberg, Jarecki, Krawczyk and Yung: everyone
+    /// deals zero, and adds what it gets.
+    pub(crate) async fn run(
+        &self,
+        ctx: Ctx,
+        old: Option<&KeyShare<G>>,
+    ) -> Result<KeyShare<G>, Abort> {
         let (me, others) = (number(ctx.me()), ctx.others());
         // Step 1
+        let zero = Vec::from_iter(old.map(|_| (0, G::Scalar::ZERO)));
+        let polynomial = Polynomial::random(self.threshold, &mut ctx.rng()).through(&zero);
         let polynomial: Polynomial<G::Scalar> =
-            ctx.choose(Polynomial::random(self.threshold, &mut ctx.rng())).await;
+            ctx.choose(polynomial.expect("t is at least 1")).await;
+        let own = polynomial.at(me) + old.map_or(G::Scalar::ZERO, |old| *old.secret);
         for &party in &others {
             ctx.send(party, &DealtShare::<G> { share: Scalar(polynomial.at(number(party))) })?;
         }
         // Step 2
         let dealt = ctx.gather::<DealtShare<G>>(&others).await?;
-        let secret =
-            Zeroizing::new(dealt.iter().fold(polynomial.at(me), |sum, (_, d)| sum + d.share.0));
+        let secret = Zeroizing::new(dealt.iter().fold(own, |sum, (_, d)| sum + d.share.0));
         // Step 3. Departure: step 4 is left out, as the generators are hashed to the curve.
         let own_point = G::generator() * *secret;
         let committed = self.proofs.commit(ctx.child("zk"), own_point, &secret)?.await?;
@@ -65,6 +79,7 @@ impl<G: Curve> Dkg<G> {
         // cover all parties, as footnote 4 has it, can agree at 0 on different polynomials.
         let (public_key, consistent) = interpolate_public(&public_shares, self.threshold);
         ctx.check(&SHARES_ON_POLYNOMIAL, consistent, None)?;
+        ctx.check(&KEY_UNCHANGED, old.is_none_or(|old| old.public_key == public_key), None)?;
         // Step 8
         let usable = (!bool::from(public_key.is_identity())).then_some(public_key);
         let public_key = ctx.require(&KEY_NOT_IDENTITY, usable, None)?;

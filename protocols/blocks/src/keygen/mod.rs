@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub use ideal::{CorruptShares, Delivery};
 pub use referee::{DISAGREEMENT, SecretKey, referee};
 use uclab_runtime::registry::{Settings, Spec};
-use uclab_runtime::{Ctx, Env, Outputs, Pending};
+use uclab_runtime::{Ctx, Env, Outputs, PartyId, Pending};
 pub use worlds::{LAYER, comparison};
 use zeroize::Zeroizing;
 
@@ -66,6 +66,19 @@ pub fn realize<G: Curve>(env: &mut Env, settings: &Settings, threshold: u16) -> 
     }
 }
 
+/// The phase `refresh`: new shares of the same key, which do not combine with the old ones. It has
+/// no ideal form.
+pub fn refresh<G: Curve>(
+    env: &mut Env,
+    settings: &Settings,
+    threshold: u16,
+    servers: &[PartyId],
+    keys: &Outputs<KeyShare<G>>,
+) -> Outputs<KeyShare<G>> {
+    let dkg = dkg::Dkg { proofs: zk::realize(env, settings), threshold: threshold.into() };
+    env.phase("refresh", servers, async |ctx| dkg.run(ctx.clone(), Some(keys.own(ctx)?)).await)
+}
+
 /// The key that everyone learns, from a source that they trust. `None` if an honest server got no
 /// key, so that nothing can follow.
 pub fn public_key<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Option<G> {
@@ -73,6 +86,6 @@ pub fn public_key<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Optio
     keys.iter().next().filter(|_| keys.complete()).map(|(_, key)| key.0)
 }
 
-fn number(party: uclab_runtime::PartyId) -> u16 {
+fn number(party: PartyId) -> u16 {
     party.number().expect("only servers hold key shares")
 }

@@ -26,7 +26,7 @@ struct ChooseCall {
 /// The sender brings its Delta each time, so that the functionality needs no setup.
 #[derive(Serialize, Deserialize)]
 struct TransferCall {
-    delta: u128,
+    correlation: u128,
     choice_bytes: usize,
 }
 
@@ -49,7 +49,7 @@ pub(super) async fn serve(f: &Trusted) -> Result<(), Abort> {
         rows.iter_mut().zip(chosen).for_each(|(row, chosen)| *row = chosen);
     }
     f.send(receiver, &RowsOutput(rows.clone()))?;
-    let TransferCall { delta, choice_bytes } = f.recv(sender).await?;
+    let TransferCall { correlation: delta, choice_bytes } = f.recv(sender).await?;
     f.require(&OT_COUNTS_AGREE, (choice_bytes == choices.len()).then_some(()), None)?;
     for (index, row) in rows.iter_mut().enumerate() {
         *row ^= delta * u128::from(choices[index / 8] >> (index % 8) & 1);
@@ -91,7 +91,7 @@ impl OtSender for Sender {
     }
 
     fn extend(&self, ctx: Ctx, choice_bytes: usize) -> Pending<'_, Rows> {
-        Box::pin(self.ot.rows(ctx, TransferCall { delta: *self.delta, choice_bytes }))
+        Box::pin(self.ot.rows(ctx, TransferCall { correlation: *self.delta, choice_bytes }))
     }
 }
 

@@ -1,0 +1,151 @@
+//! The kernel under load: jobs that come and go within one phase, and hosts that fail.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use uclab_netsim::Nanos;
+
+use super::tasks::Finished;
+use super::{Activity, Host};
+use crate::adversary::Packet;
+use crate::session::Session;
+use crate::{Abort, PartyId};
+
+/// Leftovers are swept after this many jobs, so that each costs little.
+const SWEEP_EVERY: u64 = 256;
+
+/// An attempt or a refill that some party still works on.
+#[derive(Default)]
+pub(crate) struct Job {
+    tasks: Vec<(PartyId, usize)>,
+    /// The servers that have had the client's request, and those that have answered it.
+    pub(crate) reached: Vec<PartyId>,
+    pub(crate) answered: Vec<PartyId>,
+}
+
+/// A party has finished its part in a job.
+pub(crate) struct Ended {
+    pub(crate) job: u64,
+    pub(crate) party: PartyId,
+    pub(crate) at: Nanos,
+    pub(crate) result: Result<(), Abort>,
+}
+
+#[derive(Default)]
+pub(crate) struct Floor {
+    pub(crate) jobs: FxHashMap<u64, Job>,
+    closed: u64,
+    /// Those that are down, once for each fault.
+    pub(crate) down: Vec<PartyId>,
+    /// Per partition, the parties on one side.
+    pub(crate) partitions: BTreeMap<usize, Vec<PartyId>>,
+    pub(crate) ended: Vec<Ended>,
+    /// Who has computed from when to when.
+    pub(crate) slices: Vec<(PartyId, [Nanos; 2])>,
+}
+
+impl Floor {
+    pub(super) fn enlist(&mut self, job: u64, party: PartyId, task: usize) {
+        self.jobs.entry(job).or_default().tasks.push((party, task));
+    }
+
+    pub(super) fn note_slice(
+        &mut self,
+        host: &Host,
+        session: &Session,
+        start: Nanos,
+        finished: &Finished,
+    ) {
+        let (party, at) = (host.id, host.clock.get());
+        self.slices.push((party, [start, at]));
+        let result = match finished {
+            Finished::No => return,
+            Finished::Yes => Ok(()),
+            Finished::Aborted(abort) => Err(*abort),
+        };
+        self.ended.extend((!host.twin && !party.is_trusted()).then_some(Ended {
+            job: session.job,
+            party,
+            at,
+            result,
+        }));
+    }
+
+    fn is_cut(&self, Packet { from, to, .. }: &Packet) -> bool {
+        !from.is_trusted()
+            && !to.is_trusted()
+            && self.partitions.values().any(|side| side.contains(from) != side.contains(to))
+    }
+
+    pub(super) fn lets_out(&self, packet: &Packet) -> bool {
+        !self.down.contains(&packet.from) && !self.is_cut(packet)
+    }
+
+    pub(super) fn lets_in(&mut self, packet: &Packet) -> bool {
+        let (&Packet { from, to, .. }, is_blocked) =
+            (packet, self.down.contains(&packet.to) || self.is_cut(packet));
+        let Some(job) = self.jobs.get_mut(&packet.session.job).filter(|_| !is_blocked) else {
+            return false;
+        };
+        if packet.abort.is_none() {
+            job.reached.extend(from.client_position().map(|_| to));
+            job.answered.extend(to.client_position().map(|_| from));
+        }
+        true
+    }
+}
+
+impl Activity<'_, '_, '_> {
+    /// From now on each of a party's cores takes up sessions of its own.
+    pub(crate) fn open_floor(&mut self) {
+        self.floor = Some(Floor::default());
+        for host in self.kernel.hosts.iter().filter(|host| !host.id.is_trusted()) {
+            host.cores.replace(vec![0; self.kernel.world.compute.cores as usize]);
+        }
+    }
+
+    pub(crate) fn close_floor(&mut self) {
+        self.tasks = Default::default();
+        for host in &self.kernel.hosts {
+            host.clock.set(host.cores.take().into_iter().max().unwrap_or(0));
+        }
+    }
+
+    pub(crate) fn floor(&mut self) -> &mut Floor {
+        self.floor.get_or_insert_default()
+    }
+
+    pub(crate) fn host(&self, party: PartyId) -> Rc<Host> {
+        self.kernel.host(party).expect("a workload's parties are the run's").clone()
+    }
+
+    /// Drops what `party` does in `job`, or in all jobs.
+    pub(crate) fn cancel(&mut self, party: PartyId, job: Option<u64>) {
+        let Some(floor) = &self.floor else { return };
+        let jobs = job.map_or_else(
+            || Vec::from_iter(floor.jobs.values()),
+            |job| Vec::from_iter(floor.jobs.get(&job)),
+        );
+        let tasks = jobs.into_iter().flat_map(|job| &job.tasks);
+        tasks.filter(|(own, _)| *own == party).for_each(|&(_, task)| self.tasks.cancel(task));
+    }
+
+    /// Drops all that is left of `job`. Mail for it is ignored from now on.
+    pub(crate) fn close_job(&mut self, job: u64) {
+        let Some(floor) = &mut self.floor else { return };
+        floor
+            .jobs
+            .remove(&job)
+            .into_iter()
+            .flat_map(|job| job.tasks)
+            .for_each(|(_, task)| self.tasks.cancel(task));
+        floor.closed += 1;
+        if floor.closed.is_multiple_of(SWEEP_EVERY) {
+            self.instances.retain(|(_, job, _)| floor.jobs.contains_key(job));
+            for host in self.kernel.hosts.iter().chain(self.twins.values()) {
+                host.mailbox.borrow_mut().sweep(|session| floor.jobs.contains_key(&session.job));
+            }
+        }
+    }
+}

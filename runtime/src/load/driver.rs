@@ -1,0 +1,333 @@
+//! The clients' side of a workload: arrivals, attempts, timeouts, retries, and refills.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use rand_core::{Rng as _, SeedableRng};
+use uclab_netsim::{EventQueue, Nanos};
+
+use super::faults::Mishaps;
+use super::signers::{Chooser, below};
+use super::stock::Stock;
+use super::tally::Tally;
+use super::{Attempt, FaultKind, LoadReport, Refill, Service, Workload};
+use crate::abort::TIMEOUT;
+use crate::kernel::Activity;
+use crate::kernel::floor::Ended;
+use crate::session::Session;
+use crate::{Abort, Ctx, PartyId, Pending, Rng};
+
+const EXHAUSTED: &str = "exhausted";
+
+enum Timer {
+    Arrival,
+    Ended(Ended),
+    Timeout(u64),
+    Expiry(u64),
+    /// The oldest request that waits for a batch may have waited too long.
+    Patience,
+    Fault(usize),
+    Recovery(usize),
+}
+
+#[derive(Clone, Copy)]
+struct Request {
+    number: u64,
+    client: usize,
+    arrival: Nanos,
+    retries: u32,
+}
+
+struct Driver<'d, 'k, 'a, 't> {
+    activity: &'d mut Activity<'k, 'a, 't>,
+    workload: &'d Workload,
+    service: &'t dyn Service,
+    /// The position of the phase `load`, and its start.
+    phase: (usize, Nanos),
+    timers: EventQueue<Timer>,
+    /// Arrivals have their own generator, so that every protocol meets the same ones.
+    arrivals: Rng,
+    rng: Rng,
+    servers: Vec<PartyId>,
+    choosers: Vec<Chooser>,
+    stock: Stock,
+    jobs: u64,
+    /// The attempts that a client still waits for, by job.
+    open: BTreeMap<u64, (Request, Rc<Session>)>,
+    waiting: VecDeque<Request>,
+    /// The job, and the number of servers still at it.
+    refill: Option<(u64, usize)>,
+    /// After an aborted refill, when the next may start.
+    next_refill: Nanos,
+    tally: Tally,
+}
+
+pub(crate) fn drive<'t>(
+    activity: &mut Activity<'_, '_, 't>,
+    workload: &Workload,
+    service: &'t dyn Service,
+    phase: usize,
+) -> LoadReport {
+    activity.open_floor();
+    let (kernel, usual) = (&*activity.kernel, service.signers());
+    let servers =
+        Vec::from_iter(kernel.hosts.iter().map(|host| host.id).filter(|id| id.number().is_some()));
+    let chooser = |client: &PartyId| {
+        let round_trip = |server| {
+            kernel
+                .network
+                .topology()
+                .round_trip(kernel.host_index[client], kernel.host_index[&server])
+        };
+        Chooser::new(workload.choice, servers.clone(), &usual, round_trip)
+    };
+    let [arrivals, rng] =
+        ["arrivals", "signers"].map(|purpose| Rng::from_seed(kernel.world.derive(purpose)));
+    let (choosers, cores) =
+        (workload.clients.iter().map(chooser).collect(), kernel.world.compute.cores);
+    let (timers, jobs, open, waiting, refill, next_refill) = Default::default();
+    let (stock, tally, phase) = (
+        Stock::new(workload, service.batch()),
+        Tally::new(workload.duration),
+        (phase, activity.now()),
+    );
+    let mut driver = Driver {
+        activity,
+        workload,
+        service,
+        phase,
+        timers,
+        arrivals,
+        rng,
+        servers,
+        choosers,
+        stock,
+        jobs,
+        open,
+        waiting,
+        refill,
+        next_refill,
+        tally,
+    };
+    driver.run();
+    driver.activity.close_floor();
+    driver.tally.report.refills = driver.stock.made - 1;
+    driver.tally.finish(driver.servers.iter().chain(&workload.clients).copied(), cores)
+}
+
+impl<'t> Driver<'_, '_, '_, 't> {
+    /// Since the workload's start.
+    fn now(&self) -> Nanos {
+        self.activity.now() - self.phase.1
+    }
+
+    fn set(&mut self, at: Nanos, timer: Timer) {
+        self.timers.push(self.phase.1.saturating_add(at), 0, timer);
+    }
+
+    fn run(&mut self) {
+        let (mut mishaps, workload) = (Mishaps::default(), self.workload);
+        for (number, fault) in workload.faults.iter().enumerate() {
+            self.set(fault.at, Timer::Fault(number));
+            fault.until.into_iter().for_each(|until| self.set(until, Timer::Recovery(number)));
+        }
+        self.plan_arrival();
+        while self.activity.kernel.world.bug.borrow().is_none() {
+            if self.activity.step_before(self.timers.next_time().unwrap_or(Nanos::MAX)) {
+                let (floor, start) = (self.activity.floor(), self.phase.1);
+                floor.slices.drain(..).for_each(|(party, slice)| {
+                    self.tally.work(party, slice.map(|time| time - start))
+                });
+                floor
+                    .ended
+                    .drain(..)
+                    .for_each(|ended| self.timers.push(ended.at, 0, Timer::Ended(ended)));
+                continue;
+            }
+            let Some((now, timer)) = self.timers.pop() else { break };
+            self.activity.kernel.world.now.set(now);
+            match timer {
+                Timer::Arrival => self.arrive(),
+                Timer::Ended(ended) => self.end(ended),
+                Timer::Timeout(job) => self.conclude(job, Err(Abort::new(&TIMEOUT, None))),
+                Timer::Expiry(job) => self.activity.close_job(job),
+                Timer::Patience => self.give_up_waiting(),
+                Timer::Recovery(number) => {
+                    Mishaps::end(self.activity, number, &workload.faults[number])
+                }
+                Timer::Fault(number) => {
+                    let fault = &workload.faults[number];
+                    mishaps.begin(self.activity, number, fault);
+                    let disrupts = !matches!(fault.kind, FaultKind::Slow(_) | FaultKind::Snapshot);
+                    if disrupts && fault.parties.iter().any(|party| self.servers.contains(party)) {
+                        self.refill
+                            .take()
+                            .into_iter()
+                            .for_each(|(job, _)| self.activity.close_job(job));
+                    }
+                }
+            }
+            self.start_refill();
+        }
+    }
+
+    fn plan_arrival(&mut self) {
+        let Workload { rate, is_constant, duration, .. } = *self.workload;
+        let uniform = ((self.arrivals.next_u64() >> 11) + 1) as f64 / (1u64 << 53) as f64;
+        let at = match is_constant {
+            true => (self.tally.report.requests as f64 * 1e9 / rate) as Nanos,
+            false => self.now().saturating_add((-uniform.ln() * 1e9 / rate).round() as Nanos),
+        };
+        if at < duration {
+            self.set(at, Timer::Arrival);
+        }
+    }
+
+    fn arrive(&mut self) {
+        let (number, client) =
+            (self.tally.report.requests, below(&mut self.arrivals, self.choosers.len()));
+        self.tally.report.requests += 1;
+        self.attempt(Request { number, client, arrival: self.now(), retries: 0 });
+        self.plan_arrival();
+        self.activity
+            .kernel
+            .world
+            .progress(self.servers[0], self.now() as f64 / self.workload.duration as f64);
+    }
+
+    fn start_job(
+        &mut self,
+        (name, phase): (&str, usize),
+        members: &[PartyId],
+        code: impl Fn(Ctx) -> Pending<'t, ()>,
+    ) -> Rc<Session> {
+        self.jobs += 1;
+        let (run, path) =
+            (self.activity.kernel.world.derive("sessions"), format!("{name}/{}", self.jobs));
+        let session =
+            Rc::new(Session { job: self.jobs, ..Session::root(&run, path, members, phase) });
+        self.activity.floor().jobs.entry(self.jobs).or_default();
+        for &party in members {
+            if !self.activity.floor().down.contains(&party) {
+                self.activity.start(self.activity.now(), party, &session, |ctx, _| code(ctx));
+            }
+        }
+        session
+    }
+
+    /// As long as all of its attempts could take.
+    fn deadline(&self, request: &Request) -> Nanos {
+        request.arrival.saturating_add(
+            self.workload.timeout.saturating_mul(u64::from(self.workload.retries) + 1),
+        )
+    }
+
+    fn attempt(&mut self, request: Request) {
+        let Some(index) = self.stock.take(request.client) else {
+            if self.workload.refill == Refill::None {
+                return self.tally.fail(request.arrival, EXHAUSTED);
+            }
+            self.waiting.insert(
+                self.waiting.partition_point(|other| other.arrival <= request.arrival),
+                request,
+            );
+            return self.set(self.deadline(&request).max(self.now()), Timer::Patience);
+        };
+        let (now, service, timeout) = (self.now(), self.service, self.workload.timeout);
+        let mut members = self.choosers[request.client].choose(now, &mut self.rng);
+        let rng = Rng::from_seed(
+            self.activity.kernel.world.derive(&format!("request {}", request.number)),
+        );
+        let attempt = Attempt {
+            index,
+            signers: members.iter().filter_map(|signer| signer.number()).collect(),
+            rng,
+        };
+        members.push(self.workload.clients[request.client]);
+        let session = self.start_job(("load", self.phase.0), &members, |ctx| {
+            service.attempt(ctx, attempt.clone())
+        });
+        self.set(now + timeout, Timer::Timeout(session.job));
+        self.set(now + 2 * timeout, Timer::Expiry(session.job));
+        self.open.insert(session.job, (request, session));
+    }
+
+    fn give_up_waiting(&mut self) {
+        while let Some(&request) =
+            self.waiting.front().filter(|request| self.deadline(request) <= self.now())
+        {
+            self.waiting.pop_front();
+            self.tally.fail(request.arrival, EXHAUSTED);
+        }
+    }
+
+    fn end(&mut self, Ended { job, party, result, .. }: Ended) {
+        match (self.refill, result) {
+            _ if party.client_position().is_some() => self.conclude(job, result),
+            (Some((own, _)), Err(_)) if own == job => {
+                (self.refill, self.next_refill) = (None, self.now() + self.workload.timeout);
+                self.activity.close_job(job);
+            }
+            (Some((own, 1)), Ok(())) if own == job => {
+                self.refill = None;
+                self.activity.close_job(job);
+                self.stock.made += 1;
+                std::mem::take(&mut self.waiting)
+                    .into_iter()
+                    .for_each(|request| self.attempt(request));
+            }
+            (Some((own, left)), Ok(())) if own == job => self.refill = Some((job, left - 1)),
+            _ => {}
+        }
+    }
+
+    /// The client is done with an attempt. The servers do not know, and go on.
+    fn conclude(&mut self, job: u64, result: Result<(), Abort>) {
+        let Some((request, session)) = self.open.remove(&job) else { return };
+        let (now, client) = (self.now(), self.workload.clients[request.client]);
+        let Err(abort) = result else { return self.tally.complete(request.arrival, now) };
+        self.activity.cancel(client, Some(job));
+        let (signers, until) =
+            (&session.members[..session.members.len() - 1], now + self.workload.avoid);
+        if let Some(seen) = self.activity.floor().jobs.get(&job) {
+            self.choosers[request.client].suspect(
+                signers,
+                abort.culprit,
+                seen,
+                until,
+                &mut self.rng,
+            );
+        }
+        if request.retries < self.workload.retries {
+            *self.tally.report.retries.entry(abort.check.to_owned()).or_default() += 1;
+            return self.attempt(Request { retries: request.retries + 1, ..request });
+        }
+        let host = self.activity.host(client);
+        self.activity.kernel.ledger.record_abort(&host, &session, abort);
+        self.tally.fail(request.arrival, abort.check);
+    }
+
+    /// A refill needs all servers, and is of no use once no request is left.
+    fn start_refill(&mut self) {
+        let (now, floor) = (self.now(), self.activity.floor());
+        let is_missing = |server: &PartyId| {
+            floor.down.contains(server)
+                || floor.partitions.values().any(|side| side.contains(server))
+        };
+        let is_wanted =
+            (now < self.workload.duration || !self.waiting.is_empty()) && self.stock.is_low();
+        if self.refill.is_some()
+            || !is_wanted
+            || now < self.next_refill
+            || self.servers.iter().any(is_missing)
+        {
+            return;
+        }
+        let phase = self.activity.kernel.ledger.open("refill", self.phase.1 + now, false);
+        let (service, number, needed) = (self.service, self.stock.made, self.stock.needed());
+        let session = self.start_job(("refill", phase), &self.servers.clone(), |ctx| {
+            service.refill(ctx, number, needed)
+        });
+        self.refill = Some((session.job, self.servers.len()));
+    }
+}

@@ -1,0 +1,46 @@
+//! The indices that clients may use. Client k of c owns those that are k modulo c, so no two
+//! requests collide, and servers can refuse a client another's.
+
+use super::{Refill, Workload};
+
+pub(super) struct Stock {
+    /// `None` if indices never run out.
+    batch: Option<u64>,
+    /// The batches that all servers have made.
+    pub(super) made: u64,
+    /// Per client.
+    next: Vec<u64>,
+    /// How many indices before the end a refill starts, if one ever does.
+    margin: Option<u64>,
+}
+
+impl Stock {
+    pub(super) fn new(workload: &Workload, batch: Option<u64>) -> Self {
+        let margin = match workload.refill {
+            Refill::None => None,
+            Refill::Blocking => Some(0),
+            Refill::Background => batch.map(|batch| (batch as f64 * workload.low_water) as u64),
+        };
+        Self { batch, made: 1, next: (0..workload.clients.len() as u64).collect(), margin }
+    }
+
+    fn end(&self) -> u64 {
+        self.batch.map_or(u64::MAX, |batch| batch * self.made)
+    }
+
+    pub(super) fn take(&mut self, client: usize) -> Option<u64> {
+        let index = Some(self.next[client]).filter(|&index| index < self.end())?;
+        self.next[client] += self.next.len() as u64;
+        Some(index)
+    }
+
+    pub(super) fn is_low(&self) -> bool {
+        self.margin.is_some_and(|margin| self.next.iter().any(|next| next + margin >= self.end()))
+    }
+
+    /// The oldest batch that an attempt may still be under way for.
+    pub(super) fn needed(&self) -> u64 {
+        let slowest = self.next.iter().min().zip(self.batch);
+        slowest.map_or(0, |(next, batch)| (next / batch).saturating_sub(1))
+    }
+}

@@ -1,0 +1,179 @@
+//! Workloads, faults, refills and refreshes.
+
+use serde_json::{Value, json};
+
+use crate::harness::{command, folder_with, items, phase, points, run, uclab};
+use crate::oracle::valid_signatures;
+
+const FREE: &str = "compute.mode = 'free'\nnetwork = { rtt = '10ms', bandwidth = 'unlimited' }\n";
+const MS: u64 = 1_000_000;
+
+fn load(point: &Value) -> &Value {
+    &phase(point, "load")["load"]
+}
+
+fn millis(load: &Value, key: &str) -> u64 {
+    load[key].as_u64().unwrap() / MS
+}
+
+/// Ten seconds of a request every 100 ms, to two servers that take 1 ms.
+fn with_faults(faults: &str) -> Value {
+    let workload =
+        "workload = { rate = 10, arrivals = 'constant', timeout = '50ms', avoid = '1s' }";
+    load(
+        &points(&format!(
+            "protocol = 'constant'\nparams.n = 2\n{FREE}{workload}\nfault = [{faults}]"
+        ))[0],
+    )
+    .clone()
+}
+
+#[test]
+fn one_server_matches_the_mean_wait_of_an_m_d_1_queue() {
+    for (point, rho) in uclab(&[], &["run", "queue", "--json"]).points().iter().zip([0.5, 0.8]) {
+        let wait = load(point)["mean_ns"].as_f64().unwrap() / 1e6 - 1.0;
+        assert!((wait / (rho / (2.0 - 2.0 * rho)) - 1.0).abs() < 0.05, "{wait} at {rho}");
+        assert!((load(point)["utilisation"]["1"].as_f64().unwrap() - rho).abs() < 0.01);
+    }
+}
+
+#[test]
+fn latency_counts_from_the_scheduled_arrival_and_cores_serve_side_by_side() {
+    let workload =
+        "workload = { rate = 2000, arrivals = 'constant', duration = '1s', timeout = '9s' }";
+    let both =
+        points(&format!("protocol = 'constant'\n{FREE}{workload}\nsweep.compute.cores = [1, 2]"));
+    // With one core, request k ends after k + 1 ms, and arrived at k / 2 ms.
+    assert_eq!(
+        both.iter().map(|point| millis(load(point), "mean_ns")).collect::<Vec<_>>(),
+        [510, 11]
+    );
+    assert!((980.0..1000.0).contains(&load(&both[0])["throughput"].as_f64().unwrap()));
+}
+
+#[test]
+fn a_client_fails_over_and_comes_back() {
+    for kind in ["down", "partition"] {
+        let load = with_faults(&format!(
+            "{{ kind = '{kind}', parties = [1], at = '950ms', until = '3s' }}"
+        ));
+        // It tries server 1 at 1.0 s and 2.1 s in vain, and at 3.2 s with success.
+        assert_eq!([&load["completed"], &load["retries"]], [&json!(100), &json!({ "timeout": 2 })]);
+        assert_eq!([millis(&load, "p50_ns"), millis(&load, "p999_ns")], [11, 61]);
+        assert!((load["utilisation"]["2"].as_f64().unwrap() - 0.0022).abs() < 1e-9);
+    }
+    assert_eq!(
+        with_faults("{ kind = 'down', parties = [1, 2], at = '5s' }")["failures"],
+        json!({ "timeout": 50 })
+    );
+    assert_eq!(
+        with_faults("{ kind = 'restart', parties = [1], at = '1002ms' }")["retries"],
+        json!({ "timeout": 1 })
+    );
+    let slow =
+        with_faults("{ kind = 'slow', parties = [1], at = '1s', until = '2s', factor = 30 }");
+    assert_eq!([millis(&slow, "p50_ns"), millis(&slow, "p95_ns")], [11, 40]);
+}
+
+#[test]
+fn every_protocol_serves_several_clients_through_an_outage() {
+    let scenario = "params = { n = 3, t = 2, batch = 64, profile = 'paper' }\nrealize.base_ot = 'ideal'\n\
+        workload = { rate = 100, duration = '300ms', clients = 3, signers = 'random', timeout = '90ms' }\n\
+        fault = [{ kind = 'down', parties = [2], at = '100ms' }]\nsweep.protocol = ['tbbs', 'dkl23', 'dkls19']";
+    for point in points(&format!("{FREE}{scenario}")) {
+        let (run, load) = (&point["runs"][0], load(&point));
+        assert!(
+            load["failures"] == json!({})
+                && load["retries"]["timeout"].as_u64() > Some(0)
+                && run["aborts"] == json!([])
+        );
+        let count = if point["settings"]["protocol"] == "dkls19" {
+            crate::ecdsa::accepted
+        } else {
+            valid_signatures
+        };
+        assert!(load["requests"] == count(run) && count(run) > 15);
+    }
+}
+
+#[test]
+fn a_refill_gives_fresh_presignatures_and_without_one_they_run_out() {
+    let scenario = "protocol = 'tbbs'\nparams = { n = 2, batch = 16, weight = 1 }\nrealize.base_ot = 'ideal'\n\
+        workload = { rate = 20, arrivals = 'constant', duration = '2s' }\n\
+        case = [{ name = 'real', realize.setup = 'distributed' }, { name = 'dealt', realize.prep = 'dealt' }]\n\
+        sweep.workload.refill = ['none', 'blocking', 'background']";
+    let all = points(&format!("{FREE}{scenario}").replace("10ms", "40ms"));
+    assert_eq!(load(&all[0])["failures"], json!({ "exhausted": 24 }));
+    for point in all.iter().filter(|point| point["settings"]["workload.refill"] != "none") {
+        let signatures = items(&point["runs"][0]["artifacts"]["signatures"]);
+        let nonces = std::collections::BTreeSet::from_iter(
+            signatures.iter().map(|signature| signature["e"].as_str()),
+        );
+        assert_eq!((valid_signatures(&point["runs"][0]), nonces.len()), (40, 40));
+    }
+    // Only a blocking refill shows in the latency.
+    assert!(millis(load(&all[1]), "p99_ns") > 100 && millis(load(&all[2]), "p99_ns") == 40);
+    assert!(
+        load(&all[2])["cost"]["offline_bytes"].as_u64() > Some(0)
+            && load(&all[2])["cost"]["incomplete"] == true
+    );
+}
+
+#[test]
+fn a_refresh_keeps_the_key_and_sets_everything_up_again() {
+    let scenario = "params = { n = 3, t = 2, batch = 16, signatures = 3, refresh = 2 }\nsweep.protocol = ['tbbs', 'dkl23', 'dkls19']";
+    for point in points(scenario) {
+        let run = &point["runs"][0];
+        let names = Vec::from_iter(
+            items(&run["phases"])
+                .iter()
+                .map(|phase| &phase["name"])
+                .filter(|name| *name != "expand"),
+        );
+        assert_eq!(names, ["keygen", "setup", "sign", "sign", "refresh", "setup", "sign"]);
+        assert_eq!(
+            if point["settings"]["protocol"] == "dkls19" {
+                crate::ecdsa::accepted(run)
+            } else {
+                valid_signatures(run)
+            },
+            3
+        );
+    }
+}
+
+#[test]
+fn results_plot_over_time_and_against_the_rate_and_replay() {
+    let scenario = "protocol = 'tbbs'\nrealize.prep = 'dealt'\nworkload.duration = '1s'\noutput.artifacts = false\nsweep.workload.rate = [20, 40]";
+    let folder = folder_with(&[("s.toml", scenario)]);
+    assert_eq!(
+        command(&folder, "run s.toml --out r --json").points()[0]["runs"][0]["artifacts"],
+        json!({})
+    );
+    assert!(command(&folder, "report r --x time --y p99 --format svg").text().contains("time (s)"));
+    assert!(
+        command(&folder, "report r --x rate --y throughput --format markdown")
+            .text()
+            .contains("per second")
+    );
+    command(&folder, "replay r").text();
+}
+
+#[test]
+fn a_workload_that_cannot_be_is_refused() {
+    let fault = |text: &str| format!("workload.rate = 1\nfault = [{{ parties = [1], {text} }}]");
+    for (keys, cause) in [
+        ("workload.duration = '1s'".to_owned(), "`workload.rate` is missing"),
+        ("fault = [{ kind = 'down' }]".to_owned(), "a fault needs a workload"),
+        ("workload.rate = 1e6".to_owned(), "requests arrive within the timeout"),
+        (
+            "workload.rate = 1\nparams.receiver = 'signers'".to_owned(),
+            "does not go with a workload",
+        ),
+        (fault("kind = 'restore', at = '1s'"), "no snapshot"),
+        (fault("kind = 'down', at = '2s', until = '1s'"), "ends before it begins"),
+        (fault("kind = 'down', at = '1min'"), "after the last request"),
+    ] {
+        run(&format!("protocol = 'tbbs'\n{keys}"), &[]).refused_with(cause);
+    }
+}
