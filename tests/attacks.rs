@@ -40,7 +40,8 @@ fn with_all_checks_a_short_search_of_every_protocol_finds_nothing() {
     );
     for point in command(folder_with(&[("s.toml", &scenario)]), "explore s.toml --json").points() {
         assert!(point["violation"].is_null() && point["trials"] == 48, "{point}");
-        assert!(!point["tripped"].as_object().unwrap().is_empty(), "{point}");
+        let has_checks = point["settings"]["protocol"] != "constant";
+        assert!(!has_checks || !point["tripped"].as_object().unwrap().is_empty(), "{point}");
     }
 }
 

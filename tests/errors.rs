@@ -16,7 +16,7 @@ fn a_bad_scenario_gets_file_line_cause_and_suggestion() {
         ("params.signatues = 2", "unknown key `params.signatues`", "`signatures`"),
         ("rtt = '1ms'", "unknown key `rtt`", "`network.rtt`"),
         ("netwrok.jitter = '1ms'", "unknown key", "`network.jitter`"),
-        ("[workload]", "unknown key `workload`", "the top level has"),
+        ("[traffic]", "unknown key `traffic`", "the top level has"),
         ("params.size = 1", "unknown key `params.size`", "batch"),
         ("params.t = 6", "t = 6 is greater than the n = 5", "raise n to 6"),
         ("params = { t = 2, signers = [3, 3] }", "signer 3 is repeated", "2 distinct servers"),

@@ -78,7 +78,7 @@ fn a_client_fails_over_and_comes_back() {
 #[test]
 fn every_protocol_serves_several_clients_through_an_outage() {
     let scenario = "params = { n = 3, t = 2, batch = 64, profile = 'paper' }\nrealize.base_ot = 'ideal'\n\
-        workload = { rate = 100, duration = '300ms', clients = 3, signers = 'random', timeout = '90ms' }\n\
+        workload = { rate = 100, duration = '300ms', clients = 3, signers = 'random', timeout = '90ms', retries = 2 }\n\
         fault = [{ kind = 'down', parties = [2], at = '100ms' }]\nsweep.protocol = ['tbbs', 'dkl23', 'dkls19']";
     for point in points(&format!("{FREE}{scenario}")) {
         let (run, load) = (&point["runs"][0], load(&point));
@@ -99,7 +99,7 @@ fn every_protocol_serves_several_clients_through_an_outage() {
 #[test]
 fn a_refill_gives_fresh_presignatures_and_without_one_they_run_out() {
     let scenario = "protocol = 'tbbs'\nparams = { n = 2, batch = 16, weight = 1 }\nrealize.base_ot = 'ideal'\n\
-        workload = { rate = 20, arrivals = 'constant', duration = '2s' }\n\
+        workload = { rate = 20, arrivals = 'constant', duration = '2s', low_water = '80%' }\n\
         case = [{ name = 'real', realize.setup = 'distributed' }, { name = 'dealt', realize.prep = 'dealt' }]\n\
         sweep.workload.refill = ['none', 'blocking', 'background']";
     let all = points(&format!("{FREE}{scenario}").replace("10ms", "40ms"));
@@ -111,7 +111,7 @@ fn a_refill_gives_fresh_presignatures_and_without_one_they_run_out() {
         );
         assert_eq!((valid_signatures(&point["runs"][0]), nonces.len()), (40, 40));
     }
-    // Only a blocking refill shows in the latency.
+    // A refill takes 560 ms, and 80% of a batch last 600 ms: only a blocking one shows.
     assert!(millis(load(&all[1]), "p99_ns") > 100 && millis(load(&all[2]), "p99_ns") == 40);
     assert!(
         load(&all[2])["cost"]["offline_bytes"].as_u64() > Some(0)

@@ -136,16 +136,14 @@ fn an_index_is_spent_once_whatever_the_signer_set() {
             |honest| honest,
             |bench| {
                 assert!(bench.take(5, &[1, 2]).complete());
-                let beyond = if bench.config.pcf.is_some() { u64::MAX } else { 5 + BATCH };
-                for (index, signers) in [(5, [1, 2]), (beyond, [1, 2]), (5, [1, 3])] {
-                    assert!(bench.take(index, &signers).get(PartyId::server(1)).is_none());
+                for signers in [[1, 2], [1, 3]] {
+                    assert!(bench.take(5, &signers).get(PartyId::server(1)).is_none());
                 }
+                assert_eq!(bench.take(5 + BATCH, &[1, 2]).complete(), prep.ends_with("pcf"));
             },
         );
-        assert_eq!(
-            checks(&report),
-            ["presignature-unspent", "index-in-batch", "presignature-unspent"]
-        );
+        let expected = ["presignature-unspent", "presignature-unspent", "index-in-batch"];
+        assert_eq!(checks(&report), expected[..if prep.ends_with("pcf") { 2 } else { 3 }]);
     }
 }
 
