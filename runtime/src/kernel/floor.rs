@@ -1,6 +1,6 @@
 //! The kernel under load: jobs that come and go within one phase, and hosts that fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -15,6 +15,8 @@ use crate::{Abort, PartyId};
 /// Leftovers are swept after this many jobs, so that each costs little.
 const SWEEP_EVERY: u64 = 256;
 
+type Payload = Rc<Vec<u8>>;
+
 /// An attempt or a refill that some party still works on.
 #[derive(Default)]
 pub(crate) struct Job {
@@ -22,6 +24,9 @@ pub(crate) struct Job {
     /// The servers that have had the client's request, and those that have answered it.
     pub(crate) reached: Vec<PartyId>,
     pub(crate) answered: Vec<PartyId>,
+    /// The payloads on their way, per link and in its order. They go with the job, so that the
+    /// backlog of an overloaded link holds no bytes.
+    payloads: FxHashMap<(PartyId, PartyId), VecDeque<Payload>>,
 }
 
 /// A party has finished its part in a job.
@@ -80,6 +85,21 @@ impl Floor {
 
     pub(super) fn lets_out(&self, packet: &Packet) -> bool {
         !self.down.contains(&packet.from) && !self.is_cut(packet)
+    }
+
+    /// Takes the payload out of a packet that enters the network.
+    pub(super) fn keep_payload(&mut self, packet: &mut Packet) {
+        let payload = std::mem::take(&mut packet.payload);
+        if let Some(job) = self.jobs.get_mut(&packet.session.job) {
+            job.payloads.entry((packet.from, packet.to)).or_default().push_back(payload);
+        }
+    }
+
+    /// Puts it back on arrival, unless the job is over.
+    pub(super) fn with_payload(&mut self, packet: Packet) -> Option<Packet> {
+        let job = self.jobs.get_mut(&packet.session.job)?;
+        let payload = job.payloads.get_mut(&(packet.from, packet.to))?.pop_front()?;
+        Some(Packet { payload, ..packet })
     }
 
     pub(super) fn lets_in(&mut self, packet: &Packet) -> bool {

@@ -246,7 +246,11 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         self.kernel.recorder.take_if(|recorder| recorder.is_full());
         self.record(Recorder::next_event);
         if arrival == Some(now) {
-            if let Some(packet) = self.kernel.network.step().flatten() {
+            let mut packet = self.kernel.network.step().flatten();
+            if let Some(floor) = &mut self.floor {
+                packet = packet.and_then(|packet| floor.with_payload(packet));
+            }
+            if let Some(packet) = packet {
                 self.arrive(packet);
             }
         } else if let Some((_, event)) = self.events.pop() {

@@ -125,6 +125,9 @@ impl Activity<'_, '_, '_> {
             self.kernel.network.send(now, from, to, bytes, None);
             self.deliver(packet);
         } else {
+            if let Some(floor) = &mut self.floor {
+                floor.keep_payload(&mut packet);
+            }
             self.kernel.network.send(now, from, to, bytes, Some(packet));
         }
     }
