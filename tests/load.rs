@@ -144,7 +144,7 @@ fn a_refresh_keeps_the_key_and_sets_everything_up_again() {
 
 #[test]
 fn results_plot_over_time_and_against_the_rate_and_replay() {
-    let scenario = "protocol = 'tbbs'\nrealize.prep = 'dealt'\nworkload.duration = '1s'\noutput.artifacts = false\nsweep.workload.rate = [20, 40]";
+    let scenario = "protocol = 'tbbs'\nrealize.prep = 'dealt'\nparams.batch = 16\nworkload = { duration = '1s', refill = 'background' }\noutput.artifacts = false\nsweep.workload.rate = [20, 40]";
     let folder = folder_with(&[("s.toml", scenario)]);
     assert_eq!(
         command(&folder, "run s.toml --out r --json").points()[0]["runs"][0]["artifacts"],

@@ -90,7 +90,7 @@ impl<'a> Figure<'a> {
     ) -> Result<Self, BadInput> {
         let all = Vec::from_iter(all);
         let mut points = select(&all, &request.conditions)?;
-        let phase = choose_phase(&points, request.phase.as_deref())?;
+        let phase = choose_phase(&points, request.phase.as_deref(), request.y.as_deref())?;
         points.retain(|point| point.phases().any(|own| own.name == phase));
         let y = request.y.as_deref().or((phase == "load").then_some("p99"));
         let metric = choose_metric(&points, &phase, y)?;
@@ -263,7 +263,11 @@ fn select<'a>(
     Ok(points)
 }
 
-fn choose_phase(points: &[&PointResult], name: Option<&str>) -> Result<String, BadInput> {
+fn choose_phase(
+    points: &[&PointResult],
+    name: Option<&str>,
+    metric: Option<&str>,
+) -> Result<String, BadInput> {
     let mut known = Vec::new();
     for phase in points.iter().flat_map(|point| point.phases()) {
         intern(&mut known, phase.name.as_str());
@@ -273,7 +277,10 @@ fn choose_phase(points: &[&PointResult], name: Option<&str>) -> Result<String, B
     };
     let found = match name {
         Some(name) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(name)),
-        None => known.iter().copied().rfind(shown).or(known.last().copied()),
+        None => known
+            .iter()
+            .copied()
+            .max_by_key(|phase| (choose_metric(points, phase, metric).is_ok(), shown(phase))),
     };
     let name = name.unwrap_or_default();
     let refusal =
