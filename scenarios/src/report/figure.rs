@@ -277,10 +277,9 @@ fn choose_phase(
     };
     let found = match name {
         Some(name) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(name)),
-        None => known
-            .iter()
-            .copied()
-            .max_by_key(|phase| (choose_metric(points, phase, metric).is_ok(), shown(phase))),
+        None => known.iter().copied().max_by_key(|phase| {
+            (choose_metric(points, phase, metric).is_ok(), shown(phase), *phase == "load")
+        }),
     };
     let name = name.unwrap_or_default();
     let refusal =

@@ -90,7 +90,9 @@ fn suggested<'a>(points: &'a [PointResult], provenance: &Provenance) -> Vec<Figu
     }
     let mut seen = BTreeSet::new();
     let phases = points.iter().flat_map(PointResult::shown_phases).map(|phase| &phase.name);
-    let phases = Vec::from_iter(phases.filter(|name| seen.insert(*name)));
+    let mut phases = Vec::from_iter(phases.filter(|name| seen.insert(*name)));
+    // The last comes first, and a workload matters more than the refills within it.
+    phases.sort_by_key(|name| *name == "load");
     let mut figures = Vec::new();
     let over_time = (Some("time".to_owned()), Vec::from_iter(points));
     let metrics = |phase: &str| if phase == "load" { PLOTTED_LOAD } else { PLOTTED };
