@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use uclab_quic::Stack;
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -61,6 +62,12 @@ pub(crate) fn sync_time() -> Option<u64> {
         Some(*(0..21).map(sample).collect::<Option<Vec<_>>>()?.select_nth_unstable(10).1)
     });
     *MEDIAN
+}
+
+/// What this machine's network stack costs, unless it has no loopback to measure that on.
+pub(crate) fn stack() -> Option<Stack> {
+    static STACK: LazyLock<Option<Stack>> = LazyLock::new(Stack::measure);
+    *STACK
 }
 
 pub(crate) fn cores() -> usize {

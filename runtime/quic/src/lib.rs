@@ -12,6 +12,7 @@ mod node;
 mod shaper;
 mod simulated;
 mod socket;
+mod stack;
 #[cfg(test)]
 mod tests;
 
@@ -20,3 +21,4 @@ pub use identity::{PublicKey, SecretKey};
 pub use node::Event;
 pub use simulated::QuicNetwork;
 pub use socket::Socket;
+pub use stack::Stack;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
-use uclab_netsim::{
-    Access, AccessLink, EventQueue, IP_AND_UDP_HEADERS, Nanos, Topology, Transport,
-};
+use uclab_netsim::{Access, AccessLink, EventQueue, Nanos, Topology, Transport};
 
 use crate::node::{Event, Node};
-use crate::{Peer, SecretKey, Tuning};
+use crate::shaper::wire_size;
+use crate::stack::Queues;
+use crate::{Peer, SecretKey, Stack, Tuning};
 
 /// The items stay aside, and as many zeros as they have bytes travel for them.
 static ZEROS: [u8; 1 << 16] = [0; 1 << 16];
@@ -24,6 +24,7 @@ enum Step {
 
 pub(crate) struct Host {
     pub(crate) node: Node,
+    stack: Queues,
     access: AccessLink,
     /// The earliest timer in the queue.
     timer: Option<Nanos>,
@@ -79,6 +80,7 @@ impl<T> QuicNetwork<T> {
             node.tune(Tuning { window, allowance: u64::MAX });
             Host {
                 node,
+                stack: Queues::default(),
                 access: AccessLink::new(access, &topology, me, seed),
                 timer: None,
                 busy: false,
@@ -101,18 +103,24 @@ impl<T> QuicNetwork<T> {
         }
     }
 
+    /// Charges every host the costs of `stack`.
+    #[must_use]
+    pub fn with_stack(mut self, stack: Stack) -> Self {
+        self.hosts.iter_mut().for_each(|host| host.stack.costs = stack);
+        self
+    }
+
     fn instant(&self) -> Instant {
         self.epoch + Duration::from_nanos(self.now)
     }
 
     fn drive(&mut self, from: usize) {
         let (instant, count) = (self.instant(), self.hosts.len());
-        let Host { node, access, .. } = &mut self.hosts[from];
+        let Host { node, stack, access, .. } = &mut self.hosts[from];
         node.drive(instant, |address, datagram| {
-            let (to, bytes) =
-                (usize::from(address.port()) - 1, datagram.len() as u64 + IP_AND_UDP_HEADERS);
+            let (to, bytes) = (usize::from(address.port()) - 1, wire_size(datagram));
             self.wire_bytes += bytes;
-            if let Some(at) = access.up(self.now, to, bytes) {
+            if let Some(at) = access.up(stack.send(self.now), to, bytes) {
                 self.steps.push(at, 0, Step::Downlink { from, to, datagram: datagram.into() });
                 self.unfinished += 1;
             }
@@ -184,7 +192,9 @@ impl<T> Transport<T> for QuicNetwork<T> {
         self.now = now;
         match step {
             Step::Downlink { from, to, datagram } => {
-                match self.hosts[to].access.down(now, datagram.len() as u64 + IP_AND_UDP_HEADERS) {
+                let Host { stack, access, .. } = &mut self.hosts[to];
+                match access.down(now, wire_size(&datagram)).map(|at| stack.receive(at, &datagram))
+                {
                     Some(at) => self.steps.push(at, 0, Step::Arrival { from, to, datagram }),
                     None => self.unfinished -= 1,
                 }

@@ -79,6 +79,10 @@ impl Socket {
         Ok(Self { state, poller, events, thread: Some(thread) })
     }
 
+    pub(crate) fn address(&self) -> io::Result<SocketAddr> {
+        self.state().socket.local_addr()
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("the socket's thread does not panic")
     }

@@ -2,7 +2,8 @@ use uclab_netsim::{Access, Nanos, Topology, Transport};
 
 use crate::node::Node;
 use crate::simulated::{key, peers};
-use crate::{DEFAULT_WINDOW, Event, QuicNetwork, Tuning};
+use crate::stack::BULK_BYTES;
+use crate::{DEFAULT_WINDOW, Event, QuicNetwork, Stack, Tuning};
 
 const MS: Nanos = 1_000_000;
 const SECOND: Nanos = 1000 * MS;
@@ -40,6 +41,27 @@ fn a_cold_link_takes_one_more_round_trip_in_every_phase() {
         let mut network = network(warm, |_| ());
         assert_eq!([0, 10 * SECOND].map(|now| transfer(&mut network, now, 100)), [expected; 2]);
     }
+}
+
+#[test]
+fn a_stack_takes_the_times_that_it_was_made_from() {
+    let times = [900_000, 100_000, 8_000_000];
+    for ((warm, bytes), measured) in
+        [(false, 1), (true, 1), (true, BULK_BYTES)].into_iter().zip(times)
+    {
+        let network =
+            QuicNetwork::new(Topology::uniform(3, 0), Access::default(), DEFAULT_WINDOW, warm, 1);
+        let modelled = transfer(&mut network.with_stack(Stack::explaining(times)), 0, bytes);
+        assert!(modelled.abs_diff(measured) < measured / 20, "{modelled} for {measured}");
+    }
+}
+
+#[test]
+fn a_measured_stack_costs_something_and_the_slowest_one_still_delivers() {
+    let measured = Stack::measure().unwrap();
+    assert_ne!(measured, Stack::default());
+    let mut network = network(false, |_| ()).with_stack(measured.scaled(1e18));
+    assert!(transfer(&mut network, 0, 100_000) > 30 * MS);
 }
 
 #[test]

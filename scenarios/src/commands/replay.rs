@@ -47,12 +47,12 @@ pub(crate) fn execute(
     let jobs = plan_jobs(&batch.points, machine::cores().try_into().ok())?;
     let progress = Progress::new(recorded.len());
     let replayed = in_parallel(recorded.len(), jobs, |index| {
-        let Record { slot, provenance, report, .. } = &recorded[index];
+        let Record { slot, provenance, stack, report, .. } = &recorded[index];
         let times = &report.compute_times_ns;
         let mut again =
-            batch.simulate(*slot, &progress, |run| run.replay_compute(times.clone()))?;
+            batch.simulate(*slot, *stack, &progress, |run| run.replay_compute(times.clone()))?;
         again.compute_times_ns.clone_from(times);
-        Ok::<_, Error>(Record::new(*slot, provenance.clone(), again))
+        Ok::<_, Error>(Record::new(*slot, provenance.clone(), *stack, again))
     })?;
     drop(progress);
 

@@ -73,8 +73,8 @@ pub(crate) fn execute(
     }
 
     let (progress, provenance) = (Progress::new(slots.len()), Provenance::here());
-    let save = |slot, report| {
-        let mut record = Record::new(slot, provenance.clone(), report);
+    let save = |slot, stack, report| {
+        let mut record = Record::new(slot, provenance.clone(), stack, report);
         journal.iter().try_for_each(|journal| journal.append(&record))?;
         record.report.compute_times_ns = Vec::new();
         Ok::<_, Error>((slot, record))
@@ -82,11 +82,13 @@ pub(crate) fn execute(
     let (live, simulated): (Vec<Slot>, Vec<Slot>) =
         slots.iter().partition(|slot| batch.points[slot.point].live.is_some());
     records.extend(in_parallel(simulated.len(), jobs, |index| {
-        let report = batch.simulate(simulated[index], &progress, |run| match journal {
+        let slot = simulated[index];
+        let stack = batch.points[slot.point].stack();
+        let report = batch.simulate(slot, stack, &progress, |run| match journal {
             Some(_) => run.record_compute(),
             None => run,
         })?;
-        save(simulated[index], report)
+        save(slot, stack, report)
     })?);
     let conductor =
         Conductor::new(&scenarios, &overrides, args.roster.as_deref(), args.key.as_deref())?;
@@ -98,7 +100,7 @@ pub(crate) fn execute(
             progress.follow(&point.label),
         )?;
         let is_last = report.halted.is_some() && !conductor.outlives_a_halt();
-        records.extend([save(slot, report)?]);
+        records.extend([save(slot, None, report)?]);
         if is_last {
             break;
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use uclab_quic::Stack;
 use uclab_runtime::sim::{Outcome, RunReport, Simulation};
 
 use super::{Progress, Shard};
@@ -28,6 +29,9 @@ pub(crate) struct Record {
     format: u32,
     pub(crate) slot: Slot,
     pub(crate) provenance: Provenance,
+    /// What the `quic` model charged each host.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stack: Option<Stack>,
     pub(crate) report: RunReport,
 }
 
@@ -40,8 +44,13 @@ pub(crate) struct Batch<'a> {
 }
 
 impl Record {
-    pub(crate) fn new(slot: Slot, provenance: Provenance, report: RunReport) -> Self {
-        Self { format: FORMAT, slot, provenance, report }
+    pub(crate) fn new(
+        slot: Slot,
+        provenance: Provenance,
+        stack: Option<Stack>,
+        report: RunReport,
+    ) -> Self {
+        Self { format: FORMAT, slot, provenance, stack, report }
     }
 }
 
@@ -62,11 +71,13 @@ impl<'a> Batch<'a> {
     pub(crate) fn simulate(
         &self,
         slot: Slot,
+        stack: Option<Stack>,
         progress: &Progress,
         adjust: impl FnOnce(Simulation) -> Simulation,
     ) -> Result<RunReport, Error> {
         let point = self.points[slot.point];
-        let simulation = point.simulation(run_seed(point.seed, slot.run)).trace(self.trace);
+        let simulation =
+            point.simulation_with(run_seed(point.seed, slot.run), stack).trace(self.trace);
         let simulation = adjust(simulation.observer(progress.follow(&point.label)));
         let mut report = simulation.run(|env| point.experiment.run(env))?;
         if slot.run >= KEPT_TRACES {
@@ -103,6 +114,9 @@ impl<'a> Batch<'a> {
                 "machines differ, and this was measured on {}",
                 format::list(machines)
             ));
+        }
+        if point.has_stack() && records.iter().any(|record| record.stack.is_none()) {
+            caveats.push("the time of the hosts' network stacks is not charged".into());
         }
         let numbers = Vec::from_iter(records.iter().map(|record| record.slot.run + 1));
         let mut runs = Vec::from_iter(records.into_iter().map(|record| record.report));

@@ -3,7 +3,7 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 use uclab_netsim::Topology;
-use uclab_quic::QuicNetwork;
+use uclab_quic::{QuicNetwork, Stack};
 use uclab_runtime::PartyId;
 use uclab_runtime::load::Workload;
 use uclab_runtime::registry::{Attack, Experiment, Kind, Registry, Settings, Spec};
@@ -192,8 +192,23 @@ impl<'r> Point<'r> {
             && report.is_consistent()
     }
 
+    /// Whether its runs are charged for their hosts' network stacks.
+    pub(crate) fn has_stack(&self) -> bool {
+        self.measured && matches!(self.model, Model::Quic(_))
+    }
+
+    /// This machine's stack, if runs are charged for it.
+    pub(crate) fn stack(&self) -> Option<Stack> {
+        self.has_stack().then(machine::stack)?
+    }
+
     /// One run, ready to start.
     pub(crate) fn simulation(&self, seed: u64) -> Simulation<'r> {
+        self.simulation_with(seed, self.stack())
+    }
+
+    /// The same with the stack of an earlier run.
+    pub(crate) fn simulation_with(&self, seed: u64, stack: Option<Stack>) -> Simulation<'r> {
         // The scenario's own rules come first, so that their numbers are those of the file.
         let attack_rules = self.threat.attack.iter().flat_map(Attack::rules);
         let rules = Vec::from_iter(self.threat.rules.iter().cloned().chain(attack_rules));
@@ -209,8 +224,12 @@ impl<'r> Point<'r> {
             .skip(&self.threat.skipped);
         let simulation = match self.model {
             Model::Flow(links) => simulation.network(self.topology.clone(), links),
-            Model::Quic(Packets { access, window, warm }) => simulation
-                .transport(QuicNetwork::new(self.topology.clone(), access, window, warm, seed)),
+            Model::Quic(Packets { access, window, warm }) => {
+                let scale = self.settings.get("compute.scale").and_then(Value::as_f64);
+                let stack = stack.unwrap_or_default().scaled(scale.unwrap_or(1.0));
+                let network = QuicNetwork::new(self.topology.clone(), access, window, warm, seed);
+                simulation.transport(network.with_stack(stack))
+            }
             Model::Live(_) => simulation,
         };
         match self.threat.attack.map(|attack| attack.build(&self.settings, &self.threat.corrupt)) {
