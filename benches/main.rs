@@ -1,29 +1,46 @@
 //! Benchmarks of whole protocols, as the meter sees them. Absolute times drift, so the summary at
 //! the end gives each figure as a ratio to a floor or a peer from the same run.
 
+mod bbs_peer;
 mod ecdsa_peer;
 mod floors;
 mod harness;
-mod peer;
+mod runs;
+mod simulator_peers;
+
+use std::time::Duration;
 
 use criterion::Criterion;
-use harness::{Figures, Reference, cpu, simulate};
-use serde_json::json;
+use harness::{Figures, Reference};
+use runs::cpu;
+use serde_json::{Value, json};
+use uclab_netsim::Links;
+
+fn pcg(n: u32, noise: &str, log_batch: u32) -> Value {
+    json!({
+        "params.t": 2, "params.n": n, "params.batch": 1 << log_batch, "params.noise": noise,
+        "realize.keygen": "ideal",
+    })
+}
+
+/// One server's CPU time per presignature and peer.
+fn expand(n: u32, noise: &str, log_batch: u32) -> Duration {
+    cpu("tbbs", &pcg(n, noise, log_batch), "expand", &["1"]) / ((n - 1) << log_batch)
+}
 
 fn expansion(figures: &mut Figures) {
-    for (noise, log_batch, t, n) in
-        [("regular", 16, 2, 2), ("uniform", 12, 2, 2), ("regular", 14, 2, 3)]
-    {
-        let batch = 1u32 << log_batch;
-        let settings = json!({
-            "params.t": t, "params.n": n, "params.batch": batch, "params.noise": noise,
-            "realize.keygen": "ideal",
-        });
-        let name = format!("expand/{t}-of-{n}, {noise}, 2^{log_batch}, per presignature and party");
-        figures.measure(&name, &mut floors::aes_block(), || {
-            cpu(&simulate("tbbs", &settings), "expand", &["1"]) / batch
-        });
+    for (noise, log_batch) in [("regular", 16), ("uniform", 12)] {
+        let name = format!("expand/2-of-2, {noise}, 2^{log_batch}, per presignature");
+        figures.measure(&name, &mut floors::aes_block(), || expand(2, noise, log_batch));
     }
+    let mut two_of_two = Reference::new("2-of-2", || expand(2, "regular", 12));
+    for n in [3, 5, 7] {
+        let name = format!("expand/2-of-{n}, regular, 2^12, per presignature and peer");
+        figures.measure(&name, &mut two_of_two, || expand(n, "regular", 12));
+    }
+    let wall = |threads| runs::expansion_wall(&pcg(2, "regular", 16), threads) / (2 << 16);
+    let name = "expand/two threads, 2-of-2, regular, 2^16, wall time per presignature";
+    figures.measure(name, &mut Reference::new("one thread", move || wall(1)), || wall(2));
 }
 
 fn online_signing(figures: &mut Figures) {
@@ -34,50 +51,68 @@ fn online_signing(figures: &mut Figures) {
         });
         let name = format!("sign/tbbs, t = {t}, k = {attributes}, one signer and the client");
         figures.measure(&name, &mut floors::pairing_check(), || {
-            cpu(&simulate("tbbs", &settings), "sign", &["1", "client"])
+            cpu("tbbs", &settings, "sign", &["1", "client"])
         });
     }
 }
 
+fn interactive(t: u16, profile: &str) -> Value {
+    json!({
+        "params.t": t, "params.profile": profile, "params.signatures": 10,
+        "realize.keygen": "ideal", "realize.base_ot": "ideal",
+    })
+}
+
 fn interactive_signing(figures: &mut Figures) {
     for t in [2, 5] {
-        let mut signers = peer::Signers::new(t);
-        let sample = Box::new(move || signers.sign_once().as_nanos() as f64);
-        let mut peer = Reference { name: "the crate bbs_plus".into(), sample };
+        let mut signers = bbs_peer::Signers::new(t);
+        let mut peer = Reference::new("the crate bbs_plus", move || signers.sign_once());
         for profile in ["paper", "hardened"] {
-            let settings = json!({
-                "params.t": t, "params.profile": profile, "params.signatures": 10,
-                "realize.keygen": "ideal", "realize.base_ot": "ideal",
-            });
             let name = format!("sign/dkl23, {profile}, t = {t}, per server");
-            figures
-                .measure(&name, &mut peer, || cpu(&simulate("dkl23", &settings), "sign", &["1"]));
+            figures.measure(&name, &mut peer, || {
+                cpu("dkl23", &interactive(t, profile), "sign", &["1"])
+            });
         }
     }
 }
 
 fn ecdsa(figures: &mut Figures) {
     let mut signers = ecdsa_peer::Signers::new();
-    let sample = Box::new(move || signers.sign_once().as_nanos() as f64);
-    let mut peer = Reference { name: "the crate dkls23".into(), sample };
+    let mut peer = Reference::new("the crate dkls23", move || signers.sign_once());
     for (profile, party) in [("paper", "1"), ("paper", "2"), ("hardened", "1")] {
-        let settings = json!({
-            "params.t": 2, "params.profile": profile, "params.signatures": 10,
-            "realize.keygen": "ideal", "realize.base_ot": "ideal",
-        });
         let name = format!("sign/dkls19, {profile}, t = 2, party {party}");
-        figures.measure(&name, &mut peer, || cpu(&simulate("dkls19", &settings), "sign", &[party]));
+        figures.measure(&name, &mut peer, || {
+            cpu("dkls19", &interactive(2, profile), "sign", &[party])
+        });
     }
 }
 
 fn homomorphic_multiplication(figures: &mut Figures) {
     let time = |multiplier: &str| {
-        let settings = json!({ "realize.mul": multiplier, "realize.key_proofs": "ideal", "params.profile": "paper" });
-        cpu(&simulate("mul", &settings), "multiply", &["1", "2"])
+        let settings = json!({
+            "realize.mul": multiplier, "realize.key_proofs": "ideal", "params.profile": "paper",
+        });
+        cpu("mul", &settings, "multiply", &["1", "2"])
     };
-    let sample = Box::new(move || time("paillier").as_nanos() as f64);
-    let mut paillier = Reference { name: "Paillier".into(), sample };
+    let mut paillier = Reference::new("Paillier", move || time("paillier"));
     figures.measure("multiply/jl, paper, both parties", &mut paillier, || time("jl"));
+}
+
+fn kernel(figures: &mut Figures) {
+    // Like the peers, after a run that warms the caches and the allocator.
+    let small = || [(); 2].map(|()| runs::kernel(64, 10, Links::default()))[1];
+    let turmoils = [1, 10, 50, 100].map(simulator_peers::turmoil);
+    for mut peer in [simulator_peers::madsim()].into_iter().chain(turmoils) {
+        figures.measure(
+            &format!("kernel/64 parties, per message, beside {}", peer.name),
+            &mut peer,
+            small,
+        );
+    }
+    let shared = Links::default().with_bandwidth(1_000_000_000);
+    let name = "kernel/1,024 parties on shared bandwidth, per message";
+    figures
+        .measure(name, &mut Reference::new("64 parties", small), || runs::kernel(1024, 2, shared));
 }
 
 fn main() {
@@ -87,10 +122,6 @@ fn main() {
     interactive_signing(&mut figures);
     ecdsa(&mut figures);
     homomorphic_multiplication(&mut figures);
-    figures.measure(
-        "kernel/all-to-all, 64 parties, per message",
-        &mut floors::aes_block(),
-        harness::kernel,
-    );
+    kernel(&mut figures);
     figures.summarize();
 }

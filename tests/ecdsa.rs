@@ -86,3 +86,16 @@ fn it_signs_live_but_not_with_test_keys() {
     run("protocol = 'mul'\nrealize.mul = 'jl'\nparams.keys = 'fresh'", &["--live"])
         .refused_with("modulus check is ideal");
 }
+
+#[test]
+fn a_copied_pad_is_caught_in_whichever_phase_and_among_whichever_signers() {
+    let scenario = "protocol = 'dkls19'\nparams = { n = 3, t = 2, signers = [2, 3], profile = 'paper' }\n\
+        adversary = { corrupt = [2], attack = 'copied-pad', rushing = true }\nsweep.params.presign = ['none', 'ahead']";
+    for point in points(scenario) {
+        let abort = &point["runs"][0]["aborts"][0];
+        assert_eq!(
+            [&abort["party"], &abort["check"], &abort["culprit"]],
+            ["3", "commitment-opens", "2"]
+        );
+    }
+}

@@ -66,10 +66,15 @@ fn a_client_fails_over_and_comes_back() {
         with_faults("{ kind = 'down', parties = [1, 2], at = '5s' }")["failures"],
         json!({ "timeout": 50 })
     );
+    // The request of 1 s arrives 5 ms later, and is answered after one more.
+    let restart = |at| with_faults(&format!("{{ kind = 'restart', parties = [1], at = '{at}' }}"));
     assert_eq!(
-        with_faults("{ kind = 'restart', parties = [1], at = '1002ms' }")["retries"],
-        json!({ "timeout": 1 })
+        ["1002ms", "1005.5ms", "1007ms"].map(|at| restart(at)["retries"].take()),
+        [json!({}), json!({ "timeout": 1 }), json!({})]
     );
+    let back_in_time =
+        with_faults("{ kind = 'down', parties = [1], at = '950ms', until = '1002ms' }");
+    assert_eq!(back_in_time["retries"], json!({}));
     let slow =
         with_faults("{ kind = 'slow', parties = [1], at = '1s', until = '2s', factor = 30 }");
     assert_eq!([millis(&slow, "p50_ns"), millis(&slow, "p95_ns")], [11, 40]);
@@ -117,6 +122,54 @@ fn a_refill_gives_fresh_presignatures_and_without_one_they_run_out() {
         load(&all[2])["cost"]["offline_bytes"].as_u64() > Some(0)
             && load(&all[2])["cost"]["incomplete"] == true
     );
+}
+
+#[test]
+fn a_batch_stays_while_requests_for_it_are_under_way() {
+    let scenario = "protocol = 'tbbs'\nparams = { n = 2, batch = 16, weight = 1 }\n\
+        workload = { rate = 1000, arrivals = 'constant', duration = '80ms', refill = 'blocking' }";
+    let point = &points(&format!("{FREE}{scenario}").replace("'10ms", "'100ms"))[0];
+    assert_eq!([&load(point)["completed"], &load(point)["retries"]], [&json!(80), &json!({})]);
+}
+
+#[test]
+fn a_refill_that_never_ends_has_stalled() {
+    let scenario = "protocol = 'tbbs'\nparams = { n = 2, batch = 16, weight = 1 }\n\
+        workload = { rate = 20, arrivals = 'constant', duration = '1s', refill = 'blocking' }\n\
+        adversary = { corrupt = [2], rule = [{ action = 'drop', phase = 'refill' }] }";
+    let point = &points(&format!("{FREE}{scenario}"))[0];
+    assert_eq!(phase(point, "refill")["outcome"], "stalled");
+    assert_eq!(point["runs"][0]["waiting"][0]["phase"], "refill");
+}
+
+#[test]
+fn a_figure_shows_the_requests_that_its_latencies_leave_out() {
+    let workload =
+        "workload = { arrivals = 'constant', duration = '2s', timeout = '20ms', retries = 0 }";
+    let scenario =
+        format!("protocol = 'constant'\n{FREE}{workload}\nsweep.workload.rate = [0.5, 2000]");
+    let folder = folder_with(&[("s.toml", &scenario)]);
+    let overloaded = load(&command(&folder, "run s.toml --out r --json").points()[1]).clone();
+    let failed = &overloaded["failures"]["timeout"];
+    let report = |options| command(&folder, &format!("report r --x rate {options}")).text();
+    assert!(report("--y p99 --format markdown").contains(&format!("; {failed} requests failed")));
+    assert!(
+        report("--y p99 --format svg").contains('×') && !report("--y throughput").contains('×')
+    );
+    assert!(report("--y p99 --format csv").trim_end().ends_with(&format!(",{failed}")));
+    assert!(report("--y throughput --format csv").contains(",load,0.5,0.5,0.5,"));
+    assert_eq!(report("--y failed --format csv").matches(",failed,").count(), 1);
+}
+
+#[test]
+fn the_referee_judges_refreshed_shares() {
+    let scenario = "params = { n = 3, t = 2, batch = 16, signatures = 3, refresh = 1 }\n\
+        sweep.protocol = ['tbbs', 'dkls19']\nweaken.skip = ['shares-on-polynomial']\nadversary.corrupt = [2]\n\
+        [[adversary.rule]]\naction = 'tamper'\nphase = 'refresh'\nmessage = 'key-share'\nto = [3]\n\
+        field = 'share'\nwith = 'plus-one'";
+    for point in points(scenario) {
+        assert!(items(&point["runs"][0]["damage"]).contains(&json!("invalid-key-sharing")));
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod live;
 mod load;
 mod network;
 mod oracle;
+mod released;
 mod reports;
 mod scaffolds;
 mod setup;

@@ -65,6 +65,23 @@ fn a_figure_has_every_points_own_value_in_every_format() {
 }
 
 #[test]
+fn no_point_vanishes_joins_anothers_line_or_loses_its_name() {
+    let free = "protocol = 'tbbs'\nrealize.prep = 'dealt'\ncompute.mode = 'free'\n";
+    let cases = "case = [{ name = 'small', sweep.params.t = [2, 3] }, { name = 'large', sweep.params.t = [4, 5] }]";
+    let cheat = "params.t = 6\nadversary = { corrupt = [2], rule = [{ action = 'truncate' }] }";
+    let [sweeps, aborts] = [cases, cheat].map(|keys| format!("{free}{keys}"));
+    let folder = folder_with(&[("sweeps.toml", &sweeps), ("aborts.toml", &aborts)]);
+    command(&folder, "run sweeps.toml aborts.toml --out o").text();
+    let report =
+        |options| command(&folder, &format!("report o --x t --series protocol {options}")).text();
+    let rows = report("--format csv");
+    let panels = Vec::from_iter(rows.lines().skip(1).map(|row| row.split(",tbbs,").next()));
+    assert!(panels.len() == 5 && panels[0] == panels[1] && panels[1] != panels[2], "{rows}");
+    let table = report("--format markdown");
+    assert!(table.contains("failed") && table.contains("With aborts.toml: "), "{table}");
+}
+
+#[test]
 fn users_text_stays_text_and_failed_phases_are_no_latencies() {
     let folder = results(HOSTILE);
     let report = |format: &str| command(&folder, &format!("report o --format {format}")).text();

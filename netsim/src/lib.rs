@@ -20,9 +20,12 @@ mod topology;
 mod transport;
 
 pub use flow::{FlowNetwork, Links};
+#[doc(hidden)]
 pub use packets::{Access, AccessLink, IP_AND_UDP_HEADERS};
+#[doc(hidden)]
 pub use queue::EventQueue;
 pub use topology::Topology;
+#[doc(hidden)]
 pub use transport::Transport;
 
 /// An instant or a duration of virtual time, in nanoseconds. Sums saturate at [`Nanos::MAX`].

@@ -31,6 +31,7 @@ impl Topology {
     }
 
     /// Each host's site, and the round trips between sites.
+    #[doc(hidden)]
     pub fn round_trips(&self) -> (&[usize], &[Vec<Nanos>]) {
         (&self.site_of_host, &self.round_trips)
     }

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use uclab_netsim::{EventQueue, FlowNetwork, Links, Nanos, Topology};
+use uclab_netsim::{FlowNetwork, Links, Nanos, Topology};
 
 const MS: Nanos = 1_000_000;
 const HOSTS: usize = 4;
@@ -86,16 +86,6 @@ fn jitter_is_uniform_up_to_its_bound() {
         quarters[((arrival - send.at) / MS) as usize] += 1;
     }
     assert!(quarters.iter().all(|count| (900..1100).contains(count)), "{quarters:?}");
-}
-
-#[test]
-fn events_leave_by_time_then_rank_then_age() {
-    let mut queue = EventQueue::default();
-    for (time, rank, name) in [(2, 0, 'd'), (1, 1, 'b'), (1, 1, 'c'), (1, 0, 'a')] {
-        queue.push(time, rank, name);
-    }
-    let order: String = std::iter::from_fn(|| queue.pop()).map(|(_, name)| name).collect();
-    assert_eq!(order, "abcd");
 }
 
 /// When each send leaves its pipe, by recomputing every rate at every change.

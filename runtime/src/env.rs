@@ -193,7 +193,7 @@ impl<'a> Env<'a> {
 
     /// Adds an ideal functionality, lists it as ideal in the results, and returns its address.
     /// `serve` runs once for each session in which a party calls it. A functionality with several
-    /// interfaces adds each under the same name.
+    /// interfaces adds each under the same name. Only one called `setup` can be part of a live run.
     pub fn trusted(
         &mut self,
         name: &'static str,
@@ -236,6 +236,9 @@ impl<'a> Env<'a> {
     }
 
     /// Runs the workload as the phase `load`, with a phase `refill` for each further batch.
+    ///
+    /// # Panics
+    /// If the workload has no clients.
     pub fn serve(&mut self, service: &dyn Service) {
         let Some(workload) = self.workload.take() else { return };
         let positions = self.kernel.begin(1);
@@ -283,7 +286,7 @@ impl<'a> Env<'a> {
 
     /// Whether the scenario has switched `check` off.
     pub fn skips(&self, check: &Check) -> bool {
-        self.kernel.world.skipped.iter().any(|name| name == check.name)
+        self.kernel.world.skips(check)
     }
 
     /// For a simulator: from now on, `hooks` see and may change what the hosted code does.

@@ -63,6 +63,7 @@ pub struct RunReport {
     pub ideal: Vec<String>,
     /// If asked for, a hash of the senders, receivers, sessions, names and sizes that the adversary saw.
     #[serde(skip)]
+    #[doc(hidden)]
     pub message_shapes: Option<u128>,
     /// Per rule, how many packets it changed.
     pub rule_firings: Vec<u64>,
@@ -70,6 +71,7 @@ pub struct RunReport {
     pub ignored_failures: Vec<String>,
     /// If asked for, the meter's readings, with which the run can be replayed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
     pub compute_times_ns: Vec<Nanos>,
     /// If asked for, what happened when.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -77,7 +79,8 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    /// Whether all positions and times in it fit together, which one from a file may not.
+    /// Whether the positions in its trace fit together, which one from a file may not.
+    #[doc(hidden)]
     pub fn is_consistent(&self) -> bool {
         self.trace.as_ref().is_none_or(|trace| trace.fits(&self.phases))
     }

@@ -48,6 +48,7 @@ impl Compute {
 }
 
 /// Follows a run, for a progress bar.
+#[doc(hidden)]
 pub trait Observer {
     /// A phase with this many members begins.
     fn phase(&self, name: &'static str, members: usize);
@@ -125,6 +126,7 @@ impl<'a> Simulation<'a> {
     ///
     /// # Panics
     /// If its hosts are not as many as the parties.
+    #[doc(hidden)]
     pub fn transport(self, transport: impl Transport<Option<Packet>> + 'static) -> Self {
         assert_eq!(transport.topology().hosts(), self.parties.len(), "one host per party");
         Self { transport: Some(Box::new(transport)), ..self }
@@ -141,6 +143,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Whether to write [`RunReport::artifacts`].
+    #[doc(hidden)]
     pub fn artifacts(self, artifacts: bool) -> Self {
         Self { artifacts, ..self }
     }
@@ -171,6 +174,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Asks for [`RunReport::message_shapes`].
+    #[doc(hidden)]
     pub fn record_shapes(self) -> Self {
         Self { record_shapes: true, ..self }
     }
@@ -181,11 +185,13 @@ impl<'a> Simulation<'a> {
     }
 
     /// Asks for [`RunReport::compute_times_ns`].
+    #[doc(hidden)]
     pub fn record_compute(self) -> Self {
         Self { tape: Tape::Recording(Vec::new()), ..self }
     }
 
     /// Charges the [`RunReport::compute_times_ns`] of an earlier run in place of the meter's.
+    #[doc(hidden)]
     pub fn replay_compute(self, times: Vec<Nanos>) -> Self {
         Self { tape: Tape::Playing(times.into_iter()), ..self }
     }
@@ -201,6 +207,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Reports progress to `observer`.
+    #[doc(hidden)]
     pub fn observer(self, observer: Box<dyn Observer>) -> Self {
         Self { observer: Some(observer), ..self }
     }
@@ -235,7 +242,7 @@ impl<'a> Simulation<'a> {
             network: self.transport.unwrap_or_else(|| {
                 Box::new(FlowNetwork::new(self.topology, self.links, jitter_seed))
             }),
-            lap: None,
+            stint: None,
             rules: Rules::new(self.rules, world.derive("rules")),
             rushing: self.rushing,
             eavesdropping: self.eavesdropping,

@@ -28,8 +28,17 @@ mod scenario;
 pub use cli::main;
 use uclab_runtime::registry::Registry;
 pub use {
-    uclab_bbs as bbs, uclab_blocks as blocks, uclab_ecdsa as ecdsa, uclab_runtime as runtime,
+    uclab_bbs as bbs, uclab_blocks as blocks, uclab_ecdsa as ecdsa, uclab_primitives as primitives,
+    uclab_runtime as runtime,
 };
+
+/// The position of `item`, which is added if it is new.
+fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
+    all.iter().position(|known| *known == item).unwrap_or_else(|| {
+        all.push(item);
+        all.len() - 1
+    })
+}
 
 /// The protocols that ship with uclab.
 pub fn registry() -> Registry {

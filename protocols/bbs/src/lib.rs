@@ -8,6 +8,7 @@ pub mod prep;
 mod public;
 mod request;
 mod setup;
+mod summand;
 mod tbbs;
 mod worlds;
 

@@ -46,6 +46,7 @@ pub fn declare<G: Curve>(spec: Spec) -> Spec {
 
 impl Committee {
     /// Server 1 alone.
+    #[doc(hidden)]
     pub fn single() -> Self {
         Self { n: 1, t: 1, refresh: 0, signers: Quorum::new(&[1], 1, 1).expect("server 1 exists") }
     }

@@ -23,7 +23,15 @@ pub(crate) fn declare(spec: Spec) -> Spec {
     .attack(Attack::new("wrong-inverse-input", inverse, |target| {
         build(target, WrongInverse(Scalar::ZERO))
     }))
-    .attack(Attack::new("copied-pad", copy, |target| Copycat::build(target, "sign")))
+    .attack(Attack::new("copied-pad", copy, |target| Copycat::build(target, phase_of_pads(target))))
+}
+
+fn phase_of_pads(target: &Target) -> &'static str {
+    match (target.settings.get("workload.rate"), target.settings.choice("params.presign")) {
+        (Some(_), _) => "load",
+        (None, "ahead") => "presign",
+        (None, _) => "sign",
+    }
 }
 
 fn build(target: &Target, attack: impl Adversary + 'static) -> Result<Box<dyn Adversary>, String> {

@@ -139,45 +139,67 @@ impl Run {
             sign::sign(ctx, presignature, message).await
         })
     }
-}
 
-fn artifact(message: &[u8], der: &str) -> Value {
-    json!({ "message": hex::encode(message), "der": der })
-}
+    /// Signs the messages one after another, with any refreshes between them. Returns the artifacts.
+    fn sign_all(
+        &self,
+        env: &mut Env,
+        servers: &mut Deployment,
+        public_key: ProjectivePoint,
+    ) -> Vec<Value> {
+        let mut artifacts = Vec::new();
+        for (done, message) in (0u64..).zip(self.messages(env)) {
+            let counts = [done.saturating_sub(1), done];
+            match self.committee.refresh(env, &self.settings, &servers.keys, counts) {
+                Some(keys) if keys.complete() => *servers = self.deploy(env, keys),
+                Some(_) => break,
+                None => {}
+            }
+            if !servers.links.complete() {
+                break;
+            }
+            let outputs = self.sign(env, servers, &message);
+            let accepted = Vec::from_iter(outputs.honest().map(|(_, signature)| *signature));
+            referee(env, &public_key, &message, &accepted);
+            let encoded = env.collect(&outputs, |signature| hex::encode(signature.to_der()));
+            artifacts.extend(encoded.honest().next().map(|(_, der)| artifact(&message, der)));
+        }
+        artifacts
+    }
 
-impl Run {
+    /// The same for a workload.
     fn serve(
         &self,
         env: &mut Env,
         servers: &Deployment,
         public_key: ProjectivePoint,
     ) -> Vec<Value> {
+        if !servers.links.complete() {
+            return Vec::new();
+        }
         let accepted = (env.keeps_artifacts() || env.has_adversary()).then(Default::default);
         let signers = load::Signers { run: self, servers, public_key, accepted };
         env.serve(&signers);
-        let mut accepted = signers.accepted.unwrap_or_default().into_inner();
-        accepted.retain(|&(client, ..)| !env.is_corrupt(client));
-        if env.has_adversary()
-            && accepted
-                .iter()
-                .any(|(_, message, signature)| !sign::verifies(&public_key, message, signature))
-        {
-            env.confirm(INVALID_SIGNATURE);
+        let mut artifacts = Vec::new();
+        for (client, message, signature) in signers.accepted.unwrap_or_default().into_inner() {
+            if !env.is_corrupt(client) {
+                referee(env, &public_key, &message, &[signature]);
+                artifacts.push(artifact(&message, &hex::encode(signature.to_der())));
+            }
         }
-        accepted
-            .iter()
-            .map(|(_, message, signature)| artifact(message, &hex::encode(signature.to_der())))
-            .collect()
+        artifacts
     }
 }
 
-fn referee(
-    env: &mut Env,
-    public_key: &ProjectivePoint,
-    message: &[u8],
-    outputs: &Outputs<Signature>,
-) {
-    let accepted = Vec::from_iter(outputs.honest().map(|(_, signature)| signature));
+fn artifact(message: &[u8], der: &str) -> Value {
+    json!({ "message": hex::encode(message), "der": der })
+}
+
+/// Judges what honest parties have accepted as signatures on `message`.
+fn referee(env: &mut Env, public_key: &ProjectivePoint, message: &[u8], accepted: &[Signature]) {
+    if !env.has_adversary() {
+        return;
+    }
     if accepted.iter().any(|signature| !sign::verifies(public_key, message, signature)) {
         env.confirm(INVALID_SIGNATURE);
     }
@@ -238,32 +260,11 @@ impl Experiment for Run {
         let Some(public_key) = keygen::public_key(env, &keys) else {
             return keygen::referee(env, &keys, self.committee.t);
         };
-        let (mut servers, mut signatures) = (self.deploy(env, keys), Vec::new());
-        let has_workload = env.workload().is_some();
-        if has_workload && servers.links.complete() {
-            signatures = self.serve(env, &servers, public_key);
-        }
-        for (done, message) in (0u64..).zip(self.messages(env).take_while(|_| !has_workload)) {
-            match self.committee.refresh(
-                env,
-                &self.settings,
-                &servers.keys,
-                [done.saturating_sub(1), done],
-            ) {
-                Some(keys) if keys.complete() => servers = self.deploy(env, keys),
-                Some(_) => break,
-                None => {}
-            }
-            if !servers.links.complete() {
-                break;
-            }
-            let outputs = self.sign(env, &servers, &message);
-            if env.has_adversary() {
-                referee(env, &public_key, &message, &outputs);
-            }
-            let encoded = env.collect(&outputs, |signature| hex::encode(signature.to_der()));
-            signatures.extend(encoded.honest().next().map(|(_, der)| artifact(&message, der)));
-        }
+        let mut servers = self.deploy(env, keys);
+        let signatures = match env.workload() {
+            Some(_) => self.serve(env, &servers, public_key),
+            None => self.sign_all(env, &mut servers, public_key),
+        };
         keygen::referee(env, &servers.keys, self.committee.t);
         env.publish("public_key", hex::encode(public_key.to_bytes()).into());
         env.publish("signatures", Value::Array(signatures));

@@ -6,7 +6,8 @@ use uclab_primitives::Transcript;
 
 use crate::decrypt::Decryptor;
 use crate::integer::Integer;
-use crate::ring::{Element, FixedBase, Ring, jacobi, lift, power, squared};
+use crate::message::positive;
+use crate::ring::{Element, FixedBase, Ring, lift, power, squared};
 use crate::{Params, Primes};
 
 /// `(N, h, y_1, ...)`. Ciphertexts use the first y alone.
@@ -34,7 +35,7 @@ pub struct SecretKey {
 impl PublicKey {
     fn new(params: Params, ring: Ring, h: FixedBase, y: Vec<Element>) -> Self {
         let blinder =
-            FixedBase::new(&squared(h.base(), params.k), params.widened(params.modulus_bits));
+            FixedBase::new(&squared(h.base(), params.k), params.widened(params.blinding_bits()));
         Self {
             bases: y.iter().map(|y| squared(y, params.k)).collect(),
             params,
@@ -60,7 +61,7 @@ impl PublicKey {
         let ring = fits
             .then(|| Ring::new(&Integer::from_bytes(modulus)))?
             .filter(|ring| ring.bits() == params.modulus_bits)?;
-        let unit = |bytes: &Vec<u8>| ring.decode(bytes).filter(|element| jacobi(element) == 1);
+        let unit = |bytes: &Vec<u8>| positive(&ring, bytes);
         let mut y: Vec<Element> = elements.iter().map(unit).collect::<Option<_>>()?;
         let h = FixedBase::new(&y.remove(0), params.widened(params.modulus_bits));
         Some(Self::new(params, ring, h, y)).filter(|key| *key.blinder.base() != key.ring.one())

@@ -65,6 +65,11 @@ impl Params {
         bits + SLACK_BITS + self.challenge_bits
     }
 
+    /// The length of a commitment's randomness. Paillier's group is nearly as large as its modulus.
+    fn blinding_bits(&self) -> u32 {
+        self.modulus_bits + if self.paillier { SLACK_BITS } else { 0 }
+    }
+
     /// The length of alpha', which hides a product with the largest input that a proof lets through.
     fn mask_bits(&self) -> u32 {
         self.widened(2 * FIELD_BITS) + self.cleared_bits() + SLACK_BITS - 1

@@ -53,7 +53,7 @@ impl Message {
     /// Whether its four lists have these lengths, and no number is longer than any could be.
     pub(crate) fn has_shape(&self, params: &Params, lengths: [usize; 4]) -> bool {
         let lists = [&self.ciphertexts, &self.commitments, &self.announcements, &self.responses];
-        let longest = params.widened(params.modulus_bits).div_ceil(8) as usize;
+        let longest = params.widened(params.blinding_bits()).div_ceil(8) as usize;
         lists.map(Vec::len) == lengths && self.responses.iter().all(|bytes| bytes.len() <= longest)
     }
 

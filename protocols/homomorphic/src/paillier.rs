@@ -69,7 +69,7 @@ impl<'a> Cipher<'a> {
             let witness = |(value, bits)| {
                 [
                     Witness::new(params, value, bits, rng),
-                    Witness::random(params, params.modulus_bits, rng),
+                    Witness::random(params, params.blinding_bits(), rng),
                 ]
             };
             let witnesses =

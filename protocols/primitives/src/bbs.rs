@@ -1,12 +1,17 @@
 //! BBS+ signatures on BLS12-381 (Au, Susilo and Mu), and their lean form (Tessaro and Zhu).
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use blstrs::{Bls12, G1Affine, G1Projective, G2Affine, G2Prepared, G2Projective, Scalar};
 use ff::Field;
 use group::Group;
 use pairing::{MillerLoopResult, MultiMillerLoop};
 use rand_core::CryptoRng;
+
+use crate::fixed_base::Table;
+
+/// Beyond so many generators, a multi-exponentiation is as fast as their tables.
+const MOST_TABLES: usize = 65;
 
 /// Which signature scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +82,8 @@ pub struct Scheme {
     origin: G1Projective,
     /// h0 if the variant has it, then one per attribute.
     generators: Vec<G1Projective>,
+    /// Those of the first generators.
+    tables: Vec<Arc<Table>>,
 }
 
 impl Scheme {
@@ -85,15 +92,17 @@ impl Scheme {
         const DOMAIN: &[u8] = b"UCLAB-V01-BBS-GENERATORS-with-BLS12381G1_XMD:SHA-256_SSWU_RO_";
         let generator = |index: u64| G1Projective::hash_to_curve(&index.to_be_bytes(), DOMAIN, &[]);
         let first = u64::from(!variant.has_s());
-        Self {
-            variant,
-            origin: G1Projective::generator(),
-            generators: (first..=attributes as u64).map(generator).collect(),
-        }
+        let generators = (first..=attributes as u64).map(generator).collect();
+        Self::with_generators(variant, G1Projective::generator(), generators)
     }
 
-    pub(crate) fn lean(origin: G1Projective, generators: Vec<G1Projective>) -> Self {
-        Self { variant: Variant::Lean, origin, generators }
+    pub(crate) fn with_generators(
+        variant: Variant,
+        origin: G1Projective,
+        generators: Vec<G1Projective>,
+    ) -> Self {
+        let tables = generators.iter().take(MOST_TABLES).map(Table::of).collect();
+        Self { variant, origin, generators, tables }
     }
 
     /// The term of the base that depends on no message.
@@ -126,15 +135,39 @@ impl Scheme {
         self.attribute_generators().len()
     }
 
-    /// `g1 + s * h0 + sum of m_k * h_k`, leaving out h0 without `s`. Not constant time.
+    /// `factor * h0` in constant time, or the identity in the lean variant.
+    #[doc(hidden)]
+    pub fn times_h0(&self, factor: &Scalar) -> G1Projective {
+        self.sum(0, self.h0().map_or(&[], |_| std::slice::from_ref(factor)))
+    }
+
+    /// The sum of `m_k * h_k` over the attributes from position `first` on. It takes constant time
+    /// in the first 64 attributes of a message.
+    ///
+    /// # Panics
+    /// If there are too many.
+    #[doc(hidden)]
+    pub fn attribute_sum(&self, first: usize, messages: &[Scalar]) -> G1Projective {
+        self.sum(usize::from(self.variant.has_s()) + first, messages)
+    }
+
+    fn sum(&self, first: usize, scalars: &[Scalar]) -> G1Projective {
+        let tables = self.tables.get(first..).unwrap_or_default();
+        let rest = tables.len().min(scalars.len())..;
+        let points = &self.generators[first..][..scalars.len()];
+        let mut sum = public_sum(&points[rest.clone()], &scalars[rest]);
+        tables.iter().zip(scalars).for_each(|(table, scalar)| table.add_multiple(scalar, &mut sum));
+        sum
+    }
+
+    /// `g1 + s * h0 + sum of m_k * h_k`, leaving out h0 without `s`. It takes constant time in `s`
+    /// and in the first 64 messages.
     ///
     /// # Panics
     /// If the number of messages is wrong, or the lean variant is given an `s`.
     pub fn base(&self, messages: &[Scalar], s: Option<Scalar>) -> G1Projective {
-        let points = if s.is_some() { self.generators() } else { self.attribute_generators() };
-        let scalars: Vec<Scalar> = s.iter().chain(messages).copied().collect();
-        assert!(messages.len() == self.attributes() && scalars.len() == points.len());
-        self.origin + public_sum(points, &scalars)
+        assert!(messages.len() == self.attributes() && (s.is_none() || self.variant.has_s()));
+        self.origin + self.sum(0, s.as_slice()) + self.attribute_sum(0, messages)
     }
 
     /// Signs with the whole secret key.

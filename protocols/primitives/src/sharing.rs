@@ -79,6 +79,15 @@ impl Quorum {
         coefficients
     }
 
+    /// The value at 0 of the polynomial of least degree through the parties' `share`s.
+    pub fn interpolate<F: PrimeField>(&self, share: impl Fn(u16) -> F) -> F {
+        self.0
+            .iter()
+            .zip(self.coefficients::<F>())
+            .map(|(&party, factor)| share(party) * factor)
+            .sum()
+    }
+
     /// The Lagrange coefficient at 0 of the party at `position`.
     pub fn coefficient<F: PrimeField>(&self, position: usize) -> F {
         let inverse = self.denominator::<F>(position).invert().expect("the parties are distinct");

@@ -130,7 +130,9 @@ impl Connection {
                 }
                 Reading::Header => {
                     let (number, length) = (word as u32, word >> 32);
-                    if link.used + length + BOOKKEEPING_BYTES > allowance {
+                    // A message that comes again is paid for already.
+                    let used = if number < link.next_expected { 0 } else { link.used };
+                    if used + length + BOOKKEEPING_BYTES > allowance {
                         return Err(Excess);
                     }
                     self.buffer.reserve_exact(length as usize);

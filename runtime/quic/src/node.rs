@@ -217,7 +217,7 @@ impl Node {
         }
     }
 
-    fn drop_connections(&mut self, peer: usize, stale: impl Fn(&Connection) -> bool) {
+    pub(crate) fn drop_connections(&mut self, peer: usize, stale: impl Fn(&Connection) -> bool) {
         let own = self.connections.iter().filter(|(_, c)| c.peer == Some(peer) && stale(c));
         Vec::from_iter(own.map(|(&handle, _)| handle))
             .into_iter()

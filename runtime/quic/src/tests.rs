@@ -140,3 +140,15 @@ fn a_restarted_peer_gets_all_that_is_unreleased_and_nobody_else_gets_anything_tw
     };
     assert_eq!([sizes(0), sizes(1)], [vec![2, 4], vec![1, 1, 3]]);
 }
+
+#[test]
+fn messages_that_come_again_on_a_new_connection_count_once_against_the_allowance() {
+    let mut network = network(false, |_| ());
+    network.keeps_sent = true;
+    network.hosts[0].node.tune(Tuning { window: DEFAULT_WINDOW, allowance: 100_000 });
+    (0..2).for_each(|k| network.send(0, 1, 0, 40_000, k));
+    assert_eq!(run(&mut network, 10 * SECOND).len(), 2);
+    network.hosts[1].node.drop_connections(0, |_| true);
+    network.send(10 * SECOND, 1, 0, 10, 2);
+    assert_eq!(run(&mut network, 20 * SECOND).len(), 1);
+}

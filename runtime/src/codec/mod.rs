@@ -1,5 +1,5 @@
 //! The one place where values become bytes: bincode, with fixed-width little-endian integers and
-//! 8-byte lengths, so that a value has exactly one encoding.
+//! 8-byte lengths. Integers, atoms and lists of them have exactly one encoding.
 
 mod atom;
 mod bytes;

@@ -11,7 +11,9 @@ use crate::kernel::{Action, Host, Senders, Wait};
 use crate::{Abort, Message, PartyId, codec};
 
 impl Ctx {
-    /// Sends `message` over the private, authenticated channel to `to`.
+    /// Sends `message` over the private, authenticated channel to `to`. It does not wait. A message
+    /// that the [`Spec`](crate::registry::Spec) does not declare, or one above
+    /// [`codec::MAX_MESSAGE_BYTES`], is a bug that voids the run.
     pub fn send<M: Message>(&self, to: PartyId, message: &M) -> Result<(), Abort> {
         self.send_all(&[to], message)
     }
@@ -61,7 +63,8 @@ impl Ctx {
         self.receive(Senders::All(senders), Location::caller())
     }
 
-    /// Waits for the first `M` to arrive from anyone.
+    /// Waits for the first `M` to arrive from anyone, member of the session or not. No party's
+    /// abort ends this wait.
     #[track_caller]
     pub fn recv_any<M: Message>(&self) -> impl Future<Output = Result<(PartyId, M), Abort>> {
         let received = self.receive(Senders::Any, Location::caller());

@@ -207,6 +207,7 @@ impl Ctx {
 
     /// Marks `value` as this party's free choice, or as a secret that it holds. If the party is
     /// corrupt, the adversary sees it and may replace it, and the honest code carries on from there.
+    /// A simulator can do the same to the honest parties that it hosts.
     pub async fn choose<T: 'static>(&self, mut value: T) -> T {
         if self.host.corrupt {
             self.catch_up().await;

@@ -31,7 +31,10 @@ impl Store {
     pub(crate) fn restore(&self, set: &str, item: u64) -> bool {
         let mut sets = self.sets.borrow_mut();
         let word = sets.entry(set.to_owned()).or_default().entry(item / 64).or_default();
-        std::mem::replace(word, *word | 1 << (item % 64)) >> (item % 64) & 1 == 0
+        let bit = 1 << (item % 64);
+        let is_new = *word & bit == 0;
+        *word |= bit;
+        is_new
     }
 
     /// Whether `item` is in `set`.

@@ -24,15 +24,13 @@ impl Ctx {
     /// The party's clock advances by their total CPU time divided by its cores, but by no less
     /// than the longest job.
     pub fn parallel<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-        self.host.unmetered(|| {
-            let timed = (0..count).into_par_iter().map(|index| Meter::time(|| job(index)));
-            let (results, times): (Vec<T>, Vec<u64>) = timed.unzip();
-            self.host.charge_jobs(&times);
-            results
-        })
+        self.host
+            .spread(|| (0..count).into_par_iter().map(|index| Meter::time(|| job(index))).unzip())
     }
 
-    /// Keeps the party's processor busy for `duration`, even if computation is free.
+    /// Keeps the party's processor busy for `duration`, even if computation is free. A live run
+    /// does not hold its messages back meanwhile, so refuse one in
+    /// [`admit_live`](crate::registry::Experiment::admit_live).
     pub fn spend(&self, duration: Duration) {
         self.host.tick();
         self.host.occupy(nanos(duration), nanos(duration));

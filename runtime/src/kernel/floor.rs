@@ -24,9 +24,18 @@ pub(crate) struct Job {
     /// The servers that have had the client's request, and those that have answered it.
     pub(crate) reached: Vec<PartyId>,
     pub(crate) answered: Vec<PartyId>,
+    /// Those that have had any of its mail, and those that have lost their session since.
+    contacted: Vec<PartyId>,
+    lost: Vec<PartyId>,
     /// The payloads on their way, per link and in its order. They go with the job, so that the
     /// backlog of an overloaded link holds no bytes.
     payloads: FxHashMap<(PartyId, PartyId), VecDeque<Payload>>,
+}
+
+impl Job {
+    fn tasks_of(&self, party: PartyId) -> impl Iterator<Item = usize> {
+        self.tasks.iter().filter(move |(own, _)| *own == party).map(|(_, task)| *task)
+    }
 }
 
 /// A party has finished its part in a job.
@@ -41,6 +50,8 @@ pub(crate) struct Ended {
 pub(crate) struct Floor {
     pub(crate) jobs: FxHashMap<u64, Job>,
     closed: u64,
+    /// Travels in the place of every payload.
+    nothing: Payload,
     /// Those that are down, once for each fault.
     pub(crate) down: Vec<PartyId>,
     /// Per partition, the parties on one side.
@@ -84,12 +95,15 @@ impl Floor {
     }
 
     pub(super) fn lets_out(&self, packet: &Packet) -> bool {
-        !self.down.contains(&packet.from) && !self.is_cut(packet)
+        let job = self.jobs.get(&packet.session.job);
+        // What a party was still computing when it failed never leaves.
+        let is_lost = job.is_some_and(|job| job.lost.contains(&packet.from));
+        !is_lost && !self.down.contains(&packet.from) && !self.is_cut(packet)
     }
 
     /// Takes the payload out of a packet that enters the network.
     pub(super) fn keep_payload(&mut self, packet: &mut Packet) {
-        let payload = std::mem::take(&mut packet.payload);
+        let payload = std::mem::replace(&mut packet.payload, self.nothing.clone());
         if let Some(job) = self.jobs.get_mut(&packet.session.job) {
             job.payloads.entry((packet.from, packet.to)).or_default().push_back(payload);
         }
@@ -108,6 +122,9 @@ impl Floor {
         let Some(job) = self.jobs.get_mut(&packet.session.job).filter(|_| !is_blocked) else {
             return false;
         };
+        if !job.contacted.contains(&to) {
+            job.contacted.push(to);
+        }
         if packet.abort.is_none() {
             job.reached.extend(from.client_position().map(|_| to));
             job.answered.extend(to.client_position().map(|_| from));
@@ -126,7 +143,6 @@ impl Activity<'_, '_, '_> {
     }
 
     pub(crate) fn close_floor(&mut self) {
-        self.tasks = Default::default();
         for host in &self.kernel.hosts {
             host.clock.set(host.cores.take().into_iter().max().unwrap_or(0));
         }
@@ -140,15 +156,21 @@ impl Activity<'_, '_, '_> {
         self.kernel.host(party).expect("a workload's parties are the run's").clone()
     }
 
-    /// Drops what `party` does in `job`, or in all jobs.
-    pub(crate) fn cancel(&mut self, party: PartyId, job: Option<u64>) {
-        let Some(floor) = &self.floor else { return };
-        let jobs = job.map_or_else(
-            || Vec::from_iter(floor.jobs.values()),
-            |job| Vec::from_iter(floor.jobs.get(&job)),
-        );
-        let tasks = jobs.into_iter().flat_map(|job| &job.tasks);
-        tasks.filter(|(own, _)| *own == party).for_each(|&(_, task)| self.tasks.cancel(task));
+    /// Drops what `party` does in `job`.
+    pub(crate) fn cancel(&mut self, party: PartyId, job: u64) {
+        if let Some(job) = self.floor.as_ref().and_then(|floor| floor.jobs.get(&job)) {
+            job.tasks_of(party).for_each(|task| self.tasks.cancel(task));
+        }
+    }
+
+    /// Drops the open sessions of `party`. A server has none for a job that it has not heard of.
+    pub(crate) fn lose_sessions(&mut self, party: PartyId) {
+        for job in self.floor.iter_mut().flat_map(|floor| floor.jobs.values_mut()) {
+            if party.client_position().is_some() || job.contacted.contains(&party) {
+                job.lost.push(party);
+                job.tasks_of(party).for_each(|task| self.tasks.cancel(task));
+            }
+        }
     }
 
     /// Drops all that is left of `job`. Mail for it is ignored from now on.

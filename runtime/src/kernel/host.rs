@@ -1,5 +1,6 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::rc::Rc;
 use std::task::Waker;
@@ -50,6 +51,8 @@ pub(crate) struct Host {
     pub(crate) clock: Cell<Nanos>,
     /// Under load, when each core is free. Otherwise all sessions share the one clock.
     pub(crate) cores: RefCell<Vec<Nanos>>,
+    /// The tasks that wait for the processor, first come, first served.
+    pub(super) ready: RefCell<VecDeque<usize>>,
     pub(crate) slowdown: Cell<f64>,
     pub(crate) crashed: Cell<bool>,
     on_meter: Cell<bool>,
@@ -69,6 +72,7 @@ impl Host {
             work: RefCell::default(),
             clock: Cell::new(0),
             cores: RefCell::default(),
+            ready: RefCell::default(),
             slowdown: Cell::new(1.0),
             crashed: Cell::new(false),
             on_meter: Cell::new(false),
@@ -148,14 +152,24 @@ impl Host {
         self.clock.get()
     }
 
-    pub(crate) fn charge_jobs(&self, jobs: &[Nanos]) {
-        if self.world.meter.is_some() && !self.id.is_trusted() {
-            let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
-            let [total, longest] = readings.map(|time| self.world.tape.borrow_mut().pass(time));
-            // Under load, the other cores have work of their own.
-            let cores = if self.cores.borrow().is_empty() { self.world.compute.cores } else { 1 };
-            self.charge(total, longest.max(total / u64::from(cores)));
-        }
+    /// Runs `code`, and charges the times of the jobs that it has spread over threads.
+    pub(crate) fn spread<T>(&self, code: impl FnOnce() -> (T, Vec<Nanos>)) -> T {
+        let is_charged = self.on_meter.get();
+        self.unmetered(|| {
+            let (result, jobs) = code();
+            if is_charged {
+                self.charge_jobs(&jobs);
+            }
+            result
+        })
+    }
+
+    fn charge_jobs(&self, jobs: &[Nanos]) {
+        let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
+        let [total, longest] = readings.map(|time| self.world.tape.borrow_mut().pass(time));
+        // Under load, the other cores have work of their own.
+        let cores = if self.cores.borrow().is_empty() { self.world.compute.cores } else { 1 };
+        self.charge(total, longest.max(total / u64::from(cores)));
     }
 
     fn charge(&self, cpu: Nanos, elapsed: Nanos) {
@@ -182,7 +196,7 @@ impl Host {
 
     /// Whether a failure of `check` is to be ignored.
     pub(crate) fn skips(&self, check: &Check) -> bool {
-        let skips = self.world.skipped.iter().any(|name| name == check.name);
+        let skips = self.world.skips(check);
         if skips && !self.corrupt {
             self.world.ignored_failures.borrow_mut().insert(check.name);
         }

@@ -15,7 +15,7 @@ use crate::{Abort, PartyId};
 /// The measurements of a run so far.
 #[derive(Default)]
 pub(crate) struct Ledger {
-    phases: Vec<Account>,
+    phases: Vec<Entry>,
     pub(crate) aborts: Vec<(usize, AbortReport)>,
     pub(crate) waiting: Vec<Waiting>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
@@ -24,7 +24,7 @@ pub(crate) struct Ledger {
     pub(crate) shape_sum: Option<u128>,
 }
 
-struct Account {
+struct Entry {
     report: PhaseReport,
     name: &'static str,
     /// In a trace, the slice that ends the phase.
@@ -38,7 +38,7 @@ impl Ledger {
     /// Returns the phase's position in the run.
     pub(crate) fn open(&mut self, name: &'static str, start: Nanos, all_corrupt: bool) -> usize {
         let report = PhaseReport::new(name, start);
-        self.phases.push(Account {
+        self.phases.push(Entry {
             report,
             name,
             last_slice: None,
@@ -66,7 +66,7 @@ impl Ledger {
     pub(super) fn share_wire_bytes(&mut self, phases: Range<usize>, mut wire_bytes: u64) {
         let weight = |report: &PhaseReport| u128::from(report.bytes) + 1;
         let mut total: u128 = self.phases[phases.clone()].iter().map(|a| weight(&a.report)).sum();
-        for Account { report, .. } in &mut self.phases[phases] {
+        for Entry { report, .. } in &mut self.phases[phases] {
             let part = (u128::from(wire_bytes) * weight(report) / total) as u64;
             (wire_bytes, total, report.wire_bytes) =
                 (wire_bytes - part, total - weight(report), Some(part));
@@ -92,9 +92,7 @@ impl Ledger {
                 .phases
                 .iter()
                 .filter(|a| a.name != "keygen" && (a.name == "load") == is_online);
-            own.map(|account| read(&account.report))
-                .fold(0, u64::saturating_add)
-                .checked_div(completed)
+            own.map(|entry| read(&entry.report)).fold(0, u64::saturating_add).checked_div(completed)
         };
         let cpu =
             |report: &PhaseReport| report.cpu_ns.values().copied().fold(0, u64::saturating_add);
@@ -117,23 +115,23 @@ impl Ledger {
         if host.id.is_trusted() || host.twin {
             return;
         }
-        let account = &mut self.phases[session.phase];
-        let report = &mut account.report;
+        let entry = &mut self.phases[session.phase];
+        let report = &mut entry.report;
         let cpu = report.cpu_ns.entry(host.id).or_default();
         *cpu = cpu.saturating_add(work.cpu);
         if work.stored > 0 {
             *report.stored_bytes.entry(host.id).or_default() += work.stored;
         }
         for &(name, time) in &work.spans {
-            let total = account.spans.entry((name, host.id)).or_default();
+            let total = entry.spans.entry((name, host.id)).or_default();
             *total += time;
             report.record_span(name, *total);
         }
-        if !host.corrupt || account.all_corrupt {
+        if !host.corrupt || entry.all_corrupt {
             report.rounds = report.rounds.max(work.depth);
             let elapsed = host.clock.get() - report.start_ns;
             if elapsed >= report.latency_ns {
-                (report.latency_ns, account.last_slice) = (elapsed, slice);
+                (report.latency_ns, entry.last_slice) = (elapsed, slice);
             }
         }
     }
@@ -186,7 +184,7 @@ impl Ledger {
     }
 
     pub(crate) fn take_phases(&mut self, trace: Option<&Trace>) -> Vec<PhaseReport> {
-        let finish = |Account { report, last_slice, .. }| {
+        let finish = |Entry { report, last_slice, .. }| {
             let path =
                 trace.zip(last_slice).map(|(t, last)| t.critical_path(last, report.start_ns));
             PhaseReport { critical_path: path, ..report }

@@ -19,7 +19,7 @@ use crate::{Abort, PartyId};
 const IDLE_AFTER: Duration = Duration::from_millis(20);
 
 /// The current phases of a live run.
-pub(crate) struct Lap {
+pub(crate) struct Stint {
     /// Their start, on the wall's clock and on the run's.
     start: (Instant, Nanos),
     turn: Option<Turn>,
@@ -27,7 +27,7 @@ pub(crate) struct Lap {
     closing: Closing,
 }
 
-impl Lap {
+impl Stint {
     fn now(&self) -> Nanos {
         self.start.1 + nanos(self.start.0.elapsed())
     }
@@ -67,7 +67,7 @@ impl Kernel<'_> {
         }
         let (start, closing) =
             ((Instant::now(), self.world.now.get()), Closing { timed_out: true });
-        self.lap = Some(Lap { start, turn, frames: Vec::new(), closing });
+        self.stint = Some(Stint { start, turn, frames: Vec::new(), closing });
     }
 
     /// Hands in this process's measurements of `phases`, or adds up everyone's. `own` and the
@@ -78,7 +78,7 @@ impl Kernel<'_> {
         phases: Range<usize>,
         own: Vec<Endings<()>>,
     ) -> Vec<Endings<()>> {
-        let Some(Lap { turn: Some(turn), frames, closing, .. }) = self.lap.take() else {
+        let Some(Stint { turn: Some(turn), frames, closing, .. }) = self.stint.take() else {
             self.time_out(live);
             return own;
         };
@@ -150,7 +150,7 @@ impl Kernel<'_> {
 
 impl Activity<'_, '_, '_> {
     pub(super) fn run_live(&mut self, live: &Live) {
-        let Some(Lap { turn: Some(turn), .. }) = &mut self.kernel.lap else { return };
+        let Some(Stint { turn: Some(turn), .. }) = &mut self.kernel.stint else { return };
         let closing = match (live, turn) {
             (Live::Coordinator(coordinator), _) => {
                 coordinator.await_quiet();
@@ -178,9 +178,9 @@ impl Activity<'_, '_, '_> {
         if closing.timed_out {
             self.abort_unfinished(Abort::new(&TIMEOUT, None));
         }
-        if let Some(lap) = &mut self.kernel.lap {
-            lap.closing = closing;
-            self.kernel.world.now.update(|now| now.max(lap.now()));
+        if let Some(stint) = &mut self.kernel.stint {
+            stint.closing = closing;
+            self.kernel.world.now.update(|now| now.max(stint.now()));
         }
     }
 
@@ -194,7 +194,7 @@ impl Activity<'_, '_, '_> {
         let (world, mut reported, mut idle_since) =
             (self.kernel.world.clone(), false, Instant::now());
         loop {
-            let now = self.kernel.lap.as_ref().map_or(0, Lap::now);
+            let now = self.kernel.stint.as_ref().map_or(0, Stint::now);
             world.now.set(now);
             self.schedule_woken();
             if let Some(bug) = &*world.bug.borrow() {
@@ -211,8 +211,8 @@ impl Activity<'_, '_, '_> {
             } else if let Some((from, frame)) = member.next_frame(wait.unwrap_or(IDLE_AFTER)) {
                 if self.admit(member, from, &frame) {
                     *member.status.borrow_mut().received.entry(from).or_default() += 1;
-                    if let Some(lap) = &mut self.kernel.lap {
-                        lap.frames.push((from, frame));
+                    if let Some(stint) = &mut self.kernel.stint {
+                        stint.frames.push((from, frame));
                     }
                     (reported, idle_since) = (false, Instant::now());
                 }

@@ -9,6 +9,7 @@ mod mailbox;
 mod meter;
 mod recorder;
 mod routing;
+mod slices;
 mod stall;
 mod tape;
 mod tasks;
@@ -29,15 +30,14 @@ pub(crate) use mailbox::{Senders, Wait};
 pub(crate) use meter::Meter;
 pub(crate) use recorder::{Record, Recorder};
 pub(crate) use tape::Tape;
-use tasks::{Finished, Tasks};
+use tasks::Tasks;
 pub(crate) use world::{World, derive};
 
-use crate::abort::PEER_ABORTED;
-use crate::adversary::{ABORT_NOTICE, Packet, Rules};
+use crate::adversary::{Packet, Rules};
 use crate::registry::Spec;
 use crate::session::Session;
 use crate::uc::Endings;
-use crate::{Abort, Ctx, PartyId, Pending};
+use crate::{Ctx, PartyId, Pending};
 
 pub(crate) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(Nanos::MAX)
@@ -61,7 +61,7 @@ pub(crate) struct Kernel<'a> {
     pub(crate) eavesdropping: bool,
     pub(crate) ledger: Ledger,
     pub(crate) recorder: Option<Recorder>,
-    pub(crate) lap: Option<live::Lap>,
+    pub(crate) stint: Option<live::Stint>,
 }
 
 enum Event {
@@ -75,6 +75,8 @@ enum Event {
     Release(Packet),
     Alarm(Rc<Cell<bool>>, Waker),
     Poll(usize),
+    /// A host is free for the next task in its line.
+    Resume(Rc<Host>),
 }
 
 /// The phases that run at one time, until nothing can run any more.
@@ -159,7 +161,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         let Some(host) = self.kernel.host(party).filter(|_| !party.is_trusted()).cloned() else {
             return self.kernel.world.bug(format_args!("the run has no party {party}"));
         };
-        let is_void = self.kernel.lap.as_ref().is_some_and(live::Lap::is_void);
+        let is_void = self.kernel.stint.as_ref().is_some_and(live::Stint::is_void);
         if is_void || host.world.live.as_ref().is_some_and(|live| !live.runs(party)) {
             return;
         }
@@ -206,7 +208,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     /// At one instant the network's arrivals come first and polls last, so that a party wakes to
     /// all the mail that is due. Within a class, parties go in order.
     fn schedule(&mut self, at: Nanos, party: PartyId, event: Event) {
-        let class = u64::from(matches!(event, Event::Poll(_)));
+        let class = u64::from(matches!(event, Event::Poll(_) | Event::Resume(_)));
         self.events.push(at, class << 32 | party.code(), event);
     }
 
@@ -268,6 +270,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
             Event::Transmit(packet) => self.transmit(packet),
             Event::Release(packet) => self.deliver(packet),
             Event::Poll(task) => self.poll(task),
+            Event::Resume(host) => self.resume(host),
             Event::Alarm(rung, waker) => {
                 rung.set(true);
                 waker.wake();
@@ -278,80 +281,6 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     fn schedule_woken(&mut self) {
         while let Some((task, party)) = self.tasks.pop_woken() {
             self.wake(self.now(), party, task);
-        }
-    }
-
-    fn poll(&mut self, task: usize) {
-        let Some((host, session, free)) = self.tasks.place(task) else { return };
-        let now = self.now();
-        if host.crashed.get() {
-            return;
-        }
-        // A busy party reads its mail late.
-        if free > now {
-            return self.schedule(free, host.id, Event::Poll(task));
-        }
-        let _log = log_scope(now, &host.name);
-        let finished = self.tasks.poll(task, now);
-        if let Some(now) = self.kernel.lap.as_ref().and_then(live::Lap::real_time) {
-            host.clock.set(now);
-        }
-        let mut work = host.work.take();
-        let mut slice = None;
-        if let Some(recorder) = &mut self.kernel.recorder {
-            slice = Some(recorder.trace.slices.len());
-            let position = self.kernel.host_index[&host.id];
-            recorder.slice(task, position, session.phase, [now, host.clock.get()]);
-        }
-        self.kernel.ledger.record_work(&host, &session, &work, slice);
-        for (at, action) in work.actions.drain(..) {
-            let at = at.min(host.clock.get());
-            match action {
-                Action::Send(packet) => self.post(at, packet),
-                Action::Alarm(after, rung, waker) => {
-                    self.schedule(at.saturating_add(after), host.id, Event::Alarm(rung, waker));
-                }
-            }
-        }
-        // Keeps the allocation.
-        host.work.borrow_mut().actions = work.actions;
-        if let Some(floor) = &mut self.floor {
-            floor.note_slice(&host, &session, now, &finished);
-        }
-        match finished {
-            Finished::No => {}
-            Finished::Yes => self.kernel.world.progress(host.id, 1.0),
-            Finished::Aborted(abort) => self.abort(&host, &session, abort),
-        }
-    }
-
-    /// Records an abort, and tells the session's members and the functionalities.
-    fn abort(&mut self, host: &Host, session: &Rc<Session>, abort: Abort) {
-        tracing::info!(check = abort.check, culprit = ?abort.culprit, session = session.path, "abort");
-        if self.kernel.spec.checks().iter().all(|check| check.name != abort.check) {
-            host.bug(format_args!("aborted on the undeclared check {}", abort.check));
-        }
-        self.kernel.ledger.record_abort(host, session, abort);
-        self.record(|recorder| recorder.abort(abort.check));
-        // A functionality is believed; a party's word says only that it has stopped.
-        let trusted = host.id.is_trusted();
-        let told = if trusted { abort } else { Abort::new(&PEER_ABORTED, None) };
-        let functionalities = self.kernel.hosts.iter().map(|host| host.id);
-        let functionalities = functionalities.filter(|id| id.is_trusted() && !trusted);
-        let receivers: Vec<_> = session.members.iter().copied().chain(functionalities).collect();
-        for to in receivers.into_iter().filter(|&to| to != host.id) {
-            let notice = Packet {
-                from: host.id,
-                to,
-                session: session.clone(),
-                name: ABORT_NOTICE,
-                payload: Rc::default(),
-                depth: 0,
-                abort: Some(told),
-                from_twin: host.twin,
-                record: None,
-            };
-            self.post(host.clock.get(), notice);
         }
     }
 }

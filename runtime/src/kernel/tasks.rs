@@ -81,10 +81,10 @@ impl<'t> Tasks<'t> {
         queue.pop_front()
     }
 
-    /// Where an unfinished task runs, and from when on it can.
+    /// Where an unfinished task runs, and when its last slice ends.
     pub(super) fn place(&self, index: usize) -> Option<(Rc<Host>, Rc<Session>, Nanos)> {
         let task = self.tasks.get(&index)?;
-        Some((task.host.clone(), task.session.clone(), task.busy_until.max(task.host.free_at())))
+        Some((task.host.clone(), task.session.clone(), task.busy_until))
     }
 
     pub(super) fn cancel(&mut self, index: usize) {

@@ -10,7 +10,7 @@ use crate::adversary::{Adversary, Port};
 use crate::live::{Live, Member};
 use crate::sim::{Compute, Observer};
 use crate::uc::{Hooks, Oracle};
-use crate::{Bug, PartyId};
+use crate::{Bug, Check, PartyId};
 
 /// What the hosts of one run have in common.
 pub(crate) struct World {
@@ -42,6 +42,10 @@ pub(crate) fn derive(seed: u64, purpose: &str) -> [u8; 32] {
 impl World {
     pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
         derive(self.seed, purpose)
+    }
+
+    pub(crate) fn skips(&self, check: &Check) -> bool {
+        self.skipped.iter().any(|name| name == check.name)
     }
 
     pub(crate) fn member(&self) -> Option<&Rc<Member>> {

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Role, Wire};
+use super::{Role, WATCH_EVERY, Wire};
 
 /// What the coordinator asks of a member.
 #[derive(Serialize, Deserialize)]
@@ -44,7 +45,8 @@ pub(crate) struct Status {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum News {
-    Report(Value),
+    /// Unparsed, since as a `Value` it could take thirty times its bytes.
+    Report(Box<RawValue>),
     Idle(Status),
     Failed(String),
 }
@@ -74,7 +76,7 @@ impl Assignment {
 /// Waits for the next run. `Ok(None)` means that there is none to come.
 pub fn await_assignment(wire: &dyn Wire, patience: Duration) -> Result<Option<Assignment>, String> {
     while wire.silence(Role::Coordinator) <= patience {
-        if let Some((Role::Coordinator, bytes)) = wire.receive(Duration::from_millis(50)) {
+        if let Some((Role::Coordinator, bytes)) = wire.receive(WATCH_EVERY) {
             match serde_json::from_slice(&bytes) {
                 Ok(Order::Begin(assignment)) => return Ok(Some(assignment)),
                 Ok(Order::Dismiss) => return Ok(None),

@@ -9,11 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::control::{self, Assignment, Dispatch, News, Order, Status};
-use super::{Patience, Role, Wire};
+use super::{Patience, Role, WATCH_EVERY, Wire};
 
 /// Lets the last member hear of a start before the first one acts on it.
 const HEAD_START: Duration = Duration::from_millis(2);
-const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 /// The process that keeps the others in step.
 pub struct Coordinator {
@@ -99,7 +98,7 @@ impl Coordinator {
         let (mut reports, was_halted) = (BTreeMap::new(), self.is_halted());
         self.listen(|from, news| {
             if let News::Report(value) = news {
-                reports.extend(T::deserialize(value).ok().map(|report| (from, report)));
+                reports.extend(serde_json::from_str(value.get()).ok().map(|report| (from, report)));
             }
             self.members
                 .iter()

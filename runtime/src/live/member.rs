@@ -10,10 +10,9 @@ use serde::de::DeserializeOwned;
 
 use super::control::{self, Assignment, Dispatch, News, Order, Status};
 use super::journal::{Journal, Past, Record};
-use super::{Patience, Role, Wire, frame};
+use super::{Patience, Role, WATCH_EVERY, Wire, frame};
 use crate::adversary::Packet;
 
-const WATCH_EVERY: Duration = Duration::from_millis(50);
 const SETTLE_EVERY: Duration = Duration::from_millis(2);
 
 /// How a member goes through a phase.
@@ -161,7 +160,9 @@ impl Member {
     }
 
     fn verdict<T: DeserializeOwned>(&self, report: &impl Serialize) -> Option<(T, Duration)> {
-        self.tell(News::Report(serde_json::to_value(report).expect("control messages are JSON")));
+        self.tell(News::Report(
+            serde_json::value::to_raw_value(report).expect("control messages are JSON"),
+        ));
         if let Order::Verdict { value, after } = self.next_order()?
             && let Ok(verdict) = T::deserialize(value)
         {

@@ -27,6 +27,9 @@ use crate::PartyId;
 /// The functionalities that a trusted dealer process may stand in for.
 pub const DEALT: &[&str] = &["setup"];
 
+/// How often a waiting process looks whether its peers are still there.
+const WATCH_EVERY: Duration = Duration::from_millis(50);
+
 /// What a process does in a live run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]

@@ -28,7 +28,7 @@ impl Mishaps {
                 }
             }
             if matches!(fault.kind, FaultKind::Down | FaultKind::Restore) {
-                activity.cancel(party, None);
+                activity.lose_sessions(party);
                 host.cores.borrow_mut().fill(now);
             }
         }

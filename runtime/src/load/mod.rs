@@ -122,6 +122,7 @@ pub trait Service {
     fn signers(&self) -> Vec<PartyId>;
 
     /// The code of the client and of each signer. A signer must begin by waiting for the client.
+    /// The session's members are the signers, and then the client.
     fn attempt(&self, ctx: Ctx, attempt: Attempt) -> Pending<'_, ()>;
 
     /// The indices in a batch, if they can run out. Batch 0 is there at the start.

@@ -1,6 +1,8 @@
 //! The indices that clients may use. Client k of c owns those that are k modulo c, so no two
 //! requests collide, and servers can refuse a client another's.
 
+use std::collections::BTreeSet;
+
 use super::{Refill, Workload};
 
 pub(super) struct Stock {
@@ -10,6 +12,8 @@ pub(super) struct Stock {
     pub(super) made: u64,
     /// Per client.
     next: Vec<u64>,
+    /// Those of the attempts that a server may still work on.
+    under_way: BTreeSet<u64>,
     /// How many indices before the end a refill starts, if one ever does.
     margin: Option<u64>,
 }
@@ -21,7 +25,8 @@ impl Stock {
             Refill::Blocking => Some(0),
             Refill::Background => batch.map(|batch| (batch as f64 * workload.low_water) as u64),
         };
-        Self { batch, made: 1, next: (0..workload.clients.len() as u64).collect(), margin }
+        let next = (0..workload.clients.len() as u64).collect();
+        Self { batch, made: 1, next, under_way: BTreeSet::new(), margin }
     }
 
     fn end(&self) -> u64 {
@@ -31,7 +36,12 @@ impl Stock {
     pub(super) fn take(&mut self, client: usize) -> Option<u64> {
         let index = Some(self.next[client]).filter(|&index| index < self.end())?;
         self.next[client] += self.next.len() as u64;
+        self.under_way.insert(index);
         Some(index)
+    }
+
+    pub(super) fn release(&mut self, index: u64) {
+        self.under_way.remove(&index);
     }
 
     pub(super) fn is_low(&self) -> bool {
@@ -40,7 +50,7 @@ impl Stock {
 
     /// The oldest batch that an attempt may still be under way for.
     pub(super) fn needed(&self) -> u64 {
-        let slowest = self.next.iter().min().zip(self.batch);
-        slowest.map_or(0, |(next, batch)| (next / batch).saturating_sub(1))
+        let oldest = self.next.iter().chain(self.under_way.first()).min();
+        oldest.zip(self.batch).map_or(0, |(index, batch)| index / batch)
     }
 }

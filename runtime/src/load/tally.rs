@@ -45,17 +45,18 @@ pub struct LoadReport {
     pub intervals: Vec<Interval>,
 }
 
-/// All parties' work per completed request. Key generation is left out.
+/// All parties' work per completed request. The phase called `keygen` is left out, and all
+/// others but `load` count as offline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cost {
     /// Of attempts, failed ones included.
     pub online_cpu_ns: Nanos,
-    /// The same.
+    /// What attempts have sent.
     pub online_bytes: u64,
     /// Of the setup and of all batches, used or not.
     pub offline_cpu_ns: Nanos,
-    /// The same.
+    /// What the setup and all batches have sent.
     pub offline_bytes: u64,
     /// Whether some of the work was ideal, and so is missing.
     pub incomplete: bool,
@@ -182,6 +183,7 @@ impl Tally {
                 .total_latency
                 .checked_div(self.report.completed.into())
                 .map(|mean| mean as Nanos),
+            // An empty sum is -0.0.
             utilisation: parties
                 .map(|party| (party, busy(party).abs() / capacity / INTERVALS as f64))
                 .collect(),

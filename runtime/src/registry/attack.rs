@@ -34,11 +34,13 @@ impl Attack {
     }
 
     /// The rules that are part of it.
+    #[doc(hidden)]
     pub fn rules(&self) -> Vec<Rule> {
         (self.rules)()
     }
 
     /// The adversary for one run of a scenario.
+    #[doc(hidden)]
     pub fn build(
         &self,
         settings: &Settings,

@@ -8,8 +8,12 @@ mod spec;
 
 pub use attack::{Attack, Finding, Target};
 pub use parameter::{Kind, Parameter};
-pub use settings::{Invalid, Settings, parse_duration};
-pub use spec::{CheckSpec, Field, Functionality, Layer, MessageSpec, Spec};
+#[doc(hidden)]
+pub use settings::parse_duration;
+pub use settings::{Invalid, Settings};
+#[doc(hidden)]
+pub use spec::{CheckSpec, Field, Functionality, MessageSpec};
+pub use spec::{Layer, Spec};
 
 use crate::uc::Comparison;
 use crate::{Env, PartyId};
@@ -110,6 +114,7 @@ impl Registry {
     }
 
     /// Every protocol's declarations.
+    #[doc(hidden)]
     pub fn specs(&self) -> impl Iterator<Item = &Spec> {
         self.0.iter().map(|(spec, _)| spec)
     }

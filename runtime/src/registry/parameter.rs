@@ -41,6 +41,7 @@ pub enum Kind {
 
 impl Kind {
     /// Whether `value` is of this kind.
+    #[doc(hidden)]
     pub fn admits(&self, value: &Value) -> bool {
         let all =
             |kind: Self| value.as_array().is_some_and(|all| all.iter().all(|v| kind.admits(v)));

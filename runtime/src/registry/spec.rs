@@ -235,51 +235,61 @@ impl Spec {
     }
 
     /// One line about it.
+    #[doc(hidden)]
     pub fn summary(&self) -> &'static str {
         self.summary
     }
 
     /// Its phases.
+    #[doc(hidden)]
     pub fn phases(&self) -> &[&'static str] {
         &self.phases
     }
 
     /// Its parameters.
+    #[doc(hidden)]
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
     }
 
     /// The keys of its scripted requests.
+    #[doc(hidden)]
     pub fn request_keys(&self) -> &[Parameter] {
         &self.request_keys
     }
 
     /// What its referee can confirm.
+    #[doc(hidden)]
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
 
     /// The layers that have an ideal world.
+    #[doc(hidden)]
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
 
     /// Its attacks.
+    #[doc(hidden)]
     pub fn attacks(&self) -> &[Attack] {
         &self.attacks
     }
 
     /// Its functionalities.
+    #[doc(hidden)]
     pub fn functionalities(&self) -> &[Functionality] {
         &self.functionalities
     }
 
     /// Its messages.
+    #[doc(hidden)]
     pub fn messages(&self) -> &[MessageSpec] {
         &self.messages
     }
 
     /// Its checks and requirements.
+    #[doc(hidden)]
     pub fn checks(&self) -> &[CheckSpec] {
         &self.checks
     }

@@ -35,7 +35,8 @@ pub(crate) fn execute(
     let jobs = plan_jobs(&points, args.jobs.or(NonZeroUsize::new(machine::cores())))?;
     let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
     let explored =
-        Vec::from_iter(points.iter().map(|&p| (p, explore(p, registry, jobs, &progress))));
+        points.iter().map(|&point| Ok((point, explore(point, registry, jobs, &progress)?)));
+    let explored = explored.collect::<Result<Vec<_>, Error>>()?;
     drop(progress);
     if args.json {
         let points = Value::from_iter(explored.iter().map(|(point, found)| to_json(point, found)));

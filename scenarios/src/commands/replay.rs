@@ -32,17 +32,13 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
-    let Folder { manifest, .. } = &Folder::open(&args.folder)?;
+    let folder @ Folder { manifest, .. } = &Folder::open(&args.folder)?;
     let scenarios = manifest.scenarios(registry)?;
     let (shard, trace) = (manifest.shard, manifest.trace || args.trace);
     let batch = Batch { points: points(&scenarios), shard, trace };
     batch.points.iter().try_for_each(|point| point.refuse_live("`replay`"))?;
-    batch
-        .points
-        .iter()
-        .filter(|_| trace)
-        .try_for_each(|point| point.refuse_live_or_load("--trace"))?;
-    let recorded = Vec::from_iter(Folder::open(&args.folder)?.records(&batch)?.into_values());
+    batch.admit_trace()?;
+    let recorded = Vec::from_iter(folder.records(&batch)?.into_values());
     // Nothing is measured, so runs cannot disturb each other.
     let jobs = plan_jobs(&batch.points, machine::cores().try_into().ok())?;
     let progress = Progress::new(recorded.len());

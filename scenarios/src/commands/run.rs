@@ -53,11 +53,7 @@ pub(crate) fn execute(
         Vec::from_iter(unshaped.into_iter().chain(args.files.assignments.clone()).chain(live));
     let scenarios = Scenario::load_all(&args.files.files, &overrides, Purpose::Run, registry)?;
     let batch = Batch { points: points(&scenarios), shard: args.shard, trace: args.trace };
-    batch
-        .points
-        .iter()
-        .filter(|_| args.trace)
-        .try_for_each(|point| point.refuse_live_or_load("--trace"))?;
+    batch.admit_trace()?;
     let jobs = plan_jobs(&batch.points, args.jobs)?;
     let claim = |parent: &PathBuf| {
         let manifest = Manifest::new(&scenarios, &overrides, &batch);
@@ -72,6 +68,8 @@ pub(crate) fn execute(
         slots.retain(|slot| !records.contains_key(slot));
     }
 
+    let conductor =
+        Conductor::new(&scenarios, &overrides, args.roster.as_deref(), args.key.as_deref())?;
     let (progress, provenance) = (Progress::new(slots.len()), Provenance::here());
     let save = |slot, stack, report| {
         let mut record = Record::new(slot, provenance.clone(), stack, report);
@@ -90,15 +88,19 @@ pub(crate) fn execute(
         })?;
         save(slot, stack, report)
     })?);
-    let conductor =
-        Conductor::new(&scenarios, &overrides, args.roster.as_deref(), args.key.as_deref())?;
+    let mut failure = None;
     for slot in live {
         let point = batch.points[slot.point];
-        let report = conductor.run(
-            slot.point,
-            run_seed(point.seed, slot.run),
-            progress.follow(&point.label),
-        )?;
+        let seed = run_seed(point.seed, slot.run);
+        let report = match conductor.run(slot.point, seed, progress.follow(&point.label)) {
+            Ok(report) => report,
+            // With no folder to resume from, the finished runs are printed first.
+            Err(error) if folder.is_none() && !records.is_empty() => {
+                failure = Some(error);
+                break;
+            }
+            Err(error) => return Err(error),
+        };
         let is_last = report.halted.is_some() && !conductor.outlives_a_halt();
         records.extend([save(slot, None, report)?]);
         if is_last {
@@ -108,6 +110,7 @@ pub(crate) fn execute(
     drop((progress, conductor));
     let missing = batch.slots().len() - records.len();
     let verdict = args.delivery.deliver(&scenarios, &batch, records, folder.as_ref(), out)?;
+    failure.map_or(Ok(()), Err)?;
     let unfinished = format!("the parties have ended, with {} left", format::count(missing, "run"));
     Ok(if missing == 0 { verdict } else { Verdict::of([&unfinished]) })
 }

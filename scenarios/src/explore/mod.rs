@@ -13,6 +13,7 @@ use serde::Serialize;
 use uclab_runtime::registry::Registry;
 use uclab_runtime::sim::RunReport;
 
+use crate::error::BadInput;
 use crate::runner::{Progress, in_parallel};
 use crate::scenario::{Point, Search, run_seed};
 
@@ -67,18 +68,22 @@ pub(crate) fn explore(
     registry: &Registry,
     jobs: usize,
     progress: &Progress,
-) -> Exploration {
+) -> Result<Exploration, BadInput> {
     let (started, own) = (Instant::now(), Plan::of(point));
     let mut found = Exploration::default();
     let peaceful = own.peaceful();
     let honest = run(&peaceful.resolve(registry).expect("the point's keys are valid"), true);
     let (Ok(report), None) = (&honest, judge(&peaceful, &honest)) else {
-        return Exploration {
-            trials: 1,
-            violation: Some(shrink(peaceful, honest, point, registry)),
-            ..found
-        };
+        let violation = Some(shrink(peaceful, honest, point, registry));
+        return Ok(Exploration { trials: 1, violation, ..found });
     };
+    if report.trace.is_none() {
+        let cause = "a run has too many messages for `explore` to choose from";
+        return Err(point
+            .place
+            .error(cause, "use fewer parties or signatures")
+            .at_point(&point.label));
+    }
     let dice = Dice::new(point, peaceful, report);
     let has_own_adversary = point.threat.attack.is_some() || !own.rules.is_empty();
     let Search { adversaries, time, .. } = point.search;
@@ -98,14 +103,12 @@ pub(crate) fn explore(
         for (plan, trial) in trials {
             found.note(&trial);
             if judge(&plan, &trial).is_some() {
-                return Exploration {
-                    violation: Some(shrink(plan, trial, point, registry)),
-                    ..found
-                };
+                let violation = Some(shrink(plan, trial, point, registry));
+                return Ok(Exploration { violation, ..found });
             }
         }
     }
-    found
+    Ok(found)
 }
 
 impl Exploration {

@@ -40,7 +40,7 @@ impl Plan {
         for (key, value) in point.settings.iter() {
             let is_default = defaults.get(key) == Some(value)
                 || *value == false
-                || *value == Value::Array(Vec::new());
+                || (*value == Value::Array(Vec::new()) && !key.starts_with("params."));
             if let Some((number, name)) =
                 key.strip_prefix("adversary.rule.").and_then(|k| k.split_once('.'))
             {

@@ -155,10 +155,10 @@ impl Folder {
                 out.write_all(text.as_bytes())
             })?;
         }
-        for (number, point) in (1..).zip(&results.points) {
+        for point in &results.points {
             for (run, report) in (1..).zip(&point.runs) {
                 if let Some(trace) = &report.trace {
-                    let name = format!("point-{number}-run-{run}.json");
+                    let name = format!("point-{}-run-{run}.json", point.number);
                     write_whole(&self.path.join(TRACES).join(name), |out| {
                         chrome::write(report, trace, out)
                     })?;

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use serde::Serializer;
 use serde_json::{Value, json};
-use uclab_runtime::sim::RunReport;
-use uclab_runtime::trace::{Trace, Transfer};
+use uclab_runtime::sim::{PhaseReport, RunReport};
+use uclab_runtime::trace::{Slice, Trace, Transfer};
 
 use crate::results::FORMAT;
 
@@ -41,58 +42,44 @@ fn transfer_events(trace: &Trace, position: usize, transfer: &Transfer) -> Vec<V
     stretch(message, process(*from), times, format!("message-{position}"), args).into()
 }
 
+fn phase_events(position: usize, phase: &PhaseReport) -> [Value; 2] {
+    let times = [phase.start_ns, phase.start_ns.saturating_add(phase.latency_ns)];
+    let args = json!({ "outcome": phase.outcome, "rounds": phase.rounds });
+    stretch(&phase.name, PHASES_PROCESS, times, format!("phase-{position}"), args)
+}
+
+fn slice_events(run: &RunReport, trace: &Trace, position: usize, slice: &Slice) -> Vec<Value> {
+    let (host, duration) = (process(slice.host), microseconds(slice.end_ns - slice.start_ns));
+    let name = &run.phases[slice.phase].name;
+    let mut events = vec![event("X", name, host, slice.start_ns, json!({ "dur": duration }))];
+    if let Some(check) = &slice.abort {
+        events.push(event("i", &format!("abort: {check}"), host, slice.end_ns, json!({})));
+    }
+    // An arrow from the sender's slice to the one that its message woke.
+    if let Some(Transfer { message, sent_by, .. }) = slice.woken_by.map(|k| &trace.transfers[k])
+        && let Some(sender) = sent_by.map(|k| &trace.slices[k])
+    {
+        let arrow = json!({ "cat": "wake", "id": position + 1, "bp": "e" });
+        events.push(event("s", message, process(sender.host), sender.start_ns, arrow.clone()));
+        events.push(event("f", message, host, slice.start_ns, arrow));
+    }
+    events
+}
+
+/// One event at a time, since all of them as values can take gigabytes.
 pub(crate) fn write(run: &RunReport, trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
     let name = |process, name: String| {
         event("M", "process_name", process, 0, json!({ "args": { "name": name } }))
     };
-    let mut events = vec![name(PHASES_PROCESS, "phases".into())];
-    events
-        .extend(trace.hosts.iter().enumerate().map(|(k, host)| name(process(k), host.to_string())));
-    for (position, phase) in run.phases.iter().enumerate() {
-        let times = [phase.start_ns, phase.start_ns.saturating_add(phase.latency_ns)];
-        let args = json!({ "outcome": phase.outcome, "rounds": phase.rounds });
-        events.extend(stretch(
-            &phase.name,
-            PHASES_PROCESS,
-            times,
-            format!("phase-{position}"),
-            args,
-        ));
-    }
-    for slice in &trace.slices {
-        let (host, duration) = (process(slice.host), microseconds(slice.end_ns - slice.start_ns));
-        events.push(event(
-            "X",
-            &run.phases[slice.phase].name,
-            host,
-            slice.start_ns,
-            json!({ "dur": duration }),
-        ));
-        if let Some(check) = &slice.abort {
-            events.push(event("i", &format!("abort: {check}"), host, slice.end_ns, json!({})));
-        }
-        // An arrow from the sender's slice to the one that its message woke.
-        if let Some(position) = slice.woken_by
-            && let transfer = &trace.transfers[position]
-            && let Some(sender) = transfer.sent_by.map(|k| &trace.slices[k])
-        {
-            let arrow = json!({ "cat": "wake", "id": events.len(), "bp": "e" });
-            events.push(event(
-                "s",
-                &transfer.message,
-                process(sender.host),
-                sender.start_ns,
-                arrow.clone(),
-            ));
-            events.push(event("f", &transfer.message, host, slice.start_ns, arrow));
-        }
-    }
-    events
-        .extend(trace.transfers.iter().enumerate().flat_map(|(k, t)| transfer_events(trace, k, t)));
+    let hosts = trace.hosts.iter().enumerate().map(|(k, host)| name(process(k), host.to_string()));
+    let events = [name(PHASES_PROCESS, "phases".into())]
+        .into_iter()
+        .chain(hosts)
+        .chain(run.phases.iter().enumerate().flat_map(|(k, phase)| phase_events(k, phase)))
+        .chain(trace.slices.iter().enumerate().flat_map(|(k, s)| slice_events(run, trace, k, s)))
+        .chain(trace.transfers.iter().enumerate().flat_map(|(k, t)| transfer_events(trace, k, t)));
     let about = json!({ "format": FORMAT, "seed": run.seed, "ideal": run.ideal });
-    serde_json::to_writer(
-        out,
-        &json!({ "displayTimeUnit": "ns", "otherData": about, "traceEvents": events }),
-    )?;
-    Ok(())
+    write!(out, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":"#)?;
+    serde_json::Serializer::new(&mut *out).collect_seq(events)?;
+    out.write_all(b"}")
 }

@@ -33,11 +33,11 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
     let header = header.chain(metrics.iter().map(Metric::column)).collect();
 
     let (keys, metrics) = (&keys, &metrics);
-    let rows = (1..).zip(&results.points).flat_map(|(number, point)| {
+    let rows = results.points.iter().flat_map(|point| {
         let mut about = vec![
             FORMAT.to_string(),
             point.file.clone(),
-            usize::to_string(&number),
+            point.number.to_string(),
             point.case.clone().unwrap_or_default(),
             format::list(&point.ideal),
             point.caveats.join("; "),
@@ -58,8 +58,8 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
                 phase.outcome.name().into(),
             ]);
             row.extend(metrics.iter().map(|metric| {
-                let value = metric.of(phase).filter(|_| point.is_measured() || !metric.needs_meter);
-                value.map(|value| value.to_string()).unwrap_or_default()
+                let value = metric.of(phase).filter(|_| metric.applies(point));
+                value.map(|value| metric.unit.plain(value)).unwrap_or_default()
             }));
             row
         })

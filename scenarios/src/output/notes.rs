@@ -1,6 +1,6 @@
 //! What a reader must know beside the figures: what was ideal, caveats, aborts and stalls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_runtime::load::LoadReport;
 use uclab_runtime::sim::{RunReport, Waiting};
@@ -32,38 +32,50 @@ pub(crate) fn group(
     let notes = Vec::from_iter(points.iter().map(|point| notes(point)));
     let mut common = notes.first().cloned().unwrap_or_default();
     common.retain(|note| notes.iter().all(|all| all.contains(note)));
-    let mut groups: Vec<(Vec<String>, Vec<&str>)> = Vec::new();
-    for (point, mut own) in points.iter().zip(notes) {
+    let mut groups: Vec<(Vec<String>, Vec<usize>)> = Vec::new();
+    for (position, mut own) in notes.into_iter().enumerate() {
         own.retain(|note| !common.contains(note));
         match groups.iter_mut().find(|(known, _)| *known == own) {
-            Some((_, labels)) => labels.push(&point.label),
-            None => groups.push((own, vec![&point.label])),
+            Some((_, members)) => members.push(position),
+            None => groups.push((own, vec![position])),
         }
     }
+    let names = names(points);
     let groups = groups
         .into_iter()
-        .map(|(notes, labels)| Group { about: Some(describe(&labels, points)), notes });
+        .map(|(notes, members)| Group { about: Some(describe(&members, points, &names)), notes });
     let all = std::iter::once(Group { about: None, notes: common }).chain(groups);
     all.filter(|group| !group.notes.is_empty()).collect()
 }
 
-/// The words that `labels` share if those single them out, and otherwise their cases or themselves.
-fn describe(labels: &[&str], points: &[&PointResult]) -> String {
-    let has = |label: &str, word: &str| label.split(' ').any(|own| own == word);
-    let shared =
-        Vec::from_iter(labels[0].split(' ').filter(|word| labels.iter().all(|l| has(l, word))));
-    let matching = points.iter().filter(|point| shared.iter().all(|word| has(&point.label, word)));
-    if matching.count() == labels.len() {
+/// The points' labels, each after its file if there are several.
+pub(crate) fn names(points: &[&PointResult]) -> Vec<String> {
+    let has_several_files = points.iter().any(|point| point.file != points[0].file);
+    let name = |point: &&PointResult| match has_several_files {
+        true => format!("{} {}", point.file, point.label).trim_end().to_owned(),
+        false => point.label.clone(),
+    };
+    points.iter().map(name).collect()
+}
+
+/// The words that the names at `members` share if those single them out, and otherwise their cases
+/// or the names themselves.
+fn describe(members: &[usize], points: &[&PointResult], names: &[String]) -> String {
+    let has = |name: &str, word: &str| name.split(' ').any(|own| own == word);
+    let words = names[members[0]].split(' ');
+    let shared = Vec::from_iter(words.filter(|word| members.iter().all(|&k| has(&names[k], word))));
+    let matching = names.iter().filter(|name| shared.iter().all(|word| has(name, word)));
+    if matching.count() == members.len() {
         return shared.join(" ");
     }
-    let is_whole = |case| points.iter().all(|p| p.case != case || labels.contains(&&*p.label));
-    let own = points.iter().filter(|point| labels.contains(&&*point.label));
-    let mut names = Vec::from_iter(own.map(|point| match &point.case {
-        Some(case) if is_whole(point.case.clone()) => case.as_str(),
-        _ => &point.label,
+    let is_outside = |k: &usize| members.binary_search(k).is_err();
+    let split = BTreeSet::from_iter((0..points.len()).filter(is_outside).map(|k| &points[k].case));
+    let mut parts = Vec::from_iter(members.iter().map(|&k| {
+        let case = &points[k].case;
+        case.as_deref().filter(|_| !split.contains(case)).unwrap_or(&names[k])
     }));
-    names.dedup();
-    names.join("; ")
+    parts.dedup();
+    parts.join("; ")
 }
 
 /// What no figure may go without.
@@ -138,9 +150,17 @@ fn load_events(load: &LoadReport) -> Vec<String> {
             .into_iter()
             .filter_map(by_cause),
     );
-    let shares =
-        load.utilisation.iter().map(|(party, share)| format!("{}% at {party}", percent(*share)));
-    events.push(format!("Utilisation: {}.", format::list(shares)));
+    let (servers, clients): (Vec<_>, Vec<_>) =
+        load.utilisation.iter().partition(|(party, _)| party.number().is_some());
+    let busiest_client = clients.into_iter().max_by(|a, b| a.1.total_cmp(b.1));
+    let shares = servers
+        .into_iter()
+        .chain(busiest_client)
+        .map(|(party, share)| format!("{}% at {party}", percent(*share)));
+    events.push(format!(
+        "Utilisation of the servers and the busiest client: {}.",
+        format::list(shares)
+    ));
     events.extend(load.cost.iter().map(|cost| {
         let [online, offline] =
             [(cost.online_cpu_ns, cost.online_bytes), (cost.offline_cpu_ns, cost.offline_bytes)]

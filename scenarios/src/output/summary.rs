@@ -15,9 +15,11 @@ struct Row<'a> {
 
 impl Row<'_> {
     fn median(&self, metric: &Metric) -> String {
-        let applies = self.point.is_measured() || !metric.needs_meter;
         let summary = Summary::of(self.phases.iter().filter_map(|phase| metric.of(phase)));
-        summary.filter(|_| applies).map(|s| metric.unit.show(s.median)).unwrap_or_default()
+        summary
+            .filter(|_| metric.applies(self.point))
+            .map(|s| metric.unit.show(s.median))
+            .unwrap_or_default()
     }
 
     fn latency_range(&self) -> String {
@@ -40,7 +42,7 @@ fn rows(point: &PointResult) -> Vec<Row<'_>> {
     for phase in point.shown_phases() {
         let is_like = |row: &&mut Row| {
             row.phases[0].name == phase.name
-                && (phase.load.is_some() || row.outcome() == phase.outcome)
+                && (phase.load.is_some() || row.phases[0].outcome == phase.outcome)
         };
         match rows.iter_mut().find(is_like) {
             Some(row) => row.phases.push(phase),

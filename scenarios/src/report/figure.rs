@@ -6,45 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use uclab_runtime::sim::Outcome;
 
 use super::dimension::{Dimension, Scale};
-use crate::error::{BadInput, suggest};
+use super::request::{
+    Request, Spacing, choose_metric, choose_phase, default_x, label, select, separate,
+};
+use crate::error::BadInput;
+use crate::intern;
 use crate::machine::Provenance;
 use crate::output::grid::one_line;
 use crate::output::{format, notes};
 use crate::results::PointResult;
 use crate::results::metric::{Metric, Unit};
 use crate::results::sample::Summary;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Spacing {
-    Linear,
-    Log,
-}
-
-/// What a figure is to show. All that is left out is chosen from the results.
-#[derive(Clone, Default, PartialEq, clap::Args)]
-pub(crate) struct Request {
-    /// The key along the x axis, such as params.t or t; or `case`; or `time` within a workload
-    #[arg(long, value_name = "KEY")]
-    pub(super) x: Option<String>,
-    /// latency (the default), rounds, messages, bytes, cpu, total-cpu, stored-bytes, spans.NAME, path.PART; of a workload p50, p99 (the default), throughput and more
-    #[arg(long, value_name = "METRIC")]
-    pub(super) y: Option<String>,
-    /// The keys that get one line per value. Any other key that varies gets one panel per value
-    #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
-    pub(super) series: Vec<String>,
-    /// The phase [default: the last]
-    #[arg(long, value_name = "NAME")]
-    pub(super) phase: Option<String>,
-    /// Keep only the points with this value
-    #[arg(long = "where", value_name = "KEY=VALUE")]
-    pub(super) conditions: Vec<String>,
-    /// [default: log if the values are spread so]
-    #[arg(long, value_name = "SCALE")]
-    pub(super) x_scale: Option<Spacing>,
-    /// [default: log if the values are spread so]
-    #[arg(long, value_name = "SCALE")]
-    pub(super) y_scale: Option<Spacing>,
-}
 
 pub(crate) struct Figure<'a> {
     pub(super) title: String,
@@ -67,19 +39,29 @@ pub(super) struct Datum<'a> {
     pub(super) point: &'a PointResult,
     /// Over the phases that succeeded.
     pub(super) summary: Option<Summary>,
+    /// The phases that aborted or stalled, and the runs that did so before they came to one.
     pub(super) failed: usize,
+    /// Those of a workload that are missing from its latencies.
+    pub(super) failed_requests: u64,
 }
 
-/// The position of `item`, which is added if it is new.
-fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
-    all.iter().position(|known| *known == item).unwrap_or_else(|| {
-        all.push(item);
-        all.len() - 1
-    })
+impl Datum<'_> {
+    /// What the summary leaves out, if anything.
+    pub(super) fn losses(&self) -> Option<String> {
+        match (self.failed, self.failed_requests) {
+            (0, 0) => None,
+            (phases, 0) => Some(format!("{phases} failed")),
+            (_, requests) => {
+                Some(format!("{} failed", format::count(requests as usize, "request")))
+            }
+        }
+    }
 }
 
-fn label(dimensions: &[Dimension], point: &PointResult) -> String {
-    format::list(dimensions.iter().filter_map(|dimension| dimension.label(point)))
+/// The runs of `point` that went wrong, and have no phase called `phase`.
+fn cut_short(point: &PointResult, phase: &str) -> usize {
+    let went_wrong = point.runs.iter().filter(|run| run.outcome != Outcome::Success);
+    went_wrong.filter(|run| run.phases.iter().all(|own| own.name != phase)).count()
 }
 
 impl<'a> Figure<'a> {
@@ -91,63 +73,84 @@ impl<'a> Figure<'a> {
         let all = Vec::from_iter(all);
         let mut points = select(&all, &request.conditions)?;
         let phase = choose_phase(&points, request.phase.as_deref(), request.y.as_deref())?;
-        points.retain(|point| point.phases().any(|own| own.name == phase));
+        points.retain(|point| {
+            point.phases().any(|own| own.name == phase) || cut_short(point, &phase) > 0
+        });
         let y = request.y.as_deref().or((phase == "load").then_some("p99"));
-        let metric = choose_metric(&points, &phase, y)?;
-        let is_over_time = request.x.as_deref() == Some("time");
-        let x = request
-            .x
-            .as_ref()
-            .filter(|_| !is_over_time)
-            .map_or_else(|| Ok(default_x(&points)), |name| Dimension::named(name, &points))?;
-        points.retain(|point| x.text(point).is_some());
-        if points.is_empty() {
-            return Err(BadInput::new(
-                format!("no point has a value for `{}`", x.0),
-                "choose another --x",
-            ));
-        }
-        let series = request.series.iter().map(|name| Dimension::named(name, &points));
-        let [series, panels] = separate(&points, &x, series.collect::<Result<_, _>>()?)?;
-        let scale = x.scale(&points);
-        let title = |point: &'a PointResult| point.text("title").unwrap_or(&point.file);
-        let mut titles = Vec::from_iter(points.iter().map(|point| title(point)));
-        titles.dedup();
         let mut figure = Self {
-            title: one_line(&titles.join("; ")),
-            x_unit: scale.map(|scale| scale.unit),
+            title: String::new(),
+            x: Dimension("time".into()),
+            x_unit: Some("s"),
+            metric: choose_metric(&points, &phase, y)?,
+            phase,
             spacing: [request.x_scale, request.y_scale],
-            stops: stops(&points, &x, scale),
+            stops: Vec::new(),
             panels: Vec::new(),
             series: Vec::new(),
             data: BTreeMap::new(),
             notes: Vec::new(),
-            x,
-            metric,
-            phase,
         };
-        if is_over_time {
-            figure.add_intervals(&points)?;
-        } else {
-            points
-                .iter()
-                .for_each(|point| figure.add(point, label(&panels, point), label(&series, point)));
+        match request.x.as_deref() {
+            Some("time") => figure.add_intervals(&points)?,
+            _ => figure.add_points(&mut points, request)?,
         }
+        let mut titles =
+            Vec::from_iter(points.iter().map(|point| point.text("title").unwrap_or(&point.file)));
+        titles.dedup();
+        figure.title = one_line(&titles.join("; "));
         figure.notes = figure.remarks(&points, provenance);
         Ok(figure)
+    }
+
+    /// Puts a dimension along x, and drops the points that have no value for it.
+    fn add_points(
+        &mut self,
+        points: &mut Vec<&'a PointResult>,
+        request: &Request,
+    ) -> Result<(), BadInput> {
+        let x = request
+            .x
+            .as_ref()
+            .map_or_else(|| Ok(default_x(points)), |name| Dimension::named(name, points))?;
+        points.retain(|point| x.text(point).is_some());
+        if points.is_empty() {
+            let cause = format!("no point has a value for `{}`", x.0);
+            return Err(BadInput::new(cause, "choose another --x"));
+        }
+        let series = request.series.iter().map(|name| Dimension::named(name, points));
+        let [series, panels] = separate(points, &x, series.collect::<Result<_, _>>()?)?;
+        let scale = x.scale(points);
+        (self.x_unit, self.stops) = (scale.map(|scale| scale.unit), stops(points, &x, scale));
+        self.x = x;
+        points
+            .iter()
+            .for_each(|point| self.add(point, label(&panels, point), label(&series, point)));
+        Ok(())
     }
 
     fn add(&mut self, point: &'a PointResult, panel: String, series: String) {
         let phases = point.phases().filter(|phase| phase.name == self.phase);
         let (succeeded, failed): (Vec<_>, Vec<_>) =
             phases.partition(|phase| phase.outcome == Outcome::Success || phase.load.is_some());
-        let summary = Summary::of(succeeded.into_iter().filter_map(|phase| self.metric.of(phase)));
-        let summary = summary.filter(|_| point.is_measured() || !self.metric.needs_meter);
+        let summary = Summary::of(succeeded.iter().filter_map(|phase| self.metric.of(phase)));
+        let loads = succeeded.iter().filter_map(|phase| phase.load.as_ref());
+        let datum = Datum {
+            point,
+            summary: summary.filter(|_| self.metric.applies(point)),
+            failed: failed.len() + cut_short(point, &self.phase),
+            failed_requests: self
+                .left_out(loads.map(|load| load.requests.saturating_sub(load.completed))),
+        };
         let text = self.x.text(point);
         let stop = self.stops.iter().position(|(own, _)| Some(own) == text.as_ref());
         let place =
             [intern(&mut self.panels, panel), intern(&mut self.series, series), stop.unwrap_or(0)];
-        self.data.insert(place, Datum { point, summary, failed: failed.len() });
+        self.data.insert(place, datum);
+    }
+
+    /// How many of these failed requests the metric hides.
+    fn left_out(&self, failed: impl Iterator<Item = u64>) -> u64 {
+        failed.filter(|_| self.metric.unit == Unit::Nanoseconds).fold(0, u64::saturating_add)
     }
 
     /// Puts a workload's time along x, with one line per point.
@@ -165,11 +168,10 @@ impl<'a> Figure<'a> {
         ));
         let seconds = starts.iter().map(|&start| start as f64 / 1e9);
         self.stops = seconds.map(|at| (format::number(at), at)).collect();
-        (self.x, self.x_unit, self.panels) =
-            (Dimension("time".into()), Some("s"), vec![String::new()]);
+        self.panels = vec![String::new()];
         self.spacing[0].get_or_insert(Spacing::Linear);
+        self.series = notes::names(points);
         for (series, &point) in points.iter().enumerate() {
-            self.series.push(point.label.clone());
             for (stop, &start) in starts.iter().enumerate() {
                 let own =
                     Vec::from_iter(intervals(point).filter(|interval| interval.start_ns == start));
@@ -177,6 +179,7 @@ impl<'a> Figure<'a> {
                     point,
                     summary: Summary::of(own.iter().copied().filter_map(read)),
                     failed: 0,
+                    failed_requests: self.left_out(own.iter().map(|interval| interval.failed)),
                 };
                 self.data.extend((!own.is_empty()).then_some(([0, series, stop], datum)));
             }
@@ -214,6 +217,13 @@ impl<'a> Figure<'a> {
                 format::count(failed, "phase")
             ));
         }
+        let requests = self.left_out(self.data.values().map(|datum| datum.failed_requests));
+        if requests > 0 {
+            remarks.push(format!(
+                "Left out: {} that failed.",
+                format::count(requests as usize, "request")
+            ));
+        }
         for group in notes::group(points, |point| notes::conditions(point, provenance)) {
             let about = group.about.map(|about| format!("With {about}: ")).unwrap_or_default();
             remarks.push(one_line(&(about + &group.notes.join(" "))));
@@ -228,132 +238,18 @@ impl<'a> Figure<'a> {
 
     /// The y axis's title, and how many of the metric's own units make one of the axis's.
     pub(super) fn y_title(&self) -> (String, f64) {
-        let units: &[&str] = match self.metric.unit {
-            Unit::Nanoseconds => &["ns", "µs", "ms", "s"],
-            Unit::Bytes => &["B", "kB", "MB", "GB"],
-            Unit::Count => &[],
+        let title = one_line(&format!("{}: {}", self.phase, self.metric.title));
+        let units = match self.metric.unit {
+            Unit::Nanoseconds => ["ns", "µs", "ms", "s"],
+            Unit::Bytes => ["B", "kB", "MB", "GB"],
+            Unit::Count => return (title, 1.0),
+            Unit::Thousandths => return (title, 1000.0),
         };
         let typical =
             Summary::of(self.summaries().map(|summary| summary.median)).map_or(1, |all| all.median);
-        let step = (typical.max(1).ilog10() as usize / 3).min(units.len().saturating_sub(1));
-        let unit = units.get(step).map(|unit| format!(" ({unit})")).unwrap_or_default();
-        (
-            one_line(&format!("{}: {}{unit}", self.phase, self.metric.title)),
-            1000f64.powi(step as i32),
-        )
+        let step = (typical.max(1).ilog10() as usize / 3).min(units.len() - 1);
+        (format!("{title} ({})", units[step]), 1000f64.powi(step as i32))
     }
-}
-
-fn select<'a>(
-    all: &[&'a PointResult],
-    conditions: &[String],
-) -> Result<Vec<&'a PointResult>, BadInput> {
-    let mut points = all.to_vec();
-    for condition in conditions {
-        let malformed =
-            || BadInput::new(format!("--where {condition} has no value"), "write KEY=VALUE");
-        let (key, value) = condition.split_once('=').ok_or_else(malformed)?;
-        let dimension = Dimension::named(key, all)?;
-        let help = suggest(value, dimension.values(&points).into_iter().flatten());
-        points.retain(|point| dimension.equals(point, value.trim()));
-        if points.is_empty() {
-            return Err(BadInput::new(format!("no point has {condition}"), help));
-        }
-    }
-    Ok(points)
-}
-
-fn choose_phase(
-    points: &[&PointResult],
-    name: Option<&str>,
-    metric: Option<&str>,
-) -> Result<String, BadInput> {
-    let mut known = Vec::new();
-    for phase in points.iter().flat_map(|point| point.phases()) {
-        intern(&mut known, phase.name.as_str());
-    }
-    let shown = |name: &&str| {
-        points.iter().flat_map(|point| point.shown_phases()).any(|phase| phase.name == *name)
-    };
-    let found = match name {
-        Some(name) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(name)),
-        None => known.iter().copied().max_by_key(|phase| {
-            (choose_metric(points, phase, metric).is_ok(), shown(phase), *phase == "load")
-        }),
-    };
-    let name = name.unwrap_or_default();
-    let refusal =
-        || BadInput::new(format!("the results have no phase `{name}`"), suggest(name, &known));
-    found.map(str::to_owned).ok_or_else(refusal)
-}
-
-fn choose_metric(
-    points: &[&PointResult],
-    phase: &str,
-    name: Option<&str>,
-) -> Result<Metric, BadInput> {
-    let name = name.unwrap_or("latency").to_lowercase();
-    let phases = || points.iter().flat_map(|point| point.phases()).filter(|own| own.name == phase);
-    let mut metrics = Metric::all(phases());
-    let is_measured = points.iter().any(|point| point.is_measured());
-    metrics.retain(|metric| {
-        phases().any(|p| metric.of(p).is_some()) && (is_measured || !metric.needs_meter)
-    });
-    let is_it = |metric: &Metric| [&metric.name, &metric.column(), &metric.title].contains(&&name);
-    match metrics.iter().position(is_it) {
-        Some(position) => Ok(metrics.swap_remove(position)),
-        None => {
-            let help = suggest(&name, metrics.iter().map(|metric| &metric.name));
-            Err(BadInput::new(format!("the phase {phase} has no `{name}` in these results"), help))
-        }
-    }
-}
-
-/// The numeric dimension with the most values, or else the last that varies.
-fn default_x(points: &[&PointResult]) -> Dimension {
-    let merit =
-        |dimension: &Dimension| dimension.scale(points).map(|_| dimension.values(points).len());
-    Dimension::varied(points).into_iter().max_by_key(merit).unwrap_or(Dimension("protocol".into()))
-}
-
-/// The dimensions of the series and of the panels, which with `x` tell all points apart.
-fn separate(
-    points: &[&PointResult],
-    x: &Dimension,
-    mut series: Vec<Dimension>,
-) -> Result<[Vec<Dimension>; 2], BadInput> {
-    let (varied, mut panels) = (Dimension::varied(points), Vec::new());
-    loop {
-        let place = |point| (x.text(point), label(&series, point), label(&panels, point));
-        let mut taken = BTreeMap::new();
-        let Some((a, b)) =
-            points.iter().find_map(|&point| Some((taken.insert(place(point), point)?, point)))
-        else {
-            break;
-        };
-        let differing = varied.iter().find(|d| d.label(a) != d.label(b) && !panels.contains(*d));
-        let help = "leave out repeated files and sweep values, or choose one with --where";
-        panels.push(
-            differing
-                .cloned()
-                .ok_or_else(|| BadInput::new(format!("two points are `{}`", a.label), help))?,
-        );
-    }
-    // A case says what it is, so it is named even where another dimension would do.
-    let case = Dimension("case".into());
-    if varied.contains(&case)
-        && ![&series[..], &panels, std::slice::from_ref(x)].concat().contains(&case)
-        && series.is_empty()
-    {
-        panels.insert(0, case);
-    }
-    if series.is_empty() && !panels.is_empty() {
-        let speaking = |name| panels.iter().position(|dimension| dimension.0 == name);
-        series.push(
-            panels.remove(speaking("protocol").or(speaking("case")).unwrap_or(panels.len() - 1)),
-        );
-    }
-    Ok([series, panels])
 }
 
 fn stops(points: &[&PointResult], x: &Dimension, scale: Option<Scale>) -> Vec<(String, f64)> {

@@ -5,10 +5,12 @@ mod dimension;
 mod figure;
 pub(crate) mod page;
 pub(crate) mod plot;
+mod request;
 pub(crate) mod tabulate;
 mod timeline;
 
-pub(crate) use figure::{Figure, Request};
+pub(crate) use figure::Figure;
+pub(crate) use request::Request;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS: [&str; 7] =

@@ -132,7 +132,8 @@ fn timelines(run: &RunReport) -> Markup {
         (BTreeSet::from_iter(meddled.map(|transfer| transfer.phase)), BTreeSet::new());
     let phases = run.phases.iter().enumerate().filter(|(k, phase)| {
         let went_wrong = phase.outcome != Outcome::Success || meddled.contains(k);
-        went_wrong | (phase.latency_ns > 0 && seen.insert(&phase.name))
+        let is_first = phase.latency_ns > 0 && seen.insert(&phase.name);
+        went_wrong || is_first
     });
     html! {
         @for (k, phase) in phases.take(MOST_TRACED_PHASES) {

@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 
 use super::axis::Axis;
-use super::figure::{Datum, Figure, Spacing};
+use super::figure::{Datum, Figure};
+use super::request::Spacing;
 use super::{COLOURS, FONT, px};
 use crate::output::format;
 use crate::results::metric::Unit;
@@ -243,7 +244,7 @@ impl<'a> Panel<'a> {
                         }
                         (marker(series, [x, height(summary.median)], &self.tooltip(datum)))
                     }
-                    @if datum.failed > 0 {
+                    @if datum.losses().is_some() {
                         text x=(px(x)) y=(px(self.frame[3] - 4.0)) text-anchor="middle" fill=(colour(series)) {
                             "×" title { (self.tooltip(datum)) }
                         }
@@ -261,11 +262,10 @@ impl<'a> Panel<'a> {
                 format::count(s.count, "sample")
             )
         });
-        let failed = (datum.failed > 0).then(|| format!("{} failed", datum.failed));
         crate::output::grid::one_line(&format!(
             "{}: {}",
             datum.point.label,
-            format::list(value.into_iter().chain(failed))
+            format::list(value.into_iter().chain(datum.losses()))
         ))
     }
 }

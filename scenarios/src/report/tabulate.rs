@@ -11,13 +11,19 @@ use crate::results::FORMAT;
 fn grid(figure: &Figure) -> Grid {
     let (_, unit) = figure.y_title();
     let number = |value: u64| format::significant(value as f64 / unit, unit > 1.0);
-    let cell = |datum: &Datum| match datum.summary {
-        None if datum.failed > 0 => "failed".to_owned(),
+    let figures = |datum: &Datum| match datum.summary {
+        None if datum.losses().is_some() => "failed".to_owned(),
         None => String::new(),
         Some(s) if s.low < s.high => {
             format!("{} ({}–{})", number(s.median), number(s.low), number(s.high))
         }
         Some(summary) => number(summary.median),
+    };
+    let cell = |datum: &Datum| match datum.losses() {
+        Some(losses) if datum.failed_requests > 0 && datum.summary.is_some() => {
+            format!("{}; {losses}", figures(datum))
+        }
+        _ => figures(datum),
     };
     let mut grid = Grid::default();
     grid.names(figure.x.short_name(), figure.stops.iter().map(|(text, _)| text.clone()));
@@ -71,19 +77,16 @@ pub(crate) fn csv(figure: &Figure) -> String {
         "high",
         "confidence",
         "samples",
-        "failed",
+        if metric == "failed" { "failed_phases" } else { "failed" },
         "ideal",
         "caveats",
+        "failed_requests",
     ];
-    let rows =
-        figure.data.iter().map(|(&[panel, series, stop], Datum { point, summary, failed })| {
+    let rows = figure.data.iter().map(
+        |(&[panel, series, stop], Datum { point, summary, failed, failed_requests })| {
+            let plain = |amount| figure.metric.unit.plain(amount);
             let figures = summary.map(|s| {
-                [
-                    s.median.to_string(),
-                    s.low.to_string(),
-                    s.high.to_string(),
-                    format!("{:.4}", s.confidence),
-                ]
+                [plain(s.median), plain(s.low), plain(s.high), format!("{:.4}", s.confidence)]
             });
             let mut row = vec![FORMAT.to_string()];
             row.extend(
@@ -97,9 +100,14 @@ pub(crate) fn csv(figure: &Figure) -> String {
             );
             row.extend(figures.unwrap_or_default());
             row.extend([summary.map_or(0, |s| s.count), *failed].map(|count| count.to_string()));
-            row.extend([format::list(&point.ideal), point.caveats.join("; ")]);
+            row.extend([
+                format::list(&point.ideal),
+                point.caveats.join("; "),
+                failed_requests.to_string(),
+            ]);
             row
-        });
+        },
+    );
     let mut bytes = Vec::new();
     csv::write(std::iter::once(header.map(str::to_owned).into()).chain(rows), &mut bytes)
         .expect("memory takes every write");

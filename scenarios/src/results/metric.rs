@@ -4,6 +4,7 @@ use uclab_runtime::load::{Interval, LoadReport};
 use uclab_runtime::sim::PhaseReport;
 use uclab_runtime::trace::CriticalPath;
 
+use super::PointResult;
 use crate::output::format;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -11,6 +12,8 @@ pub(crate) enum Unit {
     Nanoseconds,
     Bytes,
     Count,
+    /// Of a count.
+    Thousandths,
 }
 
 impl Unit {
@@ -19,12 +22,26 @@ impl Unit {
             Self::Nanoseconds => format::time(amount),
             Self::Bytes => format::bytes(amount),
             Self::Count => amount.to_string(),
+            Self::Thousandths => format::significant(amount as f64 / 1e3, true),
+        }
+    }
+
+    /// For a CSV file.
+    pub(crate) fn plain(self, amount: u64) -> String {
+        if self == Self::Thousandths {
+            format::number(amount as f64 / 1e3)
+        } else {
+            amount.to_string()
         }
     }
 }
 
 pub(crate) fn percent(share: f64) -> u64 {
     (100.0 * share).round() as u64
+}
+
+fn thousandths(value: f64) -> u64 {
+    (1e3 * value).round() as u64
 }
 
 type Read = dyn Fn(&PhaseReport) -> Option<u64>;
@@ -36,7 +53,7 @@ pub(crate) struct Metric {
     pub(crate) title: String,
     pub(crate) unit: Unit,
     /// Whether it means anything when computation is free.
-    pub(crate) needs_meter: bool,
+    needs_meter: bool,
     read: Box<Read>,
 }
 
@@ -52,6 +69,10 @@ impl Metric {
 
     fn metered(names: [&str; 2], read: impl Fn(&PhaseReport) -> Option<u64> + 'static) -> Self {
         Self { needs_meter: true, ..Self::new(names, Unit::Nanoseconds, read) }
+    }
+
+    pub(crate) fn applies(&self, point: &PointResult) -> bool {
+        !self.needs_meter || point.is_measured()
     }
 
     pub(crate) fn of(&self, phase: &PhaseReport) -> Option<u64> {
@@ -93,8 +114,8 @@ impl Metric {
             figure(["failed", "failed"], Unit::Count, |load| {
                 Some(load.requests.saturating_sub(load.completed))
             }),
-            figure(["throughput", "per second"], Unit::Count, |load| {
-                Some(load.throughput.round() as u64)
+            figure(["throughput", "per second"], Unit::Thousandths, |load| {
+                Some(thousandths(load.throughput))
             }),
             time("mean", |load| load.mean_ns),
             time("p50", |load| load.p50_ns),
@@ -115,7 +136,7 @@ impl Metric {
     pub(crate) fn over_time(&self) -> Option<fn(&Interval) -> Option<u64>> {
         Some(match &*self.name {
             "failed" => |interval| Some(interval.failed),
-            "throughput" => |interval| Some(interval.throughput.round() as u64),
+            "throughput" => |interval| Some(thousandths(interval.throughput)),
             "p50" => |interval| interval.p50_ns,
             "p99" => |interval| interval.p99_ns,
             "utilisation" => |interval| Some(percent(interval.utilisation)),

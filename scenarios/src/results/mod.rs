@@ -30,6 +30,9 @@ pub(crate) struct Results {
 /// A point with its runs.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PointResult {
+    /// Among all points of its command, from 1 on. A shard may lack some.
+    #[serde(skip)]
+    pub(crate) number: usize,
     pub(crate) file: String,
     pub(crate) case: Option<String>,
     /// What sets it apart from the file's other points.

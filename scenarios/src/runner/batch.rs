@@ -7,7 +7,7 @@ use uclab_quic::Stack;
 use uclab_runtime::sim::{Outcome, RunReport, Simulation};
 
 use super::{Progress, Shard};
-use crate::error::Error;
+use crate::error::{BadInput, Error};
 use crate::machine::Provenance;
 use crate::output::format;
 use crate::results::{FORMAT, PointResult, Results};
@@ -55,16 +55,21 @@ impl Record {
 }
 
 impl<'a> Batch<'a> {
+    pub(crate) fn admit_trace(&self) -> Result<(), BadInput> {
+        let mut traced = self.points.iter().filter(|_| self.trace);
+        traced.try_for_each(|point| point.refuse_live_or_load("--trace"))
+    }
+
     /// The first run of every point, then the second, and so on. A machine's speed drifts, and
     /// this way the drift widens every point's interval instead of shifting one against another.
     pub(crate) fn slots(&self) -> Vec<Slot> {
         let of_point =
-            |(point, own): (usize, &&Point)| (0..own.runs).map(move |run| Slot { point, run });
-        let mut slots =
-            Vec::from_iter(self.points.iter().enumerate().flat_map(of_point).enumerate());
-        slots.retain(|(position, _)| self.shard.is_none_or(|shard| shard.holds(*position)));
-        slots.sort_by_key(|(_, slot)| slot.run);
-        slots.into_iter().map(|(_, slot)| slot).collect()
+            |point: usize| (0..self.points[point].runs).map(move |run| Slot { point, run });
+        let all = (0..self.points.len()).flat_map(of_point).enumerate();
+        let own = all.filter(|(position, _)| self.shard.is_none_or(|shard| shard.holds(*position)));
+        let mut slots = Vec::from_iter(own.map(|(_, slot)| slot));
+        slots.sort_by_key(|slot| slot.run);
+        slots
     }
 
     /// One simulated run, with what `adjust` adds.
@@ -119,6 +124,7 @@ impl<'a> Batch<'a> {
             caveats.push("the time of the hosts' network stacks is not charged".into());
         }
         let numbers = Vec::from_iter(records.iter().map(|record| record.slot.run + 1));
+        let number = records[0].slot.point + 1;
         let mut runs = Vec::from_iter(records.into_iter().map(|record| record.report));
         runs.iter_mut().for_each(|run| run.compute_times_ns = Vec::new());
         if self.trace && numbers[0] <= KEPT_TRACES && runs[0].trace.is_none() {
@@ -132,6 +138,7 @@ impl<'a> Batch<'a> {
                 .push(point.blame(&point.place, format!("--strict, and {runs} did not succeed")));
         }
         PointResult {
+            number,
             file: point.file.clone(),
             case: point.case.clone(),
             label: point.label.clone(),

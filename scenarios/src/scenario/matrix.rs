@@ -37,9 +37,13 @@ fn find_header(rows: &[Row]) -> Option<usize> {
 /// Refuses a square matrix that could be read in another way than it was meant.
 fn refuse_ambiguous(header: &Row, rows: &[Row]) -> Result<(), BadInput> {
     let mut words = header.cell(0).split(|c: char| !c.is_alphabetic());
-    if let Some(unit) =
-        words.find(|word| ["ns", "us", "µs", "μs", "s", "sec", "seconds"].contains(word))
-    {
+    let is_another_unit = |word: &&str| {
+        let unit = word.strip_suffix('s').unwrap_or(word);
+        ["ns", "us", "µs", "μs", "s"].contains(word)
+            || ["sec", "second", "nsec", "usec", "µsec", "μsec", "micro", "nano"].contains(&unit)
+            || ["microsec", "nanosec"].iter().any(|start| word.starts_with(start))
+    };
+    if let Some(unit) = words.find(is_another_unit) {
         let cause = format!("the header says `{unit}`, but a matrix is in milliseconds");
         return Err(header
             .place

@@ -104,10 +104,7 @@ fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topolo
             Some(position) => &clients[position as usize % clients.len()],
             None => &servers[(party.code() - 1) as usize % servers.len()],
         };
-        site_of_host.push(sites.iter().position(|known| known == site).unwrap_or_else(|| {
-            sites.push(site);
-            sites.len() - 1
-        }));
+        site_of_host.push(crate::intern(&mut sites, site));
     }
     let round_trip = |from: usize, to: usize| -> Result<Nanos, BadInput> {
         // A party alone at its site never uses the diagonal.

@@ -160,7 +160,7 @@ fn refuse_excess(
     let shared: usize = overrides.iter().chain([file]).map(|document| document.layer.size()).sum();
     let (mut points, mut bytes, help) =
         (0usize, 0usize, "sweep fewer values, or split it into several files");
-    for (_, case) in cases {
+    for (name, case) in cases {
         let axes = axes(file, case, overrides);
         let count = axes.iter().fold(1usize, |count, axis| count.saturating_mul(axis.values.len()));
         points = points.saturating_add(count);
@@ -170,8 +170,9 @@ fn refuse_excess(
             );
         }
         let largest = |axis: &&Axis| axis.values.iter().map(|(_, layer)| layer.size()).max();
-        bytes +=
-            count * (shared + case.layer.size() + axes.iter().filter_map(largest).sum::<usize>());
+        // A point has its case's name by itself, and in its label.
+        let own = case.layer.size() + 2 * name.map_or(0, String::len);
+        bytes += count * (shared + own + axes.iter().filter_map(largest).sum::<usize>());
         if bytes > MAX_KEY_BYTES {
             let limit = format::memory(MAX_KEY_BYTES as u64);
             return Err(

@@ -13,7 +13,8 @@ use zeroize::Zeroizing;
 
 use super::links::{Links, pair};
 use crate::request::Job;
-use crate::{WirePoint, WireScalar, committee};
+use crate::summand::{self, Summand};
+use crate::{WireScalar, committee};
 
 const SIGNATURE_ID_FRESH: Requirement =
     Requirement::new("signature-id-fresh", "No request has the index of an earlier one");
@@ -26,7 +27,7 @@ const U_INVERTIBLE: Requirement =
 pub(crate) struct OutputShare {
     pub(crate) e: WireScalar,
     pub(crate) s: Option<WireScalar>,
-    pub(crate) r: WirePoint,
+    pub(crate) r: Summand,
     pub(crate) u: WireScalar,
 }
 
@@ -126,7 +127,7 @@ impl Answered<'_> {
         Ok(OutputShare {
             e: wire::Scalar(e),
             s: s.map(wire::Scalar),
-            r: wire::Point(point),
+            r: Summand::new(point),
             u: wire::Scalar(u),
         })
     }
@@ -149,12 +150,16 @@ pub(super) async fn collect(
         ctx.join(as_bob, async |_, spoken| spoken.await?.await).await?.iter().flatten().sum();
     let shares = ctx.gather::<OutputShare>(signers).await?;
     let OutputShare { e, s, .. } = shares[0].1;
-    ctx.check(&NONCES_AGREE, shares.iter().all(|(_, share)| (share.e, share.s) == (e, s)), None)?;
     let a = ctx.span("reconstruct", || {
+        let r = summand::sum(ctx, shares.iter().map(|(from, share)| (*from, share.r)))?;
+        ctx.check(
+            &NONCES_AGREE,
+            shares.iter().all(|(_, share)| (share.e, share.s) == (e, s)),
+            None,
+        )?;
         let u = shares.iter().fold(own, |sum, (_, share)| sum + share.u.0);
-        let r: G1Projective = shares.iter().map(|(_, share)| share.r.0).sum();
-        Some(r * u.invert().into_option()?)
-    });
+        Ok(r * ctx.require(&U_INVERTIBLE, u.invert().into_option(), None)?)
+    })?;
     let e = offset.map_or(e.0, |(_, offset)| e.0 + offset);
-    Ok(Signature { a: ctx.require(&U_INVERTIBLE, a, None)?, e, s: s.map(|s| s.0) })
+    Ok(Signature { a, e, s: s.map(|s| s.0) })
 }

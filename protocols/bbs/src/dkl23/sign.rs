@@ -70,9 +70,10 @@ pub(super) async fn serve(
         Ok(sum.plus(Nonces::from_wire(ctx.decode(*from, value)?)))
     };
     let Nonces { e, s } = ctx.choose(opened.iter().try_fold(own, add)?).await;
-    if let Some(h0) = public.scheme.h0() {
-        base += ctx.span("sign", || h0 * s);
+    let s = public.scheme.variant().has_s().then_some(s);
+    if let Some(s) = &s {
+        base += ctx.span("sign", || public.scheme.times_h0(s));
     }
-    let share = answered.finish(ctx, &base, e, public.scheme.h0().map(|_| s)).await?;
+    let share = answered.finish(ctx, &base, e, s).await?;
     outer.send(outer.client(), &share).map(|()| job)
 }

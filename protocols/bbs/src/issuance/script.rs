@@ -9,7 +9,7 @@ use uclab_runtime::{PartyId, Rng};
 use super::attributes::{Attributes, Source};
 use crate::committee::{self, Committee, SERVER_LIST};
 use crate::request::Order;
-use crate::request::blind::Policy;
+use crate::request::policy::Policy;
 
 pub(super) fn declare(spec: Spec) -> Spec {
     const ANY: std::ops::RangeInclusive<u64> = 0..=u64::MAX;

@@ -52,8 +52,7 @@ pub(super) fn realize(env: &mut Env, config: Config) -> Dealer {
 /// Equation 4: the honest signers' shares are sampled to fit those that the adversary chose.
 fn sample(f: &Trusted, secrets: &Secrets, query: &Query) -> Result<Vec<Presignature>, Abort> {
     let Query { index, signers, .. } = query;
-    let shares = signers.parties().iter().map(|&signer| secrets.key_share(signer));
-    let key = shares.zip(signers.coefficients::<Scalar>()).map(|(share, l)| share * l).sum();
+    let key = signers.interpolate(|signer| secrets.key_share(signer));
     let draw = |&signer: &u16| {
         let place = [*index, signer.into()].into_iter();
         let place = place.chain(signers.parties().iter().map(|&other| other.into()));

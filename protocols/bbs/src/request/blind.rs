@@ -11,13 +11,12 @@ use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_blocks::zk::{self, DirectProof};
 use uclab_primitives::bbs::Scheme;
-use uclab_primitives::sharing::Quorum;
-use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, PartyId, messages};
 use zeroize::Zeroizing;
 
+use super::policy::{self, Policy};
 use super::{Job, Order, Records, SignRequest, Ticket};
-use crate::committee::{self, Committee, MAX_SERVERS};
 use crate::public::Public;
 use crate::{WirePoint, WireScalar};
 
@@ -35,98 +34,7 @@ messages!(BlindRequest = "blind-request");
 pub(crate) struct Commitment(pub(crate) G1Projective);
 
 pub(crate) fn declare(spec: Spec, modes: &'static [&str]) -> Spec {
-    let blind =
-        "What the servers do not see: `partial` hides attributes, `strong` the signature too";
-    let hidden =
-        "If blind, how many of the attributes are hidden, from the first on. Defaults to all";
-    let authorities = "If blind, per hidden attribute the one server that checks it, or 0 for none";
-    let blind = if modes.contains(&"strong") {
-        blind
-    } else {
-        "`partial` hides attributes from the servers"
-    };
-    spec.parameter(Parameter::choice("blind", modes, blind))
-        .parameter(Parameter::new("hidden", Kind::Integer(0..=65_535), hidden))
-        .parameter(Parameter::new("authorities", Kind::Integers(0..=MAX_SERVERS), authorities))
-        .message::<BlindRequest>()
-        .with(zk::declare_direct::<G1Projective>)
-}
-
-/// Which attributes are hidden, and who vouches for them.
-#[derive(Clone)]
-pub(crate) struct Policy {
-    pub(crate) hidden: usize,
-    pub(crate) in_the_clear: usize,
-    /// For the first hidden attributes, a server's number or 0.
-    authorities: Vec<u16>,
-}
-
-impl Policy {
-    /// `None` if issuance is not blind.
-    pub(crate) fn plan(
-        settings: &mut Settings,
-        committee: &Committee,
-    ) -> Result<Option<Self>, Invalid> {
-        if settings.get("params.blind").is_none_or(|blind| blind == "none") {
-            return Ok(None);
-        }
-        let attributes: usize = settings.integer("params.attributes");
-        let hidden = settings.optional("params.hidden").unwrap_or(attributes);
-        let Some(in_the_clear) = attributes.checked_sub(hidden) else {
-            let cause = format!("{hidden} attributes are hidden, but there are only {attributes}");
-            return Err(Invalid::new("params.hidden", cause, format!("set attributes = {hidden}")));
-        };
-        let authorities = settings.integers("params.authorities").unwrap_or_default();
-        if authorities.len() > hidden {
-            let cause = format!(
-                "{} authorities are listed for {hidden} hidden attributes",
-                authorities.len()
-            );
-            return Err(Invalid::new("params.authorities", cause, "list at most one for each"));
-        }
-        settings.set("params.hidden", hidden);
-        settings.set("params.authorities", authorities.clone());
-        let policy = Self {
-            hidden,
-            in_the_clear,
-            authorities: authorities.iter().map(|&a| a as u16).collect(),
-        };
-        policy.admit("params.authorities", &committee.signers).map(|()| Some(policy))
-    }
-
-    /// Refuses the scenario's `key` unless every authority is among `signers`.
-    pub(crate) fn admit(&self, key: &str, signers: &Quorum) -> Result<(), Invalid> {
-        self.absent_authority(signers).map_or(Ok(()), |server| {
-            let cause = format!("server {server} vouches for an attribute, but does not sign");
-            Err(Invalid::new(key, cause, "make every authority a signer, for instance with t = n"))
-        })
-    }
-
-    pub(crate) fn has_authorities(&self) -> bool {
-        self.authorities.iter().any(|&authority| authority != 0)
-    }
-
-    /// Without its authority among the signers, nobody would check an attribute.
-    pub(super) fn absent_authority(&self, signers: &Quorum) -> Option<u16> {
-        self.authorities.iter().copied().find(|&a| a != 0 && signers.position(a).is_none())
-    }
-
-    pub(crate) fn records(&self, server: PartyId, messages: &[Scalar]) -> Records {
-        let vouched =
-            self.authorities.iter().enumerate().filter(|(_, a)| PartyId::server(**a) == server);
-        vouched.map(|(position, _)| (position, messages[position])).collect()
-    }
-
-    /// The signers that ask the same of the client, and so share a proof: each authority alone,
-    /// and all others together.
-    fn audiences(&self, signers: &Quorum) -> Vec<Vec<PartyId>> {
-        let is_authority =
-            |party: &PartyId| party.number().is_some_and(|n| self.authorities.contains(&n));
-        let (authorities, others): (Vec<_>, _) =
-            committee::parties(signers).into_iter().partition(is_authority);
-        let all = authorities.into_iter().map(|authority| vec![authority]).chain([others]);
-        all.filter(|audience| !audience.is_empty()).collect()
-    }
+    policy::declare(spec, modes).message::<BlindRequest>().with(zk::declare_direct::<G1Projective>)
 }
 
 pub(crate) struct Blind {

@@ -1,6 +1,7 @@
 //! The client's request, which is the same for all signing protocols.
 
 pub(crate) mod blind;
+pub(crate) mod policy;
 
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use blstrs::{G1Projective, Scalar};
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::Transcript;
-use uclab_primitives::bbs::{Signature, public_sum};
+use uclab_primitives::bbs::Signature;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Check, Ctx, PartyId, Requirement, messages};
@@ -167,8 +168,7 @@ impl Job {
 
     /// `g1`, plus the commitment, plus the attributes in the clear in their generators.
     pub(crate) fn base(&self, public: &Public) -> G1Projective {
-        let generators = &public.scheme.attribute_generators()[Self::first_in_the_clear(public)..];
-        let clear = public_sum(&generators[..self.messages.len()], &self.messages);
+        let clear = public.scheme.attribute_sum(Self::first_in_the_clear(public), &self.messages);
         self.commitment.iter().fold(public.scheme.origin() + clear, |sum, hidden| sum + hidden)
     }
 

@@ -8,10 +8,11 @@ use uclab_primitives::bbs::{Scheme, Signature};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
 
+use crate::WireScalar;
 use crate::prep::{Presignature, Stock};
 use crate::public::{Credential, Public};
 use crate::request::{Job, Order, Records, Ticket};
-use crate::{WirePoint, WireScalar};
+use crate::summand::{self, Summand};
 
 const PARTIAL_WELL_FORMED: Requirement =
     Requirement::new("partial-well-formed", "A partial signature has an s iff the variant has one");
@@ -20,7 +21,7 @@ const DELTA_INVERTIBLE: Requirement =
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PartialSignature {
-    pub(crate) a: WirePoint,
+    pub(crate) a: Summand,
     pub(crate) delta: WireScalar,
     pub(crate) e: WireScalar,
     pub(crate) s: Option<WireScalar>,
@@ -83,13 +84,9 @@ async fn contribute(
 }
 
 /// `base` is `g1 + sum of m_k * h_k`. The secret factors are applied in constant time.
-pub(crate) fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) -> PartialSignature {
-    let mut a = base * tuple.a;
-    if let Some(h0) = scheme.h0() {
-        a += h0 * tuple.alpha;
-    }
+fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) -> PartialSignature {
     PartialSignature {
-        a: wire::Point(a),
+        a: Summand::new(base * tuple.a + scheme.times_h0(&tuple.alpha)),
         delta: wire::Scalar(tuple.delta),
         e: wire::Scalar(tuple.e),
         s: scheme.variant().has_s().then_some(wire::Scalar(tuple.s)),
@@ -102,21 +99,25 @@ async fn finish(
     ticket: Ticket,
     partials: &[(PartyId, PartialSignature)],
 ) -> Result<Credential, Abort> {
-    for (from, partial) in partials {
-        let fits = partial.s.is_some() == public.scheme.variant().has_s();
-        ctx.require(&PARTIAL_WELL_FORMED, fits.then_some(()), *from)?;
-    }
     // Step 3a
-    let signature = ctx.span("reconstruct", || reconstruct(partials.iter().map(|(_, p)| p)));
+    let signature = ctx.span("reconstruct", || {
+        let a = summand::sum(ctx, partials.iter().map(|(from, partial)| (*from, partial.a)))?;
+        for (from, partial) in partials {
+            let fits = partial.s.is_some() == public.scheme.variant().has_s();
+            ctx.require(&PARTIAL_WELL_FORMED, fits.then_some(()), *from)?;
+        }
+        ctx.require(&DELTA_INVERTIBLE, reconstruct(a, partials.iter().map(|(_, p)| p)), None)
+    })?;
     // Step 3b. Departure: the paper's box outputs the signature in both branches.
-    public.accept(ctx, ticket, ctx.require(&DELTA_INVERTIBLE, signature, None)?).await
+    public.accept(ctx, ticket, signature).await
 }
 
-pub(crate) fn reconstruct<'a>(
+/// `a` is the sum of the partial signatures' points.
+fn reconstruct<'a>(
+    a: G1Projective,
     partials: impl Iterator<Item = &'a PartialSignature> + Clone,
 ) -> Option<Signature> {
     let delta: Scalar = partials.clone().map(|partial| partial.delta.0).sum();
-    let a: G1Projective = partials.clone().map(|partial| partial.a.0).sum();
     Some(Signature {
         a: a * delta.invert().into_option()?,
         e: partials.clone().map(|partial| partial.e.0).sum(),

@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use blstrs::{G2Projective, Scalar};
+use ff::Field;
+use uclab_primitives::bbs::Signature;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::adversary::Decision;
 use uclab_runtime::registry::{Invalid, Layer};
@@ -18,7 +20,7 @@ use uclab_runtime::uc::{
 };
 use uclab_runtime::{Env, PartyId};
 
-use super::{Run, sign};
+use super::Run;
 use crate::committee;
 use crate::issuance::Done;
 use crate::prep::{CorruptTuple, Presignature};
@@ -128,21 +130,17 @@ impl Hooks for Tuples {
 impl Tuples {
     /// Step 3: the signature that the signers would make if all were honest.
     fn signature(&self, public: &Public, job: &Job) -> Option<Credential> {
-        let base = job.base(public);
-        let partial = |signer| {
-            let tuple = self.honest.get(&signer).or(self.corrupt.get(&(
-                job.index,
-                job.signers.clone(),
-                signer,
-            )))?;
-            Some(sign::sign(&public.scheme, &base, Presignature::from_array(*tuple)))
-        };
-        let partials: Vec<_> =
-            committee::parties(&job.signers).into_iter().map(partial).collect::<Option<_>>()?;
-        let credential = Credential {
-            messages: job.messages.clone(),
-            signature: sign::reconstruct(partials.iter())?,
-        };
+        let mut sums = [Scalar::ZERO; 5];
+        for signer in committee::parties(&job.signers) {
+            let corrupt = self.corrupt.get(&(job.index, job.signers.clone(), signer));
+            let tuple = self.honest.get(&signer).or(corrupt)?;
+            sums.iter_mut().zip(tuple).for_each(|(sum, share)| *sum += share);
+        }
+        let Presignature { a, e, s, delta, alpha } = Presignature::from_array(sums);
+        let a = (job.base(public) * a + public.scheme.times_h0(&alpha))
+            * delta.invert().into_option()?;
+        let signature = Signature { a, e, s: public.scheme.variant().has_s().then_some(s) };
+        let credential = Credential { messages: job.messages.clone(), signature };
         public.verifies(&credential).then_some(credential)
     }
 }

@@ -11,15 +11,23 @@ pub struct Copycat {
 }
 
 impl Copycat {
-    /// The attack on the phases called `phase`.
+    /// The attack on the phases called `phase`. In any but `keygen`, it is among the signers.
     pub fn build(target: &Target, phase: &'static str) -> Result<Box<dyn Adversary>, String> {
         target.needs("realize.commit", "hash")?;
         target.needs("realize.broadcast", "echo")?;
-        let mut servers = PartyId::servers(target.settings.integer("params.n")).into_iter();
-        let victim = servers
-            .find(|server| !target.corrupt.contains(server))
-            .ok_or("leave a server honest")?;
-        Ok(Box::new(Self { copycat: target.servers()?[0], victim, phase }))
+        let mut members = PartyId::servers(target.settings.integer("params.n"));
+        if let Some(signers) =
+            target.settings.integers("params.signers").filter(|_| phase != "keygen")
+        {
+            members.retain(|server| signers.contains(&server.code()));
+        }
+        let first = |is_corrupt| {
+            members.iter().copied().find(|member| target.corrupt.contains(member) == is_corrupt)
+        };
+        let copycat =
+            first(true).ok_or(format!("corrupt a server that takes part in `{phase}`"))?;
+        let victim = first(false).ok_or(format!("leave a server honest in `{phase}`"))?;
+        Ok(Box::new(Self { copycat, victim, phase }))
     }
 
     fn is_one_of(&self, packet: &Packet, names: &[&str]) -> bool {

@@ -10,7 +10,7 @@ use uclab_runtime::registry::{Attack, Spec, Target};
 use uclab_runtime::{Bytes, PartyId, codec};
 
 use super::dkg::DealtShare;
-use super::{KeyShare, SecretKey, number};
+use super::{KeyShare, SecretKey, interpolate, number};
 use crate::commit::{Copycat, opened_value, with_opened_value};
 use crate::wire::{Curve, Point};
 use crate::zk::fischlin::ProvenPoint;
@@ -97,14 +97,6 @@ const HASHED_PROOFS: [(&str, &str); 2] = [("realize.zk", "fischlin"), ("realize.
 
 fn in_keygen(packet: &Packet) -> bool {
     packet.path().starts_with("keygen/")
-}
-
-/// The value at 0 of the polynomial of least degree through `shares`.
-fn interpolate<F: ff::PrimeField>(shares: &BTreeMap<u16, F>) -> F {
-    let quorum =
-        Quorum::new(&Vec::from_iter(shares.keys().copied()), shares.len(), u16::MAX.into());
-    let coefficients = quorum.map(|quorum| quorum.coefficients::<F>()).unwrap_or_default();
-    shares.values().zip(coefficients).map(|(share, coefficient)| *share * coefficient).sum()
 }
 
 struct Passive;

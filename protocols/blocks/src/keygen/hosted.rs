@@ -1,7 +1,6 @@
 //! For a simulator that hosts the ideal F_KG but does not know the key that it must show.
 
 use ff::Field;
-use uclab_primitives::sharing::Quorum;
 use uclab_runtime::PartyId;
 use uclab_runtime::adversary::{Decision, Packet};
 
@@ -39,6 +38,7 @@ impl<G: Curve> ProgrammedKey<G> {
 
     /// Like [`Self::packet`], but the hosted honest parties are shown the public key too. Their
     /// secret shares then do not fit it.
+    #[doc(hidden)]
     pub fn packet_for_all(&mut self, packet: Packet) -> Packet {
         self.program(packet, true)
     }
@@ -77,6 +77,7 @@ impl<G: Curve> ProgrammedKey<G> {
     }
 
     /// Turns a corrupt party's view of the public shares, if it is as shown, into the hosted ones'.
+    #[doc(hidden)]
     pub fn translate(&self, view: &mut Vec<Point<G>>) {
         if *view == self.public_shares[0] {
             view.clone_from(&self.public_shares[1]);
@@ -85,9 +86,6 @@ impl<G: Curve> ProgrammedKey<G> {
 
     /// The dummy secret key, once at least t servers have their shares.
     pub fn dummy_secret(&self) -> G::Scalar {
-        let servers = Vec::from_iter(self.dummy_shares.iter().map(|&(server, _)| server));
-        let quorum = Quorum::new(&servers, servers.len(), u16::MAX.into()).expect("one share each");
-        let shares = self.dummy_shares.iter().zip(quorum.coefficients::<G::Scalar>());
-        shares.map(|((_, share), coefficient)| *share * coefficient).sum()
+        super::interpolate(&self.dummy_shares.iter().copied().collect())
     }
 }

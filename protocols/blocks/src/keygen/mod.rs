@@ -7,10 +7,12 @@ mod ideal;
 mod referee;
 mod worlds;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use ideal::{CorruptShares, Delivery};
 pub use referee::{DISAGREEMENT, SecretKey, referee};
+use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Ctx, Env, Outputs, PartyId, Pending};
 pub use worlds::{LAYER, comparison};
@@ -68,6 +70,7 @@ pub fn realize<G: Curve>(env: &mut Env, settings: &Settings, threshold: u16) -> 
 
 /// The phase `refresh`: new shares of the same key, which do not combine with the old ones. It has
 /// no ideal form.
+#[doc(hidden)]
 pub fn refresh<G: Curve>(
     env: &mut Env,
     settings: &Settings,
@@ -76,7 +79,11 @@ pub fn refresh<G: Curve>(
     keys: &Outputs<KeyShare<G>>,
 ) -> Outputs<KeyShare<G>> {
     let dkg = dkg::Dkg { proofs: zk::realize(env, settings), threshold: threshold.into() };
-    env.phase("refresh", servers, async |ctx| dkg.run(ctx.clone(), Some(keys.own(ctx)?)).await)
+    let new =
+        env.phase("refresh", servers, async |ctx| dkg.run(ctx.clone(), Some(keys.own(ctx)?)).await);
+    // The caller keeps only one of the two for its referee.
+    [keys, &new].into_iter().for_each(|keys| referee::judge_sharing(env, keys, threshold));
+    new
 }
 
 /// The key that everyone learns, from a source that they trust. `None` if an honest server got no
@@ -88,4 +95,11 @@ pub fn public_key<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Optio
 
 fn number(party: PartyId) -> u16 {
     party.number().expect("only servers hold key shares")
+}
+
+/// The value at 0 of the polynomial of least degree through `shares`.
+fn interpolate<F: ff::PrimeField>(shares: &BTreeMap<u16, F>) -> F {
+    let quorum =
+        Quorum::new(&Vec::from_iter(shares.keys().copied()), shares.len(), u16::MAX.into());
+    quorum.map_or(F::ZERO, |quorum| quorum.interpolate(|server| shares[&server]))
 }

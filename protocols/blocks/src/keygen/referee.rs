@@ -38,6 +38,11 @@ pub fn referee<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>, threshold: 
     if claims.iter().any(|claim| G::generator() * claim.0 == first.public_key) {
         env.confirm(SECRET_KEY);
     }
+    judge_sharing(env, keys, threshold);
+}
+
+pub(crate) fn judge_sharing<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>, threshold: u16) {
+    let Some((_, first)) = keys.honest().next().filter(|_| env.has_adversary()) else { return };
     if keys.honest().any(|(_, key)| key.public_shares != first.public_shares) {
         env.confirm(DISAGREEMENT);
     }

@@ -65,6 +65,7 @@ impl<F: WireField> Pads<F> {
             return Ok(Vec::new());
         }
         let Adjustment::<F> { gamma } = ctx.recv(peer).await?;
+        check_intact(ctx, peer)?;
         ctx.require(&MUL_WELL_FORMED, (gamma.len() == inputs.len()).then_some(()), peer)?;
         let is_alice = ctx.members()[0] == ctx.me();
         let share = |((input, [pad, share]), gamma): ((&F, &[F; 2]), Scalar<F>)| {

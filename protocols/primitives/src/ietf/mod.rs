@@ -12,7 +12,7 @@ use ff::Field;
 use group::{Group, GroupEncoding};
 pub use suite::{Suite, reduce};
 
-use crate::bbs::{PublicKey, Scheme, Signature};
+use crate::bbs::{PublicKey, Scheme, Signature, Variant};
 
 const POINT_BYTES: usize = 48;
 
@@ -60,7 +60,9 @@ impl Context {
         input.extend([suite.tag(""), with_length(header)].concat());
         let (domain, h) =
             (suite.hash_to_scalar(&input, &suite.tag("H2S_")), generators.split_off(2));
-        Self { suite, key, domain, scheme: Scheme::lean(generators[0] + generators[1] * domain, h) }
+        let scheme =
+            Scheme::with_generators(Variant::Lean, generators[0] + generators[1] * domain, h);
+        Self { suite, key, domain, scheme }
     }
 
     /// The scheme that signs and verifies the messages' scalars.

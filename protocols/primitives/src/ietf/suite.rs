@@ -19,6 +19,7 @@ pub enum Suite {
 }
 
 /// Big-endian bytes, modulo the group's order.
+#[doc(hidden)]
 pub fn reduce(bytes: &[u8]) -> Scalar {
     bytes
         .iter()
@@ -27,6 +28,7 @@ pub fn reduce(bytes: &[u8]) -> Scalar {
 
 impl Suite {
     /// The `api_id`, followed by `suffix`.
+    #[doc(hidden)]
     pub fn tag(self, suffix: &str) -> Vec<u8> {
         let hash = if self == Self::Sha256 { "XMD:SHA-256" } else { "XOF:SHAKE-256" };
         format!("BBS_BLS12381G1_{hash}_SSWU_RO_H2G_HM2S_{suffix}").into()
@@ -36,6 +38,7 @@ impl Suite {
     ///
     /// # Panics
     /// If `tag` has more than 255 bytes, or `length` is above 8160.
+    #[doc(hidden)]
     pub fn expand(self, message: &[u8], tag: &[u8], length: usize) -> Vec<u8> {
         assert!(tag.len() <= 255 && length <= 255 * 32);
         let (tag, size) = ([tag, &[tag.len() as u8]].concat(), (length as u16).to_be_bytes());
@@ -89,6 +92,7 @@ impl Suite {
     }
 
     /// P1, Q1, and then H1, H2 and so on.
+    #[doc(hidden)]
     pub fn generators(self) -> impl Iterator<Item = G1Projective> {
         self.sequence("BP_MESSAGE_GENERATOR_SEED")
             .take(1)

@@ -10,11 +10,13 @@ pub use hash::BlockHash;
 pub const BASE_TRANSFERS: usize = 128;
 
 /// All ones if bit `index` of `bits` is set.
+#[doc(hidden)]
 pub fn bit_mask(bits: u128, index: usize) -> u128 {
     (bits >> index & 1).wrapping_neg()
 }
 
 /// A uniform block.
+#[doc(hidden)]
 pub fn random_block(rng: &mut impl rand_core::CryptoRng) -> u128 {
     u128::from(rng.next_u64()) << 64 | u128::from(rng.next_u64())
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use blstrs::Scalar;
 use ff::Field;
+use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 use super::{Noise, Params, Seed};
 use crate::Transcript;
@@ -54,7 +55,13 @@ impl<'a, W: Workers> Expander<'a, W> {
             let mut polynomial = vec![Scalar::ZERO; params.batch];
             for (slot, (offset, value)) in params.slots().zip(noise.terms.iter()) {
                 if slot.polynomial == index {
-                    polynomial[slot.block * params.block_len() + *offset as usize] += value;
+                    // The offset is secret, so every place that it could be is touched.
+                    let block =
+                        &mut polynomial[slot.block * params.block_len()..][..params.block_len()];
+                    for (place, coefficient) in (0u64..).zip(block) {
+                        *coefficient +=
+                            &Scalar::conditional_select(&Scalar::ZERO, value, place.ct_eq(offset));
+                    }
                 }
             }
             ntt.evaluate(&mut polynomial);
@@ -66,7 +73,7 @@ impl<'a, W: Workers> Expander<'a, W> {
     /// The sum of the shares that `seeds` stand for.
     ///
     /// Everything that meets the same public multiplier a_i * a_j is added before it is
-    /// transformed, so this takes at most ten transforms however many seeds there are.
+    /// transformed, so this takes at most c(c + 1) / 2 transforms however many seeds there are.
     pub fn shares(&self, seeds: &[&Seed]) -> Vec<Scalar> {
         let Self { params, ntt, .. } = self;
         let blocks = params.batch / params.block_len();

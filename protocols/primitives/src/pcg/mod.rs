@@ -46,6 +46,7 @@ impl Params {
     /// The largest batch.
     pub const MAX_BATCH: usize = 1 << 24;
     /// The smallest batch in the paper's evaluation. Anything below is a toy.
+    #[doc(hidden)]
     pub const SMALLEST_STUDIED_BATCH: usize = 1 << 11;
 
     /// The paper's (c, tau) = (4, 16). `None` unless `batch` is a power of two within bounds.
@@ -72,6 +73,7 @@ impl Params {
 
     /// Minus the binary logarithm of the chance that one guess at an error-free set is right. That
     /// is one attack among several, and no proof.
+    #[doc(hidden)]
     pub fn guessing_bits(&self) -> f64 {
         (self.compression * self.weight) as f64 * (self.compression as f64).log2()
     }
@@ -127,6 +129,7 @@ impl Noise {
     }
 
     /// The offset and the coefficient of each term.
+    #[doc(hidden)]
     pub fn terms(&self) -> &[(u64, Scalar)] {
         &self.terms
     }

@@ -1,4 +1,6 @@
-//! The clients' side of a workload: arrivals, attempts, timeouts, retries, and refills.
+//! The clients' side of a workload: arrivals, attempts, timeouts, and retries.
+
+mod refills;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -6,6 +8,7 @@ use std::rc::Rc;
 use rand_core::{Rng as _, SeedableRng};
 use uclab_netsim::{EventQueue, Nanos};
 
+use self::refills::Refills;
 use super::faults::Mishaps;
 use super::signers::{Chooser, below};
 use super::stock::Stock;
@@ -23,7 +26,12 @@ enum Timer {
     Arrival,
     Ended(Ended),
     Timeout(u64),
-    Expiry(u64),
+    Expiry {
+        job: u64,
+        index: u64,
+    },
+    /// The pause after an aborted refill is over.
+    RefillAllowed,
     /// The oldest request that waits for a batch may have waited too long.
     Patience,
     Fault(usize),
@@ -42,8 +50,9 @@ struct Driver<'d, 'k, 'a, 't> {
     activity: &'d mut Activity<'k, 'a, 't>,
     workload: &'d Workload,
     service: &'t dyn Service,
-    /// The position of the phase `load`, and its start.
-    phase: (usize, Nanos),
+    /// The position of the phase `load`.
+    phase: usize,
+    start: Nanos,
     timers: EventQueue<Timer>,
     /// Arrivals have their own generator, so that every protocol meets the same ones.
     arrivals: Rng,
@@ -55,10 +64,7 @@ struct Driver<'d, 'k, 'a, 't> {
     /// The attempts that a client still waits for, by job.
     open: BTreeMap<u64, (Request, Rc<Session>)>,
     waiting: VecDeque<Request>,
-    /// The job, and the number of servers still at it.
-    refill: Option<(u64, usize)>,
-    /// After an aborted refill, when the next may start.
-    next_refill: Nanos,
+    refills: Refills,
     tally: Tally,
 }
 
@@ -85,29 +91,23 @@ pub(crate) fn drive<'t>(
         ["arrivals", "signers"].map(|purpose| Rng::from_seed(kernel.world.derive(purpose)));
     let (choosers, cores) =
         (workload.clients.iter().map(chooser).collect(), kernel.world.compute.cores);
-    let (timers, jobs, open, waiting, refill, next_refill) = Default::default();
-    let (stock, tally, phase) = (
-        Stock::new(workload, service.batch()),
-        Tally::new(workload.duration),
-        (phase, activity.now()),
-    );
     let mut driver = Driver {
+        start: activity.now(),
         activity,
         workload,
         service,
         phase,
-        timers,
+        timers: EventQueue::default(),
         arrivals,
         rng,
         servers,
         choosers,
-        stock,
-        jobs,
-        open,
-        waiting,
-        refill,
-        next_refill,
-        tally,
+        stock: Stock::new(workload, service.batch()),
+        jobs: 0,
+        open: BTreeMap::new(),
+        waiting: VecDeque::new(),
+        refills: Refills::default(),
+        tally: Tally::new(workload.duration),
     };
     driver.run();
     driver.activity.close_floor();
@@ -118,11 +118,11 @@ pub(crate) fn drive<'t>(
 impl<'t> Driver<'_, '_, '_, 't> {
     /// Since the workload's start.
     fn now(&self) -> Nanos {
-        self.activity.now() - self.phase.1
+        self.activity.now() - self.start
     }
 
     fn set(&mut self, at: Nanos, timer: Timer) {
-        self.timers.push(self.phase.1.saturating_add(at), 0, timer);
+        self.timers.push(self.start.saturating_add(at), 0, timer);
     }
 
     fn run(&mut self) {
@@ -134,7 +134,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
         self.plan_arrival();
         while self.activity.kernel.world.bug.borrow().is_none() {
             if self.activity.step_before(self.timers.next_time().unwrap_or(Nanos::MAX)) {
-                let (floor, start) = (self.activity.floor(), self.phase.1);
+                let (floor, start) = (self.activity.floor(), self.start);
                 floor.slices.drain(..).for_each(|(party, slice)| {
                     self.tally.work(party, slice.map(|time| time - start))
                 });
@@ -148,9 +148,16 @@ impl<'t> Driver<'_, '_, '_, 't> {
             self.activity.kernel.world.now.set(now);
             match timer {
                 Timer::Arrival => self.arrive(),
-                Timer::Ended(ended) => self.end(ended),
+                Timer::Ended(Ended { job, party, result, .. }) => match party.client_position() {
+                    Some(_) => self.conclude(job, result),
+                    None => self.note_refill(job, result),
+                },
                 Timer::Timeout(job) => self.conclude(job, Err(Abort::new(&TIMEOUT, None))),
-                Timer::Expiry(job) => self.activity.close_job(job),
+                Timer::Expiry { job, index } => {
+                    self.activity.close_job(job);
+                    self.stock.release(index);
+                }
+                Timer::RefillAllowed => {}
                 Timer::Patience => self.give_up_waiting(),
                 Timer::Recovery(number) => {
                     Mishaps::end(self.activity, number, &workload.faults[number])
@@ -160,10 +167,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
                     mishaps.begin(self.activity, number, fault);
                     let disrupts = !matches!(fault.kind, FaultKind::Slow(_) | FaultKind::Snapshot);
                     if disrupts && fault.parties.iter().any(|party| self.servers.contains(party)) {
-                        self.refill
-                            .take()
-                            .into_iter()
-                            .for_each(|(job, _)| self.activity.close_job(job));
+                        self.stop_refill();
                     }
                 }
             }
@@ -208,7 +212,8 @@ impl<'t> Driver<'_, '_, '_, 't> {
             Rc::new(Session { job: self.jobs, ..Session::root(&run, path, members, phase) });
         self.activity.floor().jobs.entry(self.jobs).or_default();
         for &party in members {
-            if !self.activity.floor().down.contains(&party) {
+            // A server only waits, and may be up again when the request arrives.
+            if party.number().is_some() || !self.activity.floor().down.contains(&party) {
                 self.activity.start(self.activity.now(), party, &session, |ctx, _| code(ctx));
             }
         }
@@ -244,11 +249,10 @@ impl<'t> Driver<'_, '_, '_, 't> {
             rng,
         };
         members.push(self.workload.clients[request.client]);
-        let session = self.start_job(("load", self.phase.0), &members, |ctx| {
-            service.attempt(ctx, attempt.clone())
-        });
+        let session = self
+            .start_job(("load", self.phase), &members, |ctx| service.attempt(ctx, attempt.clone()));
         self.set(now + timeout, Timer::Timeout(session.job));
-        self.set(now + 2 * timeout, Timer::Expiry(session.job));
+        self.set(now + 2 * timeout, Timer::Expiry { job: session.job, index });
         self.open.insert(session.job, (request, session));
     }
 
@@ -261,32 +265,12 @@ impl<'t> Driver<'_, '_, '_, 't> {
         }
     }
 
-    fn end(&mut self, Ended { job, party, result, .. }: Ended) {
-        match (self.refill, result) {
-            _ if party.client_position().is_some() => self.conclude(job, result),
-            (Some((own, _)), Err(_)) if own == job => {
-                (self.refill, self.next_refill) = (None, self.now() + self.workload.timeout);
-                self.activity.close_job(job);
-            }
-            (Some((own, 1)), Ok(())) if own == job => {
-                self.refill = None;
-                self.activity.close_job(job);
-                self.stock.made += 1;
-                std::mem::take(&mut self.waiting)
-                    .into_iter()
-                    .for_each(|request| self.attempt(request));
-            }
-            (Some((own, left)), Ok(())) if own == job => self.refill = Some((job, left - 1)),
-            _ => {}
-        }
-    }
-
     /// The client is done with an attempt. The servers do not know, and go on.
     fn conclude(&mut self, job: u64, result: Result<(), Abort>) {
         let Some((request, session)) = self.open.remove(&job) else { return };
         let (now, client) = (self.now(), self.workload.clients[request.client]);
         let Err(abort) = result else { return self.tally.complete(request.arrival, now) };
-        self.activity.cancel(client, Some(job));
+        self.activity.cancel(client, job);
         let (signers, until) =
             (&session.members[..session.members.len() - 1], now + self.workload.avoid);
         if let Some(seen) = self.activity.floor().jobs.get(&job) {
@@ -305,29 +289,5 @@ impl<'t> Driver<'_, '_, '_, 't> {
         let host = self.activity.host(client);
         self.activity.kernel.ledger.record_abort(&host, &session, abort);
         self.tally.fail(request.arrival, abort.check);
-    }
-
-    /// A refill needs all servers, and is of no use once no request is left.
-    fn start_refill(&mut self) {
-        let (now, floor) = (self.now(), self.activity.floor());
-        let is_missing = |server: &PartyId| {
-            floor.down.contains(server)
-                || floor.partitions.values().any(|side| side.contains(server))
-        };
-        let is_wanted =
-            (now < self.workload.duration || !self.waiting.is_empty()) && self.stock.is_low();
-        if self.refill.is_some()
-            || !is_wanted
-            || now < self.next_refill
-            || self.servers.iter().any(is_missing)
-        {
-            return;
-        }
-        let phase = self.activity.kernel.ledger.open("refill", self.phase.1 + now, false);
-        let (service, number, needed) = (self.service, self.stock.made, self.stock.needed());
-        let session = self.start_job(("refill", phase), &self.servers.clone(), |ctx| {
-            service.refill(ctx, number, needed)
-        });
-        self.refill = Some((session.job, self.servers.len()));
     }
 }

@@ -1,7 +1,4 @@
-//! Protocol 4.1 over ideal building blocks, against Functionality 3.1. The paper leaves its proof
-//! to a full version, so the simulator is ours.
-//!
-//! It runs the honest parties on a dummy key x', and shows the adversary the functionality's public
+//! The simulator runs the honest parties on a dummy key x', and shows the adversary the functionality's public
 //! key. By the time that the last honest signer opens its nonces, the hosted multipliers have shown
 //! by how much the adversary's inputs shift the key: by d. The simulator then asks for a signature
 //! (A, e, s) and opens to e - d and s. An honest client's verdict is the same under either key. For
@@ -19,120 +16,16 @@ use uclab_blocks::keygen::hosted::ProgrammedKey;
 use uclab_blocks::mul::hosted_inputs;
 use uclab_primitives::bbs::{PublicKey, Scheme};
 use uclab_runtime::adversary::{Decision, Packet};
-use uclab_runtime::registry::{Invalid, Layer};
-use uclab_runtime::uc::{
-    Comparison, Ending, Endings, Failure, Functionality, Hooks, IdealWorld, Observation, Side,
-    Simulator, World,
-};
-use uclab_runtime::{Env, PartyId, Rng, codec};
+use uclab_runtime::uc::{Ending, Endings, Failure, Hooks, Simulator, World};
+use uclab_runtime::{Env, PartyId, codec};
 
-use super::Run;
-use super::inversion::{Masked, OutputShare};
-use super::sign::Nonces;
-use crate::issuance::{self, Done};
-use crate::public::Credential;
+use super::functionality::{FBbs, Leakage};
+use crate::dkl23::Run;
+use crate::dkl23::inversion::{Masked, OutputShare};
+use crate::dkl23::sign::Nonces;
+use crate::issuance::Done;
 use crate::request::Job;
-use crate::worlds::dummies::Dummies;
-use crate::worlds::{self, Input, Output, RealWorld};
-
-pub(super) const LAYER: Layer = Layer::new(
-    "bbs",
-    "Interactive signing against Functionality 3.1",
-    &[
-        ("realize.keygen", "ideal"),
-        ("realize.mul", "ideal"),
-        ("realize.zero", "ideal"),
-        ("realize.commit", "ideal"),
-    ],
-);
-
-pub(super) struct Worlds<'a>(&'a Run);
-
-impl<'a> Worlds<'a> {
-    pub(super) fn new(run: &'a Run) -> Result<Self, Invalid> {
-        worlds::admit(&run.issuance).map(|()| Self(run))
-    }
-}
-
-impl Comparison for Worlds<'_> {
-    fn observe(&self, side: Side, env: &mut Env) -> Observation {
-        let issuance = &self.0.issuance;
-        let mut real = RealWorld::new(issuance, self.0);
-        if side == Side::Real {
-            return worlds::environment(issuance, &mut real, env);
-        }
-        let (scheme, corrupt, mut rng) =
-            (issuance::scheme(&issuance.settings), env.corrupt(), env.rng("F_BBS+"));
-        let (dummies, secret) = (Dummies::new(corrupt.clone(), true), Scalar::random(&mut rng));
-        let f = FBbs(Rc::new(RefCell::new(State { dummies, scheme: scheme.clone(), secret, rng })));
-        let key = ProgrammedKey::new(f.public_key(), &corrupt);
-        let tap = env.host(Tap { f: f.clone(), key, scheme, corrupt, request: Request::default() });
-        worlds::environment(issuance, &mut IdealWorld(f, BbsSimulator { hosted: real, tap }), env)
-    }
-}
-
-struct State {
-    dummies: Dummies,
-    scheme: Scheme,
-    secret: Scalar,
-    rng: Rng,
-}
-
-/// Functionality 3.1, and the simulator's handle on it.
-#[derive(Clone)]
-struct FBbs(Rc<RefCell<State>>);
-
-/// What the adversary learns of a signature: A only if the client is corrupt.
-#[derive(Clone, Copy)]
-struct Leakage {
-    a: Option<G1Projective>,
-    e: Scalar,
-    s: Option<Scalar>,
-}
-
-impl FBbs {
-    fn public_key(&self) -> G2Projective {
-        G2Projective::generator() * self.0.borrow().secret
-    }
-
-    fn accept(&self, server: PartyId, job: &Job) {
-        self.0.borrow_mut().dummies.agree(server, job);
-    }
-
-    /// Signs, if every honest signer has accepted.
-    fn sign(&self, job: &Job) -> Option<Leakage> {
-        let State { dummies, scheme, secret, rng } = &mut *self.0.borrow_mut();
-        let signature = dummies.may_sign(job).then(|| scheme.sign(secret, &job.messages, rng))?;
-        dummies.record(Credential { messages: job.messages.clone(), signature });
-        let a = dummies.is_corrupt(PartyId::CLIENT).then_some(signature.a);
-        Some(Leakage { a, e: signature.e, s: signature.s })
-    }
-
-    fn deliver(&self, party: PartyId, wanted: &Ending<Output>) {
-        let key = self.public_key();
-        self.0.borrow_mut().dummies.deliver(party, wanted, key);
-    }
-}
-
-impl Functionality for FBbs {
-    type Input = Input;
-    type Output = Output;
-    type Leak = (Input, Self);
-
-    fn activate(&mut self, input: &Input) -> Self::Leak {
-        let key = self.public_key();
-        let state = &mut *self.0.borrow_mut();
-        state.dummies.activate(input);
-        if let Input::Verify(Credential { messages, signature }) = input {
-            state.dummies.verdict(state.scheme.verify(&PublicKey::new(key), messages, signature));
-        }
-        (input.clone(), self.clone())
-    }
-
-    fn endings(&mut self) -> Endings<Output> {
-        self.0.borrow_mut().dummies.endings()
-    }
-}
+use crate::worlds::{Input, Output, RealWorld};
 
 /// The inputs of one kind to the multipliers: each honest signer's, and each corrupt signer's
 /// towards each honest one.
@@ -236,7 +129,7 @@ impl Hooks for Tap {
         packet.edit(|share: &mut OutputShare| {
             self.request.answered += usize::from(honest);
             if honest && Some(self.request.answered) == self.honest_signers() {
-                share.r.0 += self.correction().unwrap_or_else(G1Projective::identity);
+                share.r = share.r.plus(self.correction().unwrap_or_else(G1Projective::identity));
             }
         })
     }
@@ -259,9 +152,18 @@ impl Hooks for Tap {
     }
 }
 
-struct BbsSimulator<'a> {
+pub(super) struct BbsSimulator<'a> {
     hosted: RealWorld<'a, Run>,
     tap: Rc<RefCell<Tap>>,
+}
+
+impl<'a> BbsSimulator<'a> {
+    pub(super) fn new(env: &mut Env, hosted: RealWorld<'a, Run>, f: &FBbs, scheme: Scheme) -> Self {
+        let corrupt = env.corrupt();
+        let key = ProgrammedKey::new(f.public_key(), &corrupt);
+        let tap = env.host(Tap { f: f.clone(), key, scheme, corrupt, request: Request::default() });
+        Self { hosted, tap }
+    }
 }
 
 impl Simulator<FBbs> for BbsSimulator<'_> {

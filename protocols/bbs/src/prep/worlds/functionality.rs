@@ -1,0 +1,119 @@
+//! F_Prep.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use blstrs::{G2Projective, Scalar};
+use ff::Field;
+use group::Group;
+use uclab_primitives::sharing::Quorum;
+use uclab_runtime::uc::{Ending, Endings, Functionality};
+use uclab_runtime::{Env, PartyId, Rng};
+
+use super::{Input, Output};
+use crate::committee;
+use crate::prep::ideal::complete;
+use crate::prep::{Config, PRESIGNATURE_UNSPENT, Presignature};
+
+/// The adversary's Tuple function.
+pub(super) type TupleFunction = Box<dyn Fn(usize, &Quorum, PartyId) -> Presignature>;
+
+struct State {
+    config: Config,
+    corrupt: Vec<PartyId>,
+    rng: Rng,
+    key: Scalar,
+    spends_once: bool,
+    spent: BTreeSet<(PartyId, u64)>,
+    tuple_function: Option<TupleFunction>,
+    stored: BTreeMap<(u64, Quorum), Vec<Presignature>>,
+    endings: Endings<Output>,
+}
+
+/// F_Prep, and the simulator's handle on it.
+#[derive(Clone)]
+pub(super) struct FPrep(Rc<RefCell<State>>);
+
+impl FPrep {
+    pub(super) fn new(env: &Env, config: Config) -> Self {
+        let mut rng = env.rng("F_Prep");
+        let (spent, stored, endings) = Default::default();
+        let (key, spends_once) = (Scalar::random(&mut rng), !env.skips(&PRESIGNATURE_UNSPENT));
+        let corrupt = env.corrupt();
+        Self(Rc::new(RefCell::new(State {
+            config,
+            corrupt,
+            rng,
+            key,
+            spends_once,
+            spent,
+            tuple_function: None,
+            stored,
+            endings,
+        })))
+    }
+
+    pub(super) fn public_key(&self) -> G2Projective {
+        G2Projective::generator() * self.0.borrow().key
+    }
+
+    /// Step 2 of Initialization, with the honest parties that are to get the key.
+    pub(super) fn ok(&self, tuple_function: TupleFunction, endings: Endings<()>) {
+        let key = Output::Key(self.public_key().into());
+        let state = &mut *self.0.borrow_mut();
+        state.tuple_function = Some(tuple_function);
+        let honest = endings.into_iter().filter(|(party, _)| !state.corrupt.contains(party));
+        state.endings = honest
+            .map(|(party, e)| (party, e.and_then(|()| Ending::Output(key.clone()))))
+            .collect();
+    }
+}
+
+impl State {
+    /// The Tuple phase, for one honest signer.
+    fn tuple(&mut self, index: u64, signers: &Quorum, position: usize) -> Ending<Output> {
+        let parties = committee::parties(signers);
+        let fresh = self.spent.insert((parties[position], index));
+        let (Some(tuple_function), true) = (
+            &self.tuple_function,
+            index < self.config.pcg.batch() as u64 && (fresh || !self.spends_once),
+        ) else {
+            return Ending::Abort;
+        };
+        let tuples = self.stored.entry((index, signers.clone())).or_insert_with(|| {
+            let sample = |&party: &PartyId| match self.corrupt.contains(&party) {
+                true => tuple_function(index as usize, signers, party),
+                false => Presignature::from_array([(); 5].map(|()| Scalar::random(&mut self.rng)))
+                    .for_variant(self.config.variant),
+            };
+            let mut tuples = Vec::from_iter(parties.iter().map(sample));
+            complete(&mut tuples, position, &self.key);
+            tuples
+        });
+        Ending::Output(Output::Tuple(tuples[position].to_array()))
+    }
+}
+
+impl Functionality for FPrep {
+    type Input = Input;
+    type Output = Output;
+    type Leak = (Input, Self);
+
+    fn activate(&mut self, input: &Input) -> Self::Leak {
+        if let Input::Tuple(index, signers) = input {
+            let state = &mut *self.0.borrow_mut();
+            for (position, party) in committee::parties(signers).into_iter().enumerate() {
+                if !state.corrupt.contains(&party) {
+                    let ending = state.tuple(*index, signers, position);
+                    state.endings.insert(party, ending);
+                }
+            }
+        }
+        (input.clone(), self.clone())
+    }
+
+    fn endings(&mut self) -> Endings<Output> {
+        std::mem::take(&mut self.0.borrow_mut().endings)
+    }
+}

@@ -1,0 +1,64 @@
+//! When the servers make their next batch.
+
+use uclab_netsim::Nanos;
+
+use super::{Driver, Timer};
+use crate::{Abort, PartyId};
+
+#[derive(Default)]
+pub(super) struct Refills {
+    current: Option<Current>,
+    /// After one has aborted, when the next may start.
+    not_before: Nanos,
+}
+
+struct Current {
+    job: u64,
+    servers_left: usize,
+}
+
+impl Driver<'_, '_, '_, '_> {
+    /// A refill needs all servers, and is of no use once no request is left.
+    pub(super) fn start_refill(&mut self) {
+        let (now, floor) = (self.now(), self.activity.floor());
+        let is_missing = |server: &PartyId| {
+            floor.down.contains(server)
+                || floor.partitions.values().any(|side| side.contains(server))
+        };
+        let is_wanted =
+            (now < self.workload.duration || !self.waiting.is_empty()) && self.stock.is_low();
+        let is_allowed = self.refills.current.is_none() && now >= self.refills.not_before;
+        if !is_wanted || !is_allowed || self.servers.iter().any(is_missing) {
+            return;
+        }
+        let phase = self.activity.kernel.ledger.open("refill", self.start + now, false);
+        let (service, number, needed) = (self.service, self.stock.made, self.stock.needed());
+        let session = self.start_job(("refill", phase), &self.servers.clone(), |ctx| {
+            service.refill(ctx, number, needed)
+        });
+        self.refills.current = Some(Current { job: session.job, servers_left: self.servers.len() });
+    }
+
+    /// A server has finished its part in `job`.
+    pub(super) fn note_refill(&mut self, job: u64, result: Result<(), Abort>) {
+        let Some(current) = self.refills.current.as_mut().filter(|own| own.job == job) else {
+            return;
+        };
+        current.servers_left -= 1;
+        if result.is_err() {
+            self.stop_refill();
+            self.refills.not_before = self.now() + self.workload.timeout;
+            self.set(self.refills.not_before, Timer::RefillAllowed);
+        } else if current.servers_left == 0 {
+            self.stop_refill();
+            self.stock.made += 1;
+            std::mem::take(&mut self.waiting).into_iter().for_each(|request| self.attempt(request));
+        }
+    }
+
+    pub(super) fn stop_refill(&mut self) {
+        if let Some(Current { job, .. }) = self.refills.current.take() {
+            self.activity.close_job(job);
+        }
+    }
+}
