@@ -165,7 +165,7 @@ fn a_figure_shows_the_requests_that_its_latencies_leave_out() {
 fn the_referee_judges_refreshed_shares() {
     let scenario = "params = { n = 3, t = 2, batch = 16, signatures = 3, refresh = 1 }\n\
         sweep.protocol = ['tbbs', 'dkls19']\nweaken.skip = ['shares-on-polynomial']\nadversary.corrupt = [2]\n\
-        [[adversary.rule]]\naction = 'tamper'\nphase = 'refresh'\nmessage = 'key-share'\nto = [3]\n\
+        [[adversary.rule]]\naction = 'tamper'\nphase = 'refresh'\nmessage = 'key-share'\nto = 3\n\
         field = 'share'\nwith = 'plus-one'";
     for point in points(scenario) {
         assert!(items(&point["runs"][0]["damage"]).contains(&json!("invalid-key-sharing")));

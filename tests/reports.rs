@@ -78,7 +78,7 @@ fn no_point_vanishes_joins_anothers_line_or_loses_its_name() {
     let panels = Vec::from_iter(rows.lines().skip(1).map(|row| row.split(",tbbs,").next()));
     assert!(panels.len() == 5 && panels[0] == panels[1] && panels[1] != panels[2], "{rows}");
     let table = report("--format markdown");
-    assert!(table.contains("failed") && table.contains("With aborts.toml: "), "{table}");
+    assert!(table.contains("failed") && table.contains("With sweeps.toml: Ideal"), "{table}");
 }
 
 #[test]

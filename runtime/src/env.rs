@@ -320,7 +320,7 @@ impl<'a> Env<'a> {
         Ok(RunReport {
             seed: world.seed,
             outcome: phases.iter().map(|phase| phase.outcome).max().unwrap_or(Outcome::Success),
-            trace_hash: ledger.trace_hash(),
+            trace_hash: ledger.take_trace_hash().to_string(),
             aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
             waiting: ledger.waiting,
             halted: world.live.as_ref().and_then(Live::halted),

@@ -21,12 +21,13 @@ pub(super) struct Account {
 impl Kernel<'_> {
     /// Takes all that has been measured since the last account.
     pub(super) fn account(&mut self, phases: Range<usize>, endings: &[Endings<()>]) -> Account {
+        let hash = self.ledger.take_trace_hash();
         let reports = phases.map(|phase| self.ledger.report(phase).clone());
         Account {
             phases: reports.zip(endings.iter().cloned()).collect(),
             aborts: std::mem::take(&mut self.ledger.aborts),
             waiting: std::mem::take(&mut self.ledger.waiting),
-            trace_sum: std::mem::take(&mut self.ledger.trace_sum).map(u128::to_le_bytes),
+            trace_sum: [0, 1].map(|half| hash.as_bytes().as_chunks().0[half]),
             rule_firings: self.rules.firings.iter_mut().map(std::mem::take).collect(),
         }
     }
@@ -38,9 +39,8 @@ impl Kernel<'_> {
         phases: Range<usize>,
         endings: &mut [Endings<()>],
     ) {
-        for (sum, part) in self.ledger.trace_sum.iter_mut().zip(account.trace_sum) {
-            *sum = sum.wrapping_add(u128::from_le_bytes(part));
-        }
+        let halves = account.trace_sum.map(u128::from_le_bytes).into_iter();
+        self.ledger.trace_sum = halves.fold(self.ledger.trace_sum, u128::wrapping_add);
         let Role::Party(party) = role else { return };
         for (sum, part) in self.rules.firings.iter_mut().zip(account.rule_firings) {
             *sum = sum.saturating_add(part);

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use twox_hash::{XxHash3_64, XxHash3_128};
 use uclab_netsim::Nanos;
 
 use super::host::{Host, Work};
@@ -19,7 +20,8 @@ pub(crate) struct Ledger {
     pub(crate) aborts: Vec<(usize, AbortReport)>,
     pub(crate) waiting: Vec<Waiting>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
-    pub(super) trace_sum: [u128; 2],
+    /// Those hashes are fast and not one-way, so the sum leaves only as [`Self::take_trace_hash`].
+    pub(super) trace_sum: u128,
     /// The same for what the adversary sees of packets, without their contents, if that is wanted.
     pub(crate) shape_sum: Option<u128>,
 }
@@ -142,13 +144,12 @@ impl Ledger {
             report.messages += 1;
             report.bytes += packet.payload.len() as u64;
         }
-        let mut hasher = blake3::Hasher::new_keyed(&packet.session.id);
-        let header = [packet.from.code(), packet.to.code(), packet.name.len() as u64];
-        hasher.update(header.map(u64::to_le_bytes).as_flattened());
-        let hash = hasher.update(packet.name.as_bytes()).update(&packet.payload).finalize();
-        for (sum, half) in self.trace_sum.iter_mut().zip(hash.as_bytes().as_chunks().0) {
-            *sum = sum.wrapping_add(u128::from_le_bytes(*half));
-        }
+        let header =
+            [packet.session.key(), packet.from.code(), packet.to.code()].map(u64::to_le_bytes);
+        let place = XxHash3_64::oneshot(header.as_flattened());
+        let seed = XxHash3_64::oneshot_with_seed(place, packet.name.as_bytes());
+        self.trace_sum =
+            self.trace_sum.wrapping_add(XxHash3_128::oneshot_with_seed(seed, &packet.payload));
     }
 
     pub(super) fn record_shape(&mut self, packet: &Packet, [from, to]: [&str; 2]) {
@@ -179,8 +180,8 @@ impl Ledger {
         self.name(session)
     }
 
-    pub(crate) fn trace_hash(&self) -> String {
-        blake3::hash(self.trace_sum.map(u128::to_le_bytes).as_flattened()).to_string()
+    pub(crate) fn take_trace_hash(&mut self) -> blake3::Hash {
+        blake3::hash(&std::mem::take(&mut self.trace_sum).to_le_bytes())
     }
 
     pub(crate) fn take_phases(&mut self, trace: Option<&Trace>) -> Vec<PhaseReport> {

@@ -41,7 +41,7 @@ impl Waiter {
     /// Notes a message, and returns whether the wait is over.
     fn note(&mut self, from: PartyId) -> bool {
         let Senders::All(senders) = &self.wait.senders else { return true };
-        if let Ok(index) = senders.binary_search(&from)
+        if let Some(index) = position(senders, from)
             && !std::mem::replace(&mut self.arrived[index], true)
         {
             self.still_missing -= 1;
@@ -147,13 +147,22 @@ impl Mailbox {
     }
 }
 
+/// Senders are mostly numbered without gaps, but for the receiver's own, which needs no search.
+fn position(senders: &[PartyId], party: PartyId) -> Option<usize> {
+    let offset = party.code().checked_sub(senders.first()?.code())? as usize;
+    let mut guesses = [offset, offset.saturating_sub(1)].into_iter();
+    guesses
+        .find(|&guess| senders.get(guess) == Some(&party))
+        .or_else(|| senders.binary_search(&party).ok())
+}
+
 /// Removes each sender's oldest message.
 fn take(mail: &mut Vec<Packet>, senders: &Senders) -> Vec<Packet> {
     let Senders::All(senders) = senders else { return vec![mail.remove(0)] };
     let mut taken: Vec<Option<Packet>> = senders.iter().map(|_| None).collect();
     for packet in std::mem::take(mail) {
-        match senders.binary_search(&packet.from) {
-            Ok(index) if taken[index].is_none() => taken[index] = Some(packet),
+        match position(senders, packet.from) {
+            Some(index) if taken[index].is_none() => taken[index] = Some(packet),
             _ => mail.push(packet),
         }
     }

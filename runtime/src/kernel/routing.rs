@@ -135,7 +135,9 @@ impl Activity<'_, '_, '_> {
     /// The adversary may hold up what goes to an honest party, but not reorder its link.
     pub(super) fn arrive(&mut self, packet: Packet) {
         let link = (packet.from, packet.to);
-        if self.is_corrupt(link.0) || self.is_corrupt(link.1) || link.1.is_trusted() {
+        let has_attack = self.kernel.world.attack.borrow().is_some();
+        if !has_attack || self.is_corrupt(link.0) || self.is_corrupt(link.1) || link.1.is_trusted()
+        {
             return self.deliver(packet);
         }
         let header = packet.header();

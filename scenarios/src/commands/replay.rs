@@ -48,6 +48,10 @@ pub(crate) fn execute(
         let mut again =
             batch.simulate(*slot, *stack, &progress, |run| run.replay_compute(times.clone()))?;
         again.compute_times_ns.clone_from(times);
+        // Hashes compare only within one version.
+        if provenance.version != machine::VERSION {
+            again.trace_hash.clone_from(&report.trace_hash);
+        }
         Ok::<_, Error>(Record::new(*slot, provenance.clone(), *stack, again))
     })?;
     drop(progress);
