@@ -59,7 +59,7 @@ impl Figures {
         {
             let reference = &reference.name;
             self.summary.push(format!(
-                "{name}: {:.2} us = {ratio:.2} x {reference} ({other:.2} ns)",
+                "{name}: {:.2} us = {ratio:.3} x {reference} ({other:.2} ns)",
                 own / 1e3
             ));
         }

@@ -53,3 +53,10 @@ fn a_search_repeats_whatever_the_number_of_jobs() {
     });
     assert_eq!(one, two);
 }
+
+#[test]
+fn a_run_with_too_many_messages_to_list_is_not_called_safe() {
+    let scenario = "protocol = 'all-to-all'\nparams = { n = 64, rounds = 125 }";
+    command(folder_with(&[("s.toml", scenario)]), "explore s.toml")
+        .refused_with("too many messages");
+}

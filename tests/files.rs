@@ -62,7 +62,9 @@ fn a_matrix_gives_one_result_however_it_is_saved() {
         clean
     );
     with_matrix(tabs.replace("200", "1,200").as_bytes()).refused_with("thousands");
-    with_matrix(text.replace("rtt", "rtt_us").as_bytes()).refused_with("milliseconds");
+    for corner in ["rtt_us", "rtt_usec", "rtt (microseconds)", "nanos", "secs"] {
+        with_matrix(text.replace("rtt", corner).as_bytes()).refused_with("milliseconds");
+    }
     with_matrix(b",oslo,rome,lima\noslo,0,40.5,200\nrome,0,180\nlima,0\n")
         .refused_with("one cell shorter");
 }
@@ -75,6 +77,13 @@ fn what_is_beyond_a_limit_is_refused_before_it_runs() {
     );
     for (keys, cause) in [
         ("#".repeat(5 << 20), "larger than 4 MiB"),
+        (
+            format!(
+                "sweep.seed = {{ from = 1, to = 20000 }}\ncase = [{{ name = '{}' }}]",
+                "a".repeat(1 << 20)
+            ),
+            "the keys of all points",
+        ),
         ("params.n = 257".into(), "1 to 256"),
         ("params.batch = 1099511627776".into(), "params.batch"),
         ("sweep.seed = { from = 0, to = 9000000000000000000 }".into(), "more than 20000 points"),

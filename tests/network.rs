@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::harness::{figure, points, run, uclab};
+use crate::harness::{command, figure, folder_with, points, read, run, uclab};
 
 const SIGNING: &str = r#"
     protocol = "tbbs"
@@ -86,6 +86,18 @@ fn the_quic_model_repeats_and_counts_what_flow_leaves_out() {
     assert!(bytes < warm && warm + 2 * 2400 < cold, "{bytes} {warm} {cold}");
     let lossy = "protocol = 'dkl23'\ncompute.mode = 'free'\nnetwork = { model = 'quic', preset = 'wan', loss = '5%', jitter = '3ms' }";
     assert_eq!(points(lossy), points(lossy));
+}
+
+#[test]
+fn measured_quic_runs_pay_for_the_stack_and_replay_with_the_recorded_one() {
+    let scenario = "protocol = 'all-to-all'\nnetwork = { model = 'quic', connections = 'cold' }";
+    let folder = folder_with(&[("s.toml", scenario)]);
+    command(&folder, "run s.toml --out o").text();
+    command(&folder, "replay o").text();
+    let mut record: Value = serde_json::from_str(&read(&folder, "o/runs.jsonl")).unwrap();
+    assert!(record["stack"].take().is_object());
+    std::fs::write(folder.path().join("o/runs.jsonl"), format!("{record}\n")).unwrap();
+    assert_eq!(command(&folder, "replay o").status, 1);
 }
 
 #[test]

@@ -8,10 +8,12 @@ use group::Group;
 use pairing::{MillerLoopResult, MultiMillerLoop};
 use rand_core::CryptoRng;
 
-use crate::fixed_base::Table;
+use crate::fixed_base::{Table, add_public, add_secret};
 
 /// Beyond so many generators, a multi-exponentiation is as fast as their tables.
 const MOST_TABLES: usize = 65;
+
+type Adder = fn(&mut dyn Iterator<Item = G1Affine>) -> G1Projective;
 
 /// Which signature scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,26 +140,24 @@ impl Scheme {
     /// `factor * h0` in constant time, or the identity in the lean variant.
     #[doc(hidden)]
     pub fn times_h0(&self, factor: &Scalar) -> G1Projective {
-        self.sum(0, self.h0().map_or(&[], |_| std::slice::from_ref(factor)))
+        self.sum(0, self.h0().map_or(&[], |_| std::slice::from_ref(factor)), add_secret)
     }
 
-    /// The sum of `m_k * h_k` over the attributes from position `first` on. It takes constant time
-    /// in the first 64 attributes of a message.
+    /// The sum of `m_k * h_k` over the attributes from position `first` on. Not constant time.
     ///
     /// # Panics
     /// If there are too many.
     #[doc(hidden)]
     pub fn attribute_sum(&self, first: usize, messages: &[Scalar]) -> G1Projective {
-        self.sum(usize::from(self.variant.has_s()) + first, messages)
+        self.sum(usize::from(self.variant.has_s()) + first, messages, add_public)
     }
 
-    fn sum(&self, first: usize, scalars: &[Scalar]) -> G1Projective {
+    fn sum(&self, first: usize, scalars: &[Scalar], add: Adder) -> G1Projective {
         let tables = self.tables.get(first..).unwrap_or_default();
         let rest = tables.len().min(scalars.len())..;
         let points = &self.generators[first..][..scalars.len()];
-        let mut sum = public_sum(&points[rest.clone()], &scalars[rest]);
-        tables.iter().zip(scalars).for_each(|(table, scalar)| table.add_multiple(scalar, &mut sum));
-        sum
+        let mut terms = tables.iter().zip(scalars).flat_map(|(table, scalar)| table.terms(scalar));
+        add(&mut terms) + public_sum(&points[rest.clone()], &scalars[rest])
     }
 
     /// `g1 + s * h0 + sum of m_k * h_k`, leaving out h0 without `s`. It takes constant time in `s`
@@ -167,7 +167,8 @@ impl Scheme {
     /// If the number of messages is wrong, or the lean variant is given an `s`.
     pub fn base(&self, messages: &[Scalar], s: Option<Scalar>) -> G1Projective {
         assert!(messages.len() == self.attributes() && (s.is_none() || self.variant.has_s()));
-        self.origin + self.sum(0, s.as_slice()) + self.attribute_sum(0, messages)
+        let first = usize::from(self.variant.has_s());
+        self.origin + self.sum(0, s.as_slice(), add_secret) + self.sum(first, messages, add_secret)
     }
 
     /// Signs with the whole secret key.

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::{fmt, iter};
 
+use blst::MultiPoint;
 use blstrs::{G1Affine, G1Projective, Scalar};
+use group::Group;
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
@@ -38,14 +40,12 @@ impl Table {
         Self(rows)
     }
 
-    /// Adds the point times `scalar` to `sum`.
-    pub(crate) fn add_multiple(&self, scalar: &Scalar, sum: &mut G1Projective) {
-        let bytes = Zeroizing::new(scalar.to_bytes_le());
+    /// Points that add up to the point times `scalar`.
+    pub(crate) fn terms(&self, scalar: &Scalar) -> impl Iterator<Item = G1Affine> {
         // The top nibble is at most 7, so no carry is left over.
-        let mut carry = 0;
-        for (row, nibble) in self.0.iter().zip(bytes.iter().flat_map(|byte| [byte & 15, byte >> 4]))
-        {
-            let value = nibble + carry;
+        let (bytes, mut carry) = (Zeroizing::new(scalar.to_bytes_le()), 0);
+        self.0.iter().enumerate().map(move |(position, row)| {
+            let value = (bytes[position / 2] >> (4 * (position % 2)) & 15) + carry;
             carry = (value + 7) >> 4;
             let is_negative = Choice::from(carry);
             let magnitude = u8::conditional_select(&value, &(16 - value), is_negative);
@@ -55,10 +55,24 @@ impl Table {
             }
             // Negating branches on the identity, which therefore comes in last.
             term.conditional_assign(&-term, is_negative);
-            term.conditional_assign(&G1Affine::default(), magnitude.ct_eq(&0));
-            *sum += &term;
-        }
+            G1Affine::conditional_select(&term, &G1Affine::default(), magnitude.ct_eq(&0))
+        })
     }
+}
+
+/// Adds in constant time.
+pub(crate) fn add_secret(terms: &mut dyn Iterator<Item = G1Affine>) -> G1Projective {
+    terms.fold(G1Projective::identity(), |sum, term| sum + term)
+}
+
+/// Adds in batches that share their inversions, which is faster and not constant time.
+pub(crate) fn add_public(terms: &mut dyn Iterator<Item = G1Affine>) -> G1Projective {
+    let (terms, mut sum) =
+        (Vec::from_iter(terms.map(|term| *term.as_ref())), G1Projective::identity());
+    if !terms.is_empty() {
+        *sum.as_mut() = terms.add();
+    }
+    sum
 }
 
 impl fmt::Debug for Table {
@@ -70,7 +84,6 @@ impl fmt::Debug for Table {
 #[cfg(test)]
 mod tests {
     use ff::Field;
-    use group::Group;
 
     use super::*;
     use crate::Transcript;
@@ -86,9 +99,12 @@ mod tests {
             (0..63).fold(Scalar::ZERO, |sum, _| sum * Scalar::from(16) + Scalar::from(nibble))
         });
         for scalar in small.chain(repeated).chain((0..50).map(|_| Scalar::random(&mut rng))) {
-            let mut sum = point;
-            table.add_multiple(&scalar, &mut sum);
-            assert_eq!(sum, point + point * scalar);
+            let terms = || {
+                [scalar, scalar, -scalar]
+                    .into_iter()
+                    .flat_map(|own| Vec::from_iter(table.terms(&own)))
+            };
+            assert_eq!([add_secret, add_public].map(|add| add(&mut terms())), [point * scalar; 2]);
         }
     }
 }

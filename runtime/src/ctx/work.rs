@@ -22,10 +22,14 @@ impl Ctx {
     /// Returns `job(0), ..., job(count - 1)`, spreading the jobs over threads.
     ///
     /// The party's clock advances by their total CPU time divided by its cores, but by no less
-    /// than the longest job.
+    /// than the longest job. They start in order, so long ones should come first.
     pub fn parallel<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-        self.host
-            .spread(|| (0..count).into_par_iter().map(|index| Meter::time(|| job(index))).unzip())
+        self.host.spread(|| {
+            let timed = (0..count).par_bridge().map(|index| (index, Meter::time(|| job(index))));
+            let mut timed: Vec<_> = timed.collect();
+            timed.sort_unstable_by_key(|(index, _)| *index);
+            timed.into_iter().map(|(_, result)| result).unzip()
+        })
     }
 
     /// Keeps the party's processor busy for `duration`, even if computation is free. A live run

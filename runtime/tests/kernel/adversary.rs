@@ -53,6 +53,19 @@ fn the_adversary_reads_its_own_mail_delays_the_rest_and_overrides_only_its_parti
 }
 
 #[test]
+fn an_attack_can_send_later() {
+    struct Late;
+    impl Adversary for Late {
+        fn intercept(&mut self, port: &mut Port, packet: Packet) {
+            port.send_after(Duration::from_nanos(9), packet);
+        }
+    }
+    let run =
+        simulation().corrupt(&[A]).attack(Box::new(Late)).run(|env| drop(env.phase("p", ALL, sum)));
+    assert_eq!(run.unwrap().phases[0].latency_ns, HOP + 9);
+}
+
+#[test]
 fn a_delayed_honest_link_keeps_its_order() {
     struct HoldFirst(u64);
     impl Adversary for HoldFirst {

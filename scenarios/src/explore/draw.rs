@@ -9,10 +9,8 @@ use uclab_runtime::sim::RunReport;
 use uclab_runtime::{PartyId, Rng};
 
 use super::plan::{Plan, Table, party_value};
-use crate::scenario::Point;
+use crate::scenario::{ACTIONS, Point};
 
-const BLIND_ACTIONS: [&str; 8] =
-    ["drop", "delay", "duplicate", "replay", "truncate", "garbage", "crash", "equivocate"];
 /// Around the default network's round trip, so that they change the order of events.
 const TIMES: [&str; 4] = ["10us", "200us", "1ms", "1s"];
 
@@ -150,7 +148,8 @@ impl<'a> Dice<'a> {
                     .map(|(k, v)| (k, v.into())),
             );
         } else {
-            let action = *BLIND_ACTIONS.choose(rng)?;
+            let blind = Vec::from_iter(ACTIONS.iter().filter(|&&action| action != "tamper"));
+            let action = **blind.choose(rng)?;
             rule.push(("action", action.into()));
             rule.extend(
                 TIMES.choose(rng).filter(|_| action == "delay").map(|&by| ("by", by.into())),

@@ -11,7 +11,7 @@ use super::units;
 use crate::error::{BadInput, Place};
 use crate::output::format;
 
-pub(super) const ACTIONS: &[&str] = &[
+pub(crate) const ACTIONS: &[&str] = &[
     "drop",
     "delay",
     "duplicate",

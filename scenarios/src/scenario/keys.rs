@@ -62,8 +62,8 @@ impl<'a> Keys<'a> {
         below.map(|(key, _)| key.clone()).collect()
     }
 
-    /// The value that `key` has unless the user set it.
-    pub(super) fn default(&mut self, key: &str, value: impl Into<Value>) -> &mut Self {
+    /// Puts `value` into the resolved settings. Reading `key` later replaces it with the user's.
+    pub(super) fn set(&mut self, key: &str, value: impl Into<Value>) -> &mut Self {
         self.settings.set(key, value);
         self
     }
@@ -109,7 +109,7 @@ impl<'a> Keys<'a> {
         default: impl Into<Value>,
         parse: impl FnOnce(&Value) -> Result<T, String>,
     ) -> Result<T, BadInput> {
-        self.default(key, default).need(key, parse, "")
+        self.set(key, default).need(key, parse, "")
     }
 
     pub(super) fn protocol<'r>(&mut self, registry: &'r Registry) -> Result<&'r Spec, BadInput> {

@@ -34,10 +34,8 @@ impl LiveKeys {
     /// A simulated point validates the keys too, and records those that the user has set.
     pub(super) fn read(keys: &mut Keys, is_live: bool) -> Result<Option<Self>, BadInput> {
         if is_live {
-            keys.default("live.dealer", false)
-                .default("live.shape", true)
-                .default("live.allowance", "512MiB");
-            keys.default("live.timeout", "10s").default("live.deadline", "10min");
+            keys.set("live.dealer", false).set("live.shape", true).set("live.allowance", "512MiB");
+            keys.set("live.timeout", "10s").set("live.deadline", "10min");
         }
         let [dealer, shaped] = [keys.read("live.dealer", flag)?, keys.read("live.shape", flag)?];
         let [timeout, deadline] =
@@ -98,7 +96,7 @@ impl LiveKeys {
             || keys.settings.get("compute.scale").and_then(Value::as_f64) != Some(1.0)
         {
             caveats.push("live, computation takes its real time, whatever [compute] says".into());
-            keys.default("compute.mode", "measured").default("compute.scale", 1.0);
+            keys.set("compute.mode", "measured").set("compute.scale", 1.0);
         }
         Ok(())
     }

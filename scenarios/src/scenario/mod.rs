@@ -21,6 +21,7 @@ mod units;
 mod workload;
 mod write;
 
+pub(crate) use adversary::ACTIONS;
 pub(crate) use cloud::REGIONS;
 use document::Document;
 pub(crate) use expect::VERDICTS;

@@ -45,7 +45,7 @@ impl Model {
         access.loss = keys.read("network.loss", units::share(0.5))?.unwrap_or(0.0);
         let window = keys.read_or("network.window", "unlimited", units::window)?;
         if name != "flow" {
-            keys.default("network.queue", "100ms").default("network.connections", "warm");
+            keys.set("network.queue", "100ms").set("network.connections", "warm");
         }
         access.queue = keys.read("network.queue", units::duration)?.unwrap_or(0);
         let warm = keys.read("network.connections", choice(CONNECTIONS))? != Some("cold");

@@ -53,7 +53,7 @@ fn topology(
     let round_trip = match preset.distances {
         Distances::Uniform(round_trip) => round_trip,
         Distances::Cloud { servers, client } if rtt.is_none() => {
-            keys.default(SERVERS, servers).default(CLIENT, client);
+            keys.set(SERVERS, servers).set(CLIENT, client);
             return place(keys, parties, &cloud::MATRIX);
         }
         Distances::Cloud { .. } => "",

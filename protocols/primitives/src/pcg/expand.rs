@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use blstrs::Scalar;
@@ -90,7 +91,9 @@ impl<'a, W: Workers> Expander<'a, W> {
                 }
             }
         }
-        let terms: Vec<_> = terms.into_iter().collect();
+        // With the longest jobs first, the threads finish together.
+        let mut terms: Vec<_> = terms.into_iter().collect();
+        terms.sort_by_key(|(_, by_block)| Reverse(by_block.iter().map(Vec::len).sum::<usize>()));
         let polynomials = self.workers.run(terms.len(), |index| {
             let (multipliers, by_block) = &terms[index];
             let mut polynomial = vec![Scalar::ZERO; params.batch];

@@ -69,3 +69,19 @@ fn a_signature_verifies_until_anything_changes() {
         assert!(!scheme.verify(&PublicKey::new(G2Projective::identity()), &messages, &under_zero));
     }
 }
+
+#[test]
+fn the_base_is_the_same_within_and_beyond_the_tables() {
+    for (variant, attributes) in [(Variant::Plus, 0), (Variant::Plus, 70), (Variant::Lean, 70)] {
+        let scheme = Scheme::new(variant, attributes);
+        let factors = scalars(scheme.generators().len(), &mut rng(3));
+        let terms = Vec::from_iter(scheme.generators().iter().zip(&factors).map(|(h, m)| h * m));
+        let (s, messages) = factors.split_at(factors.len() - attributes);
+        let base = terms.iter().fold(scheme.origin(), |sum, term| sum + term);
+        assert_eq!(scheme.base(messages, s.first().copied()), base);
+        for first in [0, 1, 63, 64, 65, 66, 70].into_iter().filter(|&first| first <= attributes) {
+            let expected: blstrs::G1Projective = terms[s.len() + first..].iter().sum();
+            assert_eq!(scheme.attribute_sum(first, &messages[first..]), expected);
+        }
+    }
+}

@@ -1,4 +1,6 @@
-use std::any::Any;
+mod referee;
+mod report;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -9,16 +11,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::abort::PEER_ABORTED;
 use crate::kernel::{Activity, Kernel, nanos};
 use crate::live::{DEALT, Live};
 use crate::load::{self, Service, Workload};
-use crate::registry::Finding;
-use crate::report::{Outcome, RunReport};
 use crate::session::Session;
-use crate::trace::{Trace, TracedHost};
-use crate::uc::{Ending, Endings, Hooks, Oracle};
-use crate::{Abort, Bug, Check, Ctx, Outputs, PartyId, Rng, Trusted, outputs};
+use crate::uc::{Ending, Endings};
+use crate::{Abort, Ctx, Outputs, PartyId, Rng, Trusted, outputs};
 
 /// The environment of one run: it starts phases, hands out inputs, sees outputs, and referees.
 pub struct Env<'a> {
@@ -250,90 +248,5 @@ impl<'a> Env<'a> {
         let is_incomplete = self.ideal.iter().any(|&name| name != "keygen");
         report.cost = self.kernel.ledger.cost(report.completed, is_incomplete);
         self.kernel.ledger.report(positions.start).load = Some(report.into());
-    }
-
-    /// Whether the adversary controls `party`.
-    pub fn is_corrupt(&self, party: PartyId) -> bool {
-        self.kernel.world.corrupt.contains(&party)
-    }
-
-    /// Takes the evidence of type `T` that the attack has handed over so far.
-    pub fn claims<T: Any>(&mut self) -> Vec<T> {
-        let claims = &mut self.kernel.world.port.borrow_mut().claims;
-        let claims = claims.extract_if(.., |claim| claim.is::<T>());
-        claims.filter_map(|claim| Some(*claim.downcast().ok()?)).collect()
-    }
-
-    /// Records, as the referee, a win of the adversary or damage to an honest party.
-    pub fn confirm(&mut self, finding: Finding) {
-        if self.kernel.spec.findings().iter().all(|known| known.name != finding.name) {
-            self.kernel.world.bug(format_args!("the finding {} is undeclared", finding.name));
-        }
-        if finding.is_win { &mut self.wins } else { &mut self.damage }.insert(finding.name);
-    }
-
-    /// Whether there is a corrupt party or an attack, and so something to referee. A live run has
-    /// no referee, since no process sees all outputs.
-    pub fn has_adversary(&self) -> bool {
-        let world = &self.kernel.world;
-        world.live.is_none() && (!world.corrupt.is_empty() || world.attack.borrow().is_some())
-    }
-
-    /// The corrupt parties, in rising order.
-    pub fn corrupt(&self) -> Vec<PartyId> {
-        self.kernel.world.corrupt.iter().copied().collect()
-    }
-
-    /// Whether the scenario has switched `check` off.
-    pub fn skips(&self, check: &Check) -> bool {
-        self.kernel.world.skips(check)
-    }
-
-    /// For a simulator: from now on, `hooks` see and may change what the hosted code does.
-    pub fn host<H: Hooks + 'static>(&mut self, hooks: H) -> Rc<RefCell<H>> {
-        let hooks = Rc::new(RefCell::new(hooks));
-        self.kernel.world.hooks.replace(Some(hooks.clone()));
-        hooks
-    }
-
-    /// For a simulator: the random oracle, which from now on remembers the adversary's questions.
-    pub fn oracle(&self) -> Oracle {
-        self.kernel.world.oracle.watch()
-    }
-
-    pub(crate) fn into_report(self) -> Result<RunReport, Bug> {
-        let Kernel { world, mut ledger, rules, recorder, hosts, .. } = self.kernel;
-        // An attack may hold contexts, which hold the world.
-        world.attack.take();
-        if let Some(bug) = world.bug.take() {
-            return Err(bug);
-        }
-        let hosts = hosts.iter().map(|host| TracedHost {
-            name: host.name.clone(),
-            corrupt: host.corrupt,
-            ideal: host.id.is_trusted(),
-        });
-        let trace = recorder.map(|recorder| Trace { hosts: hosts.collect(), ..recorder.trace });
-        let phases = ledger.take_phases(trace.as_ref());
-        let owned = |names: BTreeSet<&str>| names.into_iter().map(str::to_owned).collect();
-        ledger.aborts.sort_by_key(|(phase, a)| (*phase, a.check == PEER_ABORTED.0.name, a.party));
-        Ok(RunReport {
-            seed: world.seed,
-            outcome: phases.iter().map(|phase| phase.outcome).max().unwrap_or(Outcome::Success),
-            trace_hash: ledger.take_trace_hash().to_string(),
-            aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
-            waiting: ledger.waiting,
-            halted: world.live.as_ref().and_then(Live::halted),
-            adversary_won: owned(self.wins),
-            damage: owned(self.damage),
-            phases,
-            artifacts: self.artifacts.unwrap_or_default(),
-            ideal: owned(self.ideal),
-            message_shapes: ledger.shape_sum,
-            rule_firings: rules.firings,
-            ignored_failures: owned(world.ignored_failures.take()),
-            compute_times_ns: world.tape.take().into_recording(),
-            trace,
-        })
     }
 }

@@ -1,13 +1,17 @@
+//! One configuration of a scenario, with every key resolved.
+
+mod memory;
+mod runs;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde_json::{Map, Value};
 use uclab_netsim::Topology;
-use uclab_quic::{QuicNetwork, Stack};
 use uclab_runtime::PartyId;
 use uclab_runtime::load::Workload;
-use uclab_runtime::registry::{Attack, Experiment, Kind, Registry, Settings, Spec};
-use uclab_runtime::sim::{Compute, RunReport, Simulation};
+use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
+use uclab_runtime::sim::Compute;
 
 use super::adversary::Threat;
 use super::document::FORMAT;
@@ -17,16 +21,9 @@ use super::known::generalise;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
-use super::{LiveKeys, Model, Packets, Purpose, network, run_seed, units, workload};
+use super::{LiveKeys, Model, Purpose, network, units, workload};
 use crate::error::{BadInput, Place};
 use crate::machine;
-
-/// The program, its threads and its tables.
-const BASE_MEMORY: u64 = 16 << 20;
-const MEMORY_PER_REPORT: u64 = 4 << 10;
-const MEMORY_PER_CONNECTION: u64 = 40 << 10;
-const MEMORY_PER_ARTIFACT: u64 = 2000;
-const MEMORY_PER_PARTY: u64 = 200;
 
 /// One fully resolved configuration.
 pub(crate) struct Point<'r> {
@@ -135,32 +132,6 @@ impl<'r> Point<'r> {
         })
     }
 
-    /// Roughly the most memory that running it needs.
-    pub(crate) fn memory(&self) -> u64 {
-        self.run_memory().saturating_add(self.results_memory())
-    }
-
-    pub(crate) fn run_memory(&self) -> u64 {
-        let hosts = self.parties.len() as u64;
-        // A message is also in packets, in a receiver's buffer, and live in a journal.
-        let (copies, base) = match self.model {
-            Model::Flow(_) => (1, BASE_MEMORY),
-            Model::Quic(_) => (3, BASE_MEMORY + hosts * hosts * MEMORY_PER_CONNECTION),
-            Model::Live(_) => (5, BASE_MEMORY * (hosts + 2)),
-        };
-        self.experiment.memory().saturating_mul(copies).saturating_add(base)
-    }
-
-    pub(crate) fn results_memory(&self) -> u64 {
-        let per_run = MEMORY_PER_REPORT + MEMORY_PER_PARTY * self.parties.len() as u64;
-        let kept = self.workload.iter().filter(|_| self.artifacts);
-        let per_run = per_run
-            + kept
-                .map(|load| (load.rate * load.duration as f64 / 1e9) as u64 * MEMORY_PER_ARTIFACT)
-                .sum::<u64>();
-        self.runs.saturating_mul(per_run.saturating_add(self.experiment.report_memory()))
-    }
-
     pub(crate) fn topology(&self) -> &Topology {
         &self.topology
     }
@@ -185,76 +156,6 @@ impl<'r> Point<'r> {
         if self.live.is_some() { Err(refusal().at_point(&self.label)) } else { Ok(()) }
     }
 
-    /// Whether a stored `report` can be that of this point's run number `run`.
-    pub(crate) fn fits(&self, run: u64, report: &RunReport) -> bool {
-        report.seed == run_seed(self.seed, run)
-            && report.rule_firings.len() >= self.threat.rules.len()
-            && report.is_consistent()
-    }
-
-    /// Whether its runs are charged for their hosts' network stacks.
-    pub(crate) fn has_stack(&self) -> bool {
-        self.measured && matches!(self.model, Model::Quic(_))
-    }
-
-    /// This machine's stack, if runs are charged for it.
-    pub(crate) fn stack(&self) -> Option<Stack> {
-        self.has_stack().then(machine::stack)?
-    }
-
-    /// One run, ready to start.
-    pub(crate) fn simulation(&self, seed: u64) -> Simulation<'r> {
-        self.simulation_with(seed, self.stack())
-    }
-
-    /// The same with the stack of an earlier run.
-    pub(crate) fn simulation_with(&self, seed: u64, stack: Option<Stack>) -> Simulation<'r> {
-        // The scenario's own rules come first, so that their numbers are those of the file.
-        let attack_rules = self.threat.attack.iter().flat_map(Attack::rules);
-        let rules = Vec::from_iter(self.threat.rules.iter().cloned().chain(attack_rules));
-        let simulation = Simulation::new(self.spec, &self.parties)
-            .seed(seed)
-            .compute(self.compute)
-            .workload(self.workload.clone())
-            .artifacts(self.artifacts)
-            .corrupt(&self.threat.corrupt)
-            .rushing(self.threat.rushing)
-            .eavesdropping(self.threat.eavesdropping)
-            .rules(&rules)
-            .skip(&self.threat.skipped);
-        let simulation = match self.model {
-            Model::Flow(links) => simulation.network(self.topology.clone(), links),
-            Model::Quic(Packets { access, window, warm }) => {
-                let scale = self.settings.get("compute.scale").and_then(Value::as_f64);
-                let stack = stack.unwrap_or_default().scaled(scale.unwrap_or(1.0));
-                let network = QuicNetwork::new(self.topology.clone(), access, window, warm, seed);
-                simulation.transport(network.with_stack(stack))
-            }
-            Model::Live(_) => simulation,
-        };
-        match self.threat.attack.map(|attack| attack.build(&self.settings, &self.threat.corrupt)) {
-            Some(attack) => simulation.attack(attack.expect("it was built once to validate it")),
-            None => simulation,
-        }
-    }
-
-    /// Why `runs`, each with its number, fail the scenario, if they do.
-    pub(crate) fn failures(&self, runs: Vec<(u64, &RunReport)>) -> Vec<String> {
-        let mut violations =
-            runs.iter().filter_map(|(number, run)| Some((number, self.expect.violation(run)?)));
-        let first = violations.next().map(|(number, violation)| match violations.count() {
-            _ if self.runs == 1 => violation,
-            0 => format!("{violation} in run {number}"),
-            more => format!("{violation} in run {number}, and {more} more runs fail"),
-        });
-        let violation = first.map(|text| (&self.expect.place, text));
-        // A shard cannot tell whether a rule fired in another's runs.
-        let is_whole = runs.len() as u64 == self.runs;
-        let idle = is_whole.then(|| self.threat.idle_parts(runs.iter().map(|(_, run)| *run)));
-        let all = violation.into_iter().chain(idle.into_iter().flatten());
-        all.map(|(place, text)| self.blame(place, text)).collect()
-    }
-
     /// A failure's message.
     pub(crate) fn blame(&self, place: &Place, what: impl Display) -> String {
         place.error(what, "").at_point(&self.label).to_string()
@@ -264,7 +165,7 @@ impl<'r> Point<'r> {
 /// Reads `[params]`, `[[request]]` and `[realize]` as the protocol declares them.
 fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     for (key, default) in spec.defaults().iter() {
-        keys.default(key, default.clone());
+        keys.set(key, default.clone());
     }
     let scripted = keys.below("request");
     let mut read = |key: &str, kind: &Kind| {
