@@ -39,8 +39,16 @@ fn expansion(figures: &mut Figures) {
         figures.measure(&name, &mut two_of_two, || expand(n, "regular", 12));
     }
     let wall = |threads| runs::expansion_wall(&pcg(2, "regular", 16), threads) / (2 << 16);
+    let mut one_thread = Reference::new("one thread", move || wall(1));
     let name = "expand/two threads, 2-of-2, regular, 2^16, wall time per presignature";
-    figures.measure(name, &mut Reference::new("one thread", move || wall(1)), || wall(2));
+    figures.measure(name, &mut one_thread, || wall(2));
+    // What two busy cores give when they share no work at all.
+    figures.measure("expand/the floor for two threads: two separate runs", &mut one_thread, || {
+        std::thread::scope(|scope| {
+            let other = scope.spawn(|| wall(1));
+            (wall(1) + other.join().unwrap()) / 4
+        })
+    });
 }
 
 fn online_signing(figures: &mut Figures) {

@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use blstrs::Scalar;
 use ff::Field;
@@ -91,19 +92,28 @@ impl<'a, W: Workers> Expander<'a, W> {
                 }
             }
         }
-        // With the longest jobs first, the threads finish together.
+        // So that the threads finish together, a job is one block, long ones come first, and all
+        // transforms fall at the end.
         let mut terms: Vec<_> = terms.into_iter().collect();
         terms.sort_by_key(|(_, by_block)| Reverse(by_block.iter().map(Vec::len).sum::<usize>()));
-        let polynomials = self.workers.run(terms.len(), |index| {
+        let unfinished = Vec::from_iter(terms.iter().map(|_| Mutex::new((Vec::new(), blocks))));
+        let polynomials = self.workers.run(terms.len() * blocks, |job| {
+            let (block, index) = (job / terms.len(), job % terms.len());
             let (multipliers, by_block) = &terms[index];
-            let mut polynomial = vec![Scalar::ZERO; params.batch];
-            for (block, terms) in polynomial.chunks_mut(params.block_len()).zip(by_block) {
-                Engine::fastest().add(terms, block);
-            }
-            ntt.evaluate(&mut polynomial);
-            (*multipliers, polynomial)
+            let mut values = vec![Scalar::ZERO; params.block_len()];
+            Engine::fastest().add(&by_block[block], &mut values);
+
+            // Whoever brings a polynomial's last block transforms it.
+            let (polynomial, missing) = &mut *unfinished[index].lock().expect("no job panics");
+            polynomial.resize(params.batch, Scalar::ZERO);
+            polynomial[block * values.len()..][..values.len()].copy_from_slice(&values);
+            *missing -= 1;
+            (*missing == 0).then(|| {
+                ntt.evaluate(polynomial);
+                (*multipliers, std::mem::take(polynomial))
+            })
         });
-        self.combine(&polynomials)
+        self.combine(&Vec::from_iter(polynomials.into_iter().flatten()))
     }
 
     /// The sum of a_i * a_j * polynomial, entry by entry.

@@ -1,10 +1,12 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use blstrs::Scalar;
 use ff::Field;
 use proptest::prelude::*;
 use uclab_primitives::ntt::Ntt;
-use uclab_primitives::pcg::{Correlation, Distribution, Expander, Noise, OneThread, Params, Seed};
+use uclab_primitives::pcg::{
+    Correlation, Distribution, Expander, Noise, OneThread, Params, Seed, Workers,
+};
 
 use crate::{rng, scalars, seeded};
 
@@ -76,4 +78,25 @@ fn the_noise_has_the_papers_weight() {
     let key_len = uclab_primitives::dpf::Key::encoded_len;
     assert_eq!(Correlation::Vole.seed_len(&params), 4 * 16 * key_len(11));
     assert_eq!(Correlation::Ole.seed_len(&params), 4 * 16 * 4 * 16 * key_len(12));
+}
+
+/// Takes the odd jobs backwards, and then the even ones.
+struct OutOfOrder;
+
+impl Workers for OutOfOrder {
+    fn run<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        let order = (1..count).step_by(2).rev().chain((0..count).step_by(2));
+        BTreeMap::from_iter(order.map(|index| (index, job(index)))).into_values().collect()
+    }
+}
+
+#[test]
+fn the_order_of_the_jobs_does_not_change_the_shares() {
+    let params = Params::new(1024, Distribution::Regular).unwrap();
+    let noise = Noise::derive(&params, &[1; 32]);
+    let [seed, _] = Seed::ole(&params, &noise, &noise, &mut rng(1));
+    assert_eq!(
+        Expander::new(params, b"session", &OutOfOrder).shares(&[&seed]),
+        Expander::new(params, b"session", &OneThread).shares(&[&seed])
+    );
 }
