@@ -143,6 +143,18 @@ fn a_refill_that_never_ends_has_stalled() {
 }
 
 #[test]
+fn a_refill_that_a_fault_cuts_short_is_not_counted_as_one() {
+    let scenario = "protocol = 'tbbs'\nparams = { n = 2, batch = 16, weight = 1 }\n\
+        realize = { base_ot = 'ideal', setup = 'distributed' }\n\
+        workload = { rate = 20, arrivals = 'constant', duration = '1s', refill = 'blocking' }\n\
+        fault = [{ kind = 'restart', parties = [2], at = '850ms' }]";
+    let point = &points(&format!("{FREE}{scenario}"))[0];
+    let names = items(&point["runs"][0]["phases"]).iter().map(|phase| &phase["name"]);
+    assert_eq!(Vec::from_iter(names.skip(3)), ["load", "abandoned-refill", "refill"]);
+    assert_eq!([&load(point)["refills"], &load(point)["completed"]], [1, 20]);
+}
+
+#[test]
 fn a_figure_shows_the_requests_that_its_latencies_leave_out() {
     let workload =
         "workload = { arrivals = 'constant', duration = '2s', timeout = '20ms', retries = 0 }";

@@ -3,6 +3,7 @@
 use uclab_netsim::Nanos;
 
 use super::{Driver, Timer};
+use crate::report::Outcome;
 use crate::{Abort, PartyId};
 
 #[derive(Default)]
@@ -14,6 +15,7 @@ pub(super) struct Refills {
 
 struct Current {
     job: u64,
+    phase: usize,
     servers_left: usize,
 }
 
@@ -36,7 +38,8 @@ impl Driver<'_, '_, '_, '_> {
         let session = self.start_job(("refill", phase), &self.servers.clone(), |ctx| {
             service.refill(ctx, number, needed)
         });
-        self.refills.current = Some(Current { job: session.job, servers_left: self.servers.len() });
+        self.refills.current =
+            Some(Current { job: session.job, phase, servers_left: self.servers.len() });
     }
 
     /// A server has finished its part in `job`.
@@ -44,7 +47,7 @@ impl Driver<'_, '_, '_, '_> {
         let Some(current) = self.refills.current.as_mut().filter(|own| own.job == job) else {
             return;
         };
-        current.servers_left -= 1;
+        current.servers_left -= usize::from(result.is_ok());
         if result.is_err() {
             self.stop_refill();
             self.refills.not_before = self.now() + self.workload.timeout;
@@ -57,8 +60,12 @@ impl Driver<'_, '_, '_, '_> {
     }
 
     pub(super) fn stop_refill(&mut self) {
-        if let Some(Current { job, .. }) = self.refills.current.take() {
-            self.activity.close_job(job);
+        let Some(current) = self.refills.current.take() else { return };
+        self.activity.close_job(current.job);
+        // One that a fault cuts short has no abort, and must not count among the finished ones.
+        let report = self.activity.kernel.ledger.report(current.phase);
+        if current.servers_left > 0 && report.outcome == Outcome::Success {
+            report.name = "abandoned-refill".to_owned();
         }
     }
 }
