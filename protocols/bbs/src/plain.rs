@@ -92,7 +92,8 @@ impl Signing for Run {
     ) -> Result<Done, Abort> {
         if let Some(key) = key.as_ref().filter(|_| ctx.me() == SIGNER) {
             let job = Job::receive(ctx, public, &Records::new()).await?;
-            let sign = || public.scheme.sign(&key.secret, &job.messages, &mut ctx.rng());
+            // The base is summed as the threshold signers sum it, or the baseline would be slower.
+            let sign = || public.scheme.sign_base(&key.secret, &job.base(public), &mut ctx.rng());
             let Signature { a, e, s } = ctx.span("sign", sign);
             let reply =
                 WireSignature { a: wire::Point(a), e: wire::Scalar(e), s: s.map(wire::Scalar) };

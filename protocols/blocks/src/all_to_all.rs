@@ -50,7 +50,7 @@ impl Experiment for Exchange {
     }
 
     fn memory(&self) -> u64 {
-        const KERNEL_BYTES_PER_MESSAGE: u64 = 600;
+        const KERNEL_BYTES_PER_MESSAGE: u64 = 750;
         u64::from(self.n).pow(2) * (self.size as u64 + KERNEL_BYTES_PER_MESSAGE)
     }
 

@@ -173,11 +173,23 @@ impl Scheme {
 
     /// Signs with the whole secret key.
     pub fn sign(&self, key: &Scalar, messages: &[Scalar], rng: &mut impl CryptoRng) -> Signature {
+        self.sign_base(key, &self.base(messages, None), rng)
+    }
+
+    /// Signs the messages in `base`, which is `g1 + sum of m_k * h_k`.
+    #[doc(hidden)]
+    pub fn sign_base(
+        &self,
+        key: &Scalar,
+        base: &G1Projective,
+        rng: &mut impl CryptoRng,
+    ) -> Signature {
         let s = self.variant.has_s().then(|| Scalar::random(rng));
+        let base = base + self.sum(0, s.as_slice(), add_secret);
         loop {
             let e = Scalar::random(rng);
             if let Some(inverse) = (key + e).invert().into_option() {
-                return Signature { a: self.base(messages, s) * inverse, e, s };
+                return Signature { a: base * inverse, e, s };
             }
         }
     }
