@@ -14,7 +14,7 @@ use subtle::{ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
 use crate::Transcript;
-use crate::dpf::Key;
+use crate::dpf::{Instance, Key};
 use crate::pcg::Correlation;
 
 /// The size of the weak PRF.
@@ -84,15 +84,18 @@ impl Params {
     /// Shares of the product of `left`'s outputs with those of `right`, or with a scalar.
     pub fn deal(
         &self,
+        instance: &Instance,
         correlation: Correlation,
         left: &Terms,
         right: &Terms,
         rng: &mut impl CryptoRng,
     ) -> [Vec<u8>; 2] {
         let (mut shares, right_levels) = ([Vec::new(), Vec::new()], self.right_levels(correlation));
+        let mut generators = instance.generators();
         for ((position, value), level) in left.0.iter().zip(self.levels()) {
             for ((other_position, other_value), other_level) in right.0.iter().zip(&right_levels) {
                 let keys = Key::pair(
+                    generators.next().expect("generators have no end"),
                     level + other_level,
                     position << other_level | other_position,
                     &(value * other_value),
@@ -105,10 +108,17 @@ impl Params {
     }
 
     /// Reads one of the shares that [`Self::deal`] wrote.
-    pub fn decode(&self, correlation: Correlation, mut bytes: &[u8]) -> Option<Share> {
+    pub fn decode(
+        &self,
+        instance: &Instance,
+        correlation: Correlation,
+        mut bytes: &[u8],
+    ) -> Option<Share> {
         let right = self.right_levels(correlation);
         let depths = self.levels().flat_map(|level| right.iter().map(move |other| level + other));
-        let keys = depths.map(|depth| Key::decode(bytes.split_off(..Key::encoded_len(depth))?));
+        let keys = depths.zip(instance.generators()).map(|(depth, generator)| {
+            Key::decode(generator, bytes.split_off(..Key::encoded_len(depth))?)
+        });
         Some(Share(keys.collect::<Option<_>>()?)).filter(|_| bytes.is_empty())
     }
 

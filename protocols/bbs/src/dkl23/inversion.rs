@@ -67,7 +67,12 @@ pub(super) struct Answered<'a> {
     masked: Masked,
     as_bob: Vec<Pending<'a, Vec<Scalar>>>,
     as_alice: Zeroizing<Scalar>,
+    /// Its share of each product with the client. They are also in `as_alice`.
+    pub(super) with_client: Zeroizing<Vec<Scalar>>,
 }
+
+/// What a signer puts into its products with the client: its masked share of r.
+pub(super) struct FactorForClient(pub(super) Scalar);
 
 /// Step 10, in the signers' session.
 pub(super) async fn start<'a>(
@@ -91,21 +96,30 @@ pub(super) async fn start<'a>(
 }
 
 impl<'a> Started<'a> {
-    /// The multiplications of step 11, each as soon as its Bob has spoken. The client is one more
-    /// Bob if it has links, in the request's session `outer`.
-    pub(super) async fn answer(self, ctx: &Ctx, outer: &Ctx) -> Result<Answered<'a>, Abort> {
+    /// The multiplications of step 11, each as soon as its Bob has spoken. A client that has links
+    /// is one more Bob, with `client_products` inputs in the request's session `outer`.
+    pub(super) async fn answer(
+        self,
+        ctx: &Ctx,
+        outer: &Ctx,
+        client_products: usize,
+    ) -> Result<Answered<'a>, Abort> {
         let Self { links, r, masked, as_bob } = self;
         let multiply =
-            |ctx: &Ctx, bob| links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), vec![*masked.r]);
+            |ctx: &Ctx, bob, inputs| links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), inputs);
         // A multiplier of three messages needs both roles to move at once.
         let both = ctx.join(ctx.others().into_iter().zip(as_bob), async |ctx, (peer, spoken)| {
-            ctx.both(async |ctx| multiply(ctx, peer).await, async |_| spoken.await).await
+            ctx.both(async |ctx| multiply(ctx, peer, vec![*masked.r]).await, async |_| spoken.await)
+                .await
         });
-        let (mut shares, as_bob): (Vec<_>, Vec<_>) = both.await?.into_iter().unzip();
+        let (shares, as_bob): (Vec<_>, Vec<_>) = both.await?.into_iter().unzip();
+        let mut with_client = Zeroizing::new(Vec::new());
         if links.alice.contains_key(&PartyId::CLIENT) {
-            shares.push(multiply(outer, PartyId::CLIENT).await?);
+            let FactorForClient(factor) = outer.choose(FactorForClient(*masked.r)).await;
+            *with_client = multiply(outer, PartyId::CLIENT, vec![factor; client_products]).await?;
         }
-        Ok(Answered { r, masked, as_bob, as_alice: Zeroizing::new(shares.iter().flatten().sum()) })
+        let as_alice = Zeroizing::new(shares.iter().flatten().chain(with_client.iter()).sum());
+        Ok(Answered { r, masked, as_bob, as_alice, with_client })
     }
 }
 
@@ -118,7 +132,7 @@ impl Answered<'_> {
         e: Scalar,
         s: Option<Scalar>,
     ) -> Result<OutputShare, Abort> {
-        let Self { r, masked, as_bob, as_alice } = self;
+        let Self { r, masked, as_bob, as_alice, .. } = self;
         let point = ctx.span("sign", || base * *r);
         let as_bob = ctx.join(as_bob, async |_, share| share.await).await?;
         // Departure: the mask is inside the product, as it is in the multipliers. The paper's box
@@ -133,33 +147,62 @@ impl Answered<'_> {
     }
 }
 
+/// The client's side of its products with the signers. For each input, it returns the client's
+/// share of that input times r.
+pub(super) async fn multiply_by_r<const N: usize>(
+    ctx: &Ctx,
+    links: &Links,
+    signers: &[PartyId],
+    inputs: [Scalar; N],
+) -> Result<[Scalar; N], Abort> {
+    let mut as_bob = Vec::new();
+    for &signer in signers {
+        as_bob.push(links.bob[&signer].input(pair(ctx, signer, ctx.me()), inputs.to_vec()).await?);
+    }
+    let shares = ctx.join(as_bob, async |_, spoken| spoken.await?.await).await?;
+    Ok(std::array::from_fn(|input| shares.iter().map(|shares| shares[input]).sum()))
+}
+
+/// The signers' answers, as the client has them in step 13.
+pub(super) struct Answers {
+    shares: Vec<(PartyId, OutputShare)>,
+    /// The sum of their points, `r * B`.
+    pub(super) r_times_base: G1Projective,
+}
+
+impl Answers {
+    pub(super) async fn gather(ctx: &Ctx, signers: &[PartyId]) -> Result<Self, Abort> {
+        let shares = ctx.gather::<OutputShare>(signers).await?;
+        let points = shares.iter().map(|(from, share)| (*from, share.r));
+        let r_times_base = ctx.span("reconstruct", || summand::sum(ctx, points))?;
+        Ok(Self { shares, r_times_base })
+    }
+
+    /// Step 13 up to the verification, where `own` is the client's share of `r * (x + e)`.
+    ///
+    /// Departure: the client adds its own shares of the products, not the servers'.
+    pub(super) fn combine(&self, ctx: &Ctx, own: Scalar) -> Result<Signature, Abort> {
+        let OutputShare { e, s, .. } = self.shares[0].1;
+        let a = ctx.span("reconstruct", || {
+            let agree = self.shares.iter().all(|(_, share)| (share.e, share.s) == (e, s));
+            ctx.check(&NONCES_AGREE, agree, None)?;
+            let u = self.shares.iter().fold(own, |sum, (_, share)| sum + share.u.0);
+            Ok(self.r_times_base * ctx.require(&U_INVERTIBLE, u.invert().into_option(), None)?)
+        })?;
+        Ok(Signature { a, e: e.0, s: s.map(|s| s.0) })
+    }
+}
+
 /// Step 13 up to the verification. With an `offset`, the client adds that to e unseen.
 pub(super) async fn collect(
     ctx: &Ctx,
     signers: &[PartyId],
     offset: Option<(&Links, Scalar)>,
 ) -> Result<Signature, Abort> {
-    let mut as_bob = Vec::new();
-    if let Some((links, offset)) = offset {
-        for &signer in signers {
-            as_bob.push(links.bob[&signer].input(pair(ctx, signer, ctx.me()), vec![offset]).await?);
-        }
-    }
-    // Departure: the client adds its own shares of the products, not the servers'.
-    let own: Scalar =
-        ctx.join(as_bob, async |_, spoken| spoken.await?.await).await?.iter().flatten().sum();
-    let shares = ctx.gather::<OutputShare>(signers).await?;
-    let OutputShare { e, s, .. } = shares[0].1;
-    let a = ctx.span("reconstruct", || {
-        let r = summand::sum(ctx, shares.iter().map(|(from, share)| (*from, share.r)))?;
-        ctx.check(
-            &NONCES_AGREE,
-            shares.iter().all(|(_, share)| (share.e, share.s) == (e, s)),
-            None,
-        )?;
-        let u = shares.iter().fold(own, |sum, (_, share)| sum + share.u.0);
-        Ok(r * ctx.require(&U_INVERTIBLE, u.invert().into_option(), None)?)
-    })?;
-    let e = offset.map_or(e.0, |(_, offset)| e.0 + offset);
-    Ok(Signature { a, e, s: s.map(|s| s.0) })
+    let Some((links, offset)) = offset else {
+        return Answers::gather(ctx, signers).await?.combine(ctx, Scalar::ZERO);
+    };
+    let [own] = multiply_by_r(ctx, links, signers, [offset]).await?;
+    let signature = Answers::gather(ctx, signers).await?.combine(ctx, own)?;
+    Ok(Signature { e: signature.e + offset, ..signature })
 }

@@ -63,7 +63,7 @@ pub(super) async fn serve(
     // This part of B needs no nonce, so it is done while the messages travel.
     let mut base = ctx.span("sign", || job.base(public));
     // Step 11. Every Bob's input is fixed before e is opened, or it could steer the sum x + e.
-    let answered = started.answer(ctx, outer).await?;
+    let answered = started.answer(ctx, outer, 1).await?;
     let opened = commitments.await?.take(())?.await?;
     // Step 12. Departure: the sums run over the signers, not over all servers.
     let add = |sum: Nonces, (from, value): &(_, Bytes)| {

@@ -1,6 +1,9 @@
 //! Steps 6 and 7 of Construction 2: from VOLE and OLE values to a presignature for one signer set.
 
 use blstrs::Scalar;
+use ff::Field;
+use uclab_primitives::Transcript;
+use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
 
 use super::Presignature;
@@ -18,25 +21,70 @@ pub(super) struct Cross {
     pub(super) e: Scalar,
     /// Of `a_i * s_j + a_j * s_i`.
     pub(super) s: Scalar,
+    /// The key that i and j share for their masks, unless there is only one signer set.
+    pub(super) mask_key: Option<Scalar>,
+}
+
+/// The presignature that is asked for.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    pub(super) variant: Variant,
+    pub(super) index: u64,
+    pub(super) signers: &'a Quorum,
 }
 
 /// `cross` is asked for each other signer, in rising order.
+///
+/// Departure: each pair masks delta and alpha with a share of zero that depends on the signer set.
+/// The paper's cross terms do not depend on it, so they still cancel between parties that were
+/// told different sets for one index, where F_Prep gives independent tuples.
 pub(super) fn adapt(
     key: &KeyShare,
-    signers: &Quorum,
+    wanted: Wanted,
     [a, e, s]: [Scalar; 3],
     mut cross: impl FnMut(u16) -> Cross,
 ) -> Presignature {
+    let signers = wanted.signers;
     let coefficients: Vec<Scalar> = signers.coefficients();
     let own = signers.position(key.number).expect("only signers adapt");
+    let masks = Masks::new(wanted);
     let (mut delta, mut alpha, mut with_own_key) = (a * e, a * s, a * *key.secret);
     for (&peer, coefficient) in signers.parties().iter().zip(&coefficients) {
-        if peer != key.number {
-            let cross = cross(peer);
-            delta += cross.peer_key * coefficient + cross.e;
-            with_own_key += cross.own_key;
-            alpha += cross.s;
+        if peer == key.number {
+            continue;
+        }
+        let cross = cross(peer);
+        delta += cross.peer_key * coefficient + cross.e;
+        with_own_key += cross.own_key;
+        alpha += cross.s;
+        if let Some(mask_key) = &cross.mask_key {
+            let [for_delta, for_alpha] = masks.under(mask_key, key.number < peer);
+            delta += for_delta;
+            alpha += for_alpha;
         }
     }
     Presignature { a, e, s, delta: delta + with_own_key * coefficients[own], alpha }
+}
+
+/// The pseudorandom function of the masks, with its input fixed.
+struct Masks {
+    input: Transcript,
+    has_alpha: bool,
+}
+
+impl Masks {
+    fn new(Wanted { variant, index, signers }: Wanted) -> Self {
+        let start = Transcript::new("adapt masks").number(index);
+        let input =
+            signers.parties().iter().fold(start, |input, &signer| input.number(signer.into()));
+        Self { input, has_alpha: variant.has_s() }
+    }
+
+    /// The masks of delta and of alpha. One party of the pair adds what the other subtracts.
+    fn under(&self, key: &Scalar, adds: bool) -> [Scalar; 2] {
+        let mut rng = self.input.clone().scalar(key).rng();
+        let for_delta = Scalar::random(&mut rng);
+        let for_alpha = if self.has_alpha { Scalar::random(&mut rng) } else { Scalar::ZERO };
+        if adds { [for_delta, for_alpha] } else { [-for_delta, -for_alpha] }
+    }
 }

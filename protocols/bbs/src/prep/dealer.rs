@@ -11,10 +11,12 @@ use rand_core::Rng;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::Transcript;
+use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::{Quorum, interpolate_public};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Requirement, Trusted, messages};
 
+use super::adapt::Wanted;
 use super::{Config, Prep, Presignature, Seeds, Tuples};
 use crate::setup::KeyClaim;
 use crate::{KeyShare, WireScalar};
@@ -84,11 +86,12 @@ pub(super) struct Query {
 }
 
 /// Turns the dealer's answer into a presignature, at the party's own cost.
-pub(super) type Finish = fn(&KeyShare, &Quorum, &[Scalar]) -> Presignature;
+pub(super) type Finish = fn(&KeyShare, Wanted, &[Scalar]) -> Presignature;
 
 pub(super) struct Dealer {
     init: PartyId,
     tuple: PartyId,
+    variant: Variant,
     finish: Finish,
 }
 
@@ -116,7 +119,7 @@ impl Dealer {
             let values = answer(f, secrets, Query { index: call.index, signers, caller: number })?;
             f.send(caller, &TupleOutput(wire::scalars(&values)))
         });
-        Self { init, tuple, finish }
+        Self { init, tuple, variant: config.variant, finish }
     }
 }
 
@@ -134,7 +137,8 @@ impl Prep for Dealer {
     fn setup<'a>(&'a self, ctx: Ctx, key: &'a KeyShare) -> Pending<'a, Box<dyn Seeds>> {
         Box::pin(async move {
             let Ready = ctx.call(self.init, &InitCall { key: KeyClaim::new(key) }).await?;
-            Ok(Box::new(Account { dealer: self.tuple, key: key.clone(), finish: self.finish }) as _)
+            let Self { tuple, variant, finish, .. } = *self;
+            Ok(Box::new(Account { dealer: tuple, key: key.clone(), variant, finish }) as _)
         })
     }
 }
@@ -143,6 +147,7 @@ impl Prep for Dealer {
 struct Account {
     dealer: PartyId,
     key: KeyShare,
+    variant: Variant,
     finish: Finish,
 }
 
@@ -165,7 +170,8 @@ impl Tuples for Account {
             let call = TupleCall { index, signers: signers.parties().to_vec() };
             let TupleOutput(output) = own.call(self.dealer, &call).await?;
             let values = wire::values(&output);
-            Ok(ctx.span("adapt", || (self.finish)(&self.key, signers, &values)))
+            let wanted = Wanted { variant: self.variant, index, signers };
+            Ok(ctx.span("adapt", || (self.finish)(&self.key, wanted, &values)))
         })
     }
 }

@@ -4,19 +4,21 @@
 
 use blstrs::Scalar;
 use ff::Field;
-use uclab_primitives::sharing::Quorum;
 use uclab_runtime::Env;
 
-use super::adapt::{Cross, adapt};
+use super::adapt::{Cross, Wanted, adapt};
 use super::dealer::{Dealer, Query, Secrets};
 use super::{Config, Presignature};
 use crate::KeyShare;
+
+/// Begins the place of a mask key, which is longer than that of any other value.
+const MASK_KEYS: u64 = u64::MAX;
 
 pub(super) fn realize(env: &mut Env, name: &'static str, config: Config) -> Dealer {
     Dealer::new(env, name, config, |_, secrets, query| Ok(deal(secrets, &query)), finish)
 }
 
-/// The caller's a, e and s, and then its four cross terms with each other signer.
+/// The caller's a, e and s, and then its four cross terms and mask key with each other signer.
 fn deal(secrets: &Secrets, &Query { index, ref signers, caller }: &Query) -> Vec<Scalar> {
     let vectors = |server: u16| {
         let [a, e, s] = secrets.draw([index, server.into()]);
@@ -29,21 +31,26 @@ fn deal(secrets: &Secrets, &Query { index, ref signers, caller }: &Query) -> Vec
     for &peer in signers.parties().iter().filter(|&&peer| peer != caller) {
         let ([peer_a, ..], mine, theirs) =
             (vectors(peer), left_shares(caller, peer), left_shares(peer, caller));
+        let [mask_key] =
+            secrets.draw([MASK_KEYS, MASK_KEYS, caller.min(peer).into(), caller.max(peer).into()]);
         values.extend([
             mine[0],
             peer_a * secrets.key_share(caller) - theirs[0],
             mine[1] + peer_a * e - theirs[1],
             mine[2] + peer_a * s - theirs[2],
+            mask_key,
         ]);
     }
     values
 }
 
-fn finish(key: &KeyShare, signers: &Quorum, values: &[Scalar]) -> Presignature {
+fn finish(key: &KeyShare, wanted: Wanted, values: &[Scalar]) -> Presignature {
     let (own, cross) = values.split_first_chunk().expect("the dealer sends a, e and s");
     let mut cross = cross.as_chunks().0.iter();
-    adapt(key, signers, *own, |_| {
-        let &[peer_key, own_key, e, s] = cross.next().expect("four values per peer");
-        Cross { peer_key, own_key, e, s }
+    // As with a PCG, nothing is masked if all servers sign.
+    let is_masked = wanted.signers.parties().len() < key.public_shares.len();
+    adapt(key, wanted, *own, |_| {
+        let &[peer_key, own_key, e, s, mask_key] = cross.next().expect("five values per peer");
+        Cross { peer_key, own_key, e, s, mask_key: is_masked.then_some(mask_key) }
     })
 }

@@ -96,6 +96,10 @@ impl Config {
         self.pcf.is_none().then_some(self.pcg.batch() as u64)
     }
 
+    pub(crate) fn has_several_signer_sets(&self) -> bool {
+        self.t < self.n
+    }
+
     /// The scalar in a server's VOLE instances: its key share, or in an n-of-n PCG its additive one.
     pub(crate) fn vole_scalar(&self, server: u16, key_share: &Scalar) -> Scalar {
         let everyone = Quorum::new(&Vec::from_iter(1..=self.n), self.t.into(), self.n.into());
@@ -182,7 +186,7 @@ pub(crate) fn declare(spec: Spec) -> Spec {
     let pcf =
         "The functions under `pcf`; `vdlpn` is from variable-density LPN, at an insecure size";
     spec.functionality("prep", &["pcg", "ideal", "dealt", "pcf"], summary)
-        .functionality("pcf", &["vdlpn", "ideal"], pcf)
+        .functionality("pcf", &["ideal", "vdlpn"], pcf)
         .with(plan::declare)
         .with(setup::declare)
         .with(dealer::declare)

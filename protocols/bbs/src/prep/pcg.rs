@@ -6,16 +6,17 @@ use std::rc::Rc;
 use blstrs::Scalar;
 use ff::Field;
 use rand_core::Rng;
+use uclab_primitives::bbs::Variant;
 use uclab_primitives::pcg::{Correlation, Expander, Noise, Seed, Workers};
 use uclab_primitives::sharing::Quorum;
-use uclab_runtime::{Bytes, Ctx, Pending};
+use uclab_runtime::{Ctx, Pending};
 use zeroize::Zeroizing;
 
-use super::adapt::{Cross, adapt};
+use super::adapt::{Cross, Wanted, adapt};
 use super::pcf::Functions;
 use super::{Config, Prep, Presignature, Seeds, Tuples};
 use crate::KeyShare;
-use crate::setup::{NoiseSeeds, PairSeeds, Setup};
+use crate::setup::{EncodedSeed, NoiseSeeds, PairSeeds, Product, Setup};
 
 const SCALAR_BYTES: usize = 32;
 
@@ -106,7 +107,30 @@ impl Seeds for PcgSeeds {
     }
 }
 
+/// A server's seeds with one peer, by product. In each pair, the first has the server's own a.
+pub(super) struct PeerSeeds<'a> {
+    pub(super) key: [EncodedSeed<'a>; 2],
+    pub(super) e: [EncodedSeed<'a>; 2],
+    pub(super) s: [EncodedSeed<'a>; 2],
+    pub(super) mask_key: Option<Scalar>,
+}
+
 impl PcgSeeds {
+    /// In rising order of peers.
+    pub(super) fn by_peer(&self) -> impl Iterator<Item = PeerSeeds<'_>> {
+        let own = self.key.number;
+        let peers = (1..=self.config.n).filter(move |&peer| peer != own);
+        peers.zip(&self.pairs).map(move |(peer, pair)| {
+            let halves = |product| pair.halves(product, &self.session, own, peer);
+            PeerSeeds {
+                key: halves(Product::Key),
+                e: halves(Product::E),
+                s: halves(Product::S),
+                mask_key: pair.mask_key.map(|key| key.0),
+            }
+        })
+    }
+
     /// Step 3. It calls `tick` after each column.
     pub(crate) fn expand_on(&self, workers: &impl Workers, tick: impl Fn()) -> Expanded {
         let (params, has_s) = (&self.config.pcg, self.config.variant.has_s());
@@ -116,8 +140,10 @@ impl PcgSeeds {
             Column::new(values)
         };
         let vector = |rho| column(expander.vector(&Noise::derive(params, rho)));
-        let shares = |encoded: &[(Correlation, &Bytes)]| {
-            let decode = |&(kind, bytes): &(_, &Bytes)| Seed::decode(params, kind, bytes);
+        let shares = |encoded: &[EncodedSeed]| {
+            let decode = |seed: &EncodedSeed| {
+                Seed::decode(params, &seed.instance, seed.correlation, seed.bytes)
+            };
             let seeds = workers.run(encoded.len(), |index| decode(&encoded[index]));
             let seeds = seeds.iter().map(|seed| seed.as_ref().expect("F_Setup's seeds are valid"));
             column(expander.shares(&seeds.collect::<Vec<_>>()))
@@ -125,23 +151,24 @@ impl PcgSeeds {
         let if_s = |make: &dyn Fn() -> Column| if has_s { make() } else { Column::default() };
         let own = [vector(&self.rho.a), vector(&self.rho.e), if_s(&|| vector(&self.rho.s))];
 
-        if self.config.t < self.config.n {
-            let cross = self.pairs.iter().map(|pair| {
-                let [peer_key, own_key] = pair.vole().map(|seed| shares(&[seed]));
-                [peer_key, own_key, shares(&pair.ole_e()), if_s(&|| shares(&pair.ole_s()))]
+        if self.config.has_several_signer_sets() {
+            let cross = self.by_peer().map(|seeds| {
+                let [peer_key, own_key] = seeds.key.map(|seed| shares(&[seed]));
+                let columns = [peer_key, own_key, shares(&seeds.e), if_s(&|| shares(&seeds.s))];
+                CrossColumns { columns, mask_key: seeds.mask_key.map(Zeroizing::new) }
             });
             return Expanded::AnySigners {
                 key: self.key.clone().into(),
+                variant: self.config.variant,
                 own,
                 cross: cross.collect(),
             };
         }
         // With n-of-n the signer set is known, so everything is summed before it is transformed,
         // and steps 6 and 7 happen now. F_Setup has put the Lagrange coefficients into the seeds.
-        let pairs = || self.pairs.iter();
-        let mut delta =
-            shares(&Vec::from_iter(pairs().flat_map(|p| [p.vole(), p.ole_e()].concat())));
-        let mut alpha = if_s(&|| shares(&Vec::from_iter(pairs().flat_map(PairSeeds::ole_s))));
+        let for_delta = self.by_peer().flat_map(|seeds| [seeds.key, seeds.e].concat());
+        let mut delta = shares(&Vec::from_iter(for_delta));
+        let mut alpha = if_s(&|| shares(&Vec::from_iter(self.by_peer().flat_map(|seeds| seeds.s))));
         let key = self.config.vole_scalar(self.key.number, &self.key.secret);
         let [a, e, s] = own;
         delta.iter_mut().zip(a.iter().zip(e.iter())).for_each(|(d, (a, e))| *d += a * (e + key));
@@ -153,8 +180,14 @@ impl PcgSeeds {
 pub(crate) enum Expanded {
     /// Finished presignatures.
     AllSigners([Column; 5]),
-    /// a, e and s, and per peer the columns of a [`Cross`].
-    AnySigners { key: Box<KeyShare>, own: [Column; 3], cross: Vec<[Column; 4]> },
+    /// a, e and s, and the cross terms with each peer.
+    AnySigners { key: Box<KeyShare>, variant: Variant, own: [Column; 3], cross: Vec<CrossColumns> },
+}
+
+/// A [`Cross`] for every index.
+pub(crate) struct CrossColumns {
+    columns: [Column; 4],
+    mask_key: Option<Zeroizing<Scalar>>,
 }
 
 impl Expanded {
@@ -163,11 +196,13 @@ impl Expanded {
         let entry = |column| entry(column, index);
         match self {
             Self::AllSigners(columns) => Presignature::from_array(columns.each_ref().map(entry)),
-            Self::AnySigners { key, own, cross } => {
-                adapt(key, signers, own.each_ref().map(entry), |peer| {
-                    let position = super::peer_position(key, peer);
-                    let [peer_key, own_key, e, s] = cross[position].each_ref().map(entry);
-                    Cross { peer_key, own_key, e, s }
+            Self::AnySigners { key, variant, own, cross } => {
+                let wanted = Wanted { variant: *variant, index, signers };
+                adapt(key, wanted, own.each_ref().map(entry), |peer| {
+                    let CrossColumns { columns, mask_key } =
+                        &cross[super::peer_position(key, peer)];
+                    let [peer_key, own_key, e, s] = columns.each_ref().map(entry);
+                    Cross { peer_key, own_key, e, s, mask_key: mask_key.as_deref().copied() }
                 })
             }
         }

@@ -9,11 +9,14 @@ use super::Config;
 use crate::committee::Committee;
 use crate::setup::distributed;
 
+/// Just below the estimate for the paper's (c, tau) = (4, 16).
+const FEWEST_GUESSING_BITS: f64 = 127.0;
+
 pub(super) fn declare(spec: Spec) -> Spec {
     let batch = "Presignatures per batch: a power of two from 16 on, and a toy below 2048";
     let noise = "Ring-LPN noise; the paper's is uniform, which takes far longer to expand";
     let weight =
-        "Ring-LPN's tau: terms per noise polynomial. A toy if c * tau * log2(c) is below 128";
+        "Ring-LPN's tau: terms per noise polynomial. Weaker noise than the default is a toy";
     let width = "The PCF's w: terms per level. With fewer, its outputs would often be zero";
     spec.parameter(Parameter::integer("batch", 1..=Params::MAX_BATCH as u64, 2048, batch))
         .parameter(Parameter::choice("noise", &["regular", "uniform"], noise))
@@ -112,7 +115,7 @@ pub(crate) fn caveats(settings: &Settings, config: &Config) -> Vec<String> {
     let caveats = [
         (config.pcg.batch() < smallest, format!("toy parameters: a batch below {smallest}")),
         (
-            bits < 128.0,
+            bits < FEWEST_GUESSING_BITS,
             format!("toy parameters: Ring-LPN noise that about 2^{bits:.0} guesses break"),
         ),
         (

@@ -10,6 +10,8 @@ use uclab_runtime::codec::Mutation;
 use uclab_runtime::registry::Protocol;
 use uclab_runtime::sim::{RunReport, Simulation};
 
+use super::adapt::{Cross, Wanted};
+use super::worlds::relations::{Shown, cancel_across_sets};
 use super::*;
 use crate::Tbbs;
 
@@ -65,6 +67,7 @@ fn run(
     let (prep, key, choice) = match prep {
         "distributed" => ("pcg", "realize.setup", "distributed"),
         "ideal pcf" => ("pcf", "realize.pcf", "ideal"),
+        "pcf" => ("pcf", "realize.pcf", "vdlpn"),
         _ => (prep, "realize.setup", "ideal"),
     };
     settings.set("realize.prep", prep);
@@ -145,6 +148,58 @@ fn an_index_is_spent_once_whatever_the_signer_set() {
         let expected = ["presignature-unspent", "presignature-unspent", "index-in-batch"];
         assert_eq!(checks(&report), expected[..if prep.ends_with("pcf") { 2 } else { 3 }]);
     }
+}
+
+/// Each pair of servers is in both of their sets or in neither, so every cross term has its partner.
+const MUTUAL_SETS: [[u16; 3]; 4] = [[1, 2, 4], [1, 2, 3], [2, 3, 4], [1, 3, 4]];
+
+fn mutual_set(server: u16) -> Quorum {
+    Quorum::new(&MUTUAL_SETS[usize::from(server) - 1], 3, 4).unwrap()
+}
+
+#[test]
+fn shares_do_not_cancel_among_servers_that_were_told_different_signer_sets() {
+    for prep in REALIZATIONS {
+        let test = |bench: &mut Bench| {
+            let tuples = bench.env.phase("sign", &PartyId::servers(4), async |ctx| {
+                let server = ctx.me().number().unwrap();
+                let tuple = bench.stocks.own(ctx)?.take(ctx, 0, &mutual_set(server)).await?;
+                Ok((server, tuple.to_array()))
+            });
+            let shown = Vec::from_iter(tuples.iter().map(|(_, &(server, tuple))| Shown {
+                server,
+                signers: mutual_set(server),
+                tuple,
+            }));
+            assert_eq!(shown.len(), 4);
+            assert!(!cancel_across_sets(&shown), "{prep}");
+        };
+        let config = config(3, 4, Variant::Plus, Distribution::Regular);
+        assert!(run(prep, config, |honest| honest, test).aborts.is_empty());
+    }
+}
+
+#[test]
+fn without_masks_they_cancel() {
+    let [a, s] = [3, 11].map(|step| move |server: u16| Scalar::from(u64::from(step * server + 1)));
+    let shown = Vec::from_iter((1..=4).map(|server| {
+        let mut key = KeyShare::whole(Scalar::ONE);
+        key.number = server;
+        let signers = mutual_set(server);
+        let wanted = Wanted { variant: Variant::Plus, index: 0, signers: &signers };
+        // Each server of a pair takes the product with its own s as its share of the two.
+        let cross = |peer| Cross {
+            peer_key: Scalar::ZERO,
+            own_key: Scalar::ZERO,
+            e: Scalar::ZERO,
+            s: a(peer) * s(server),
+            mask_key: None,
+        };
+        let tuple =
+            adapt::adapt(&key, wanted, [a(server), Scalar::ONE, s(server)], cross).to_array();
+        Shown { server, signers, tuple }
+    }));
+    assert!(cancel_across_sets(&shown));
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! F_Setup of Faust et al., section 5. The paper gives no protocol for it.
 
 use blstrs::Scalar;
+use ff::Field;
 use serde::{Deserialize, Serialize};
+use uclab_blocks::wire;
+use uclab_primitives::dpf::Instance;
 use uclab_primitives::pcf::Terms;
 use uclab_primitives::pcg::{Correlation, Noise, Seed};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Rng, Trusted, messages};
 
-use super::{KeyClaim, NoiseSeeds, PairSeeds, Setup};
+use super::{KeyClaim, NoiseSeeds, PairSeeds, Product, Setup};
 use crate::KeyShare;
 use crate::prep::Config;
 
@@ -45,6 +48,7 @@ impl Setup for IdealSetup {
 
 /// One server's inputs to the generators.
 struct Inputs<'a> {
+    server: u16,
     rho: &'a NoiseSeeds,
     key: Scalar,
 }
@@ -57,6 +61,7 @@ pub(super) async fn serve(f: &Trusted, config: Config) -> Result<(), Abort> {
     let inputs: Vec<Inputs> = (1..)
         .zip(calls.iter().zip(&shares))
         .map(|(server, ((_, call), share))| Inputs {
+            server,
             rho: &call.rho,
             key: config.vole_scalar(server, share),
         })
@@ -64,7 +69,8 @@ pub(super) async fn serve(f: &Trusted, config: Config) -> Result<(), Abort> {
     for i in 0..inputs.len() {
         for j in i + 1..inputs.len() {
             // Step 2
-            let [for_i, for_j] = deal_pair(&config, [&inputs[i], &inputs[j]], &mut f.rng());
+            let [for_i, for_j] =
+                deal_pair(&config, f.session_id(), [&inputs[i], &inputs[j]], &mut f.rng());
             f.send(calls[i].0, &for_i)?;
             f.send(calls[j].0, &for_j)?;
         }
@@ -73,19 +79,21 @@ pub(super) async fn serve(f: &Trusted, config: Config) -> Result<(), Abort> {
 }
 
 /// Steps 1a to 1c, for both orders of a pair.
-fn deal_pair(config: &Config, pair: [&Inputs; 2], rng: &mut Rng) -> [PairSeeds; 2] {
-    let mut seeds: [PairSeeds; 2] = Default::default();
+fn deal_pair(config: &Config, session: &[u8], pair: [&Inputs; 2], rng: &mut Rng) -> [PairSeeds; 2] {
+    let mask_key = config.has_several_signer_sets().then(|| wire::Scalar(Scalar::random(rng)));
+    let mut seeds = [(); 2].map(|()| PairSeeds { mask_key, ..PairSeeds::default() });
     for (left, right) in [(0, 1), (1, 0)] {
-        let (a, other) = (&pair[left].rho.a, pair[right]);
-        let mut hand_out = |slot: fn(&mut PairSeeds) -> &mut [Bytes; 2], factor| {
-            let [first, second] = deal(config, a, factor, rng);
-            slot(&mut seeds[left])[0] = Bytes(first);
-            slot(&mut seeds[right])[1] = Bytes(second);
+        let (owner, other) = (pair[left], pair[right]);
+        let mut hand_out = |product: Product, factor| {
+            let instance = product.instance(session, owner.server, other.server);
+            let [first, second] = deal(config, &instance, &owner.rho.a, factor, rng);
+            seeds[left].halves_mut(product)[0] = Bytes(first);
+            seeds[right].halves_mut(product)[1] = Bytes(second);
         };
-        hand_out(|seeds| &mut seeds.vole, Factor::Key(&other.key));
-        hand_out(|seeds| &mut seeds.ole_e, Factor::Vector(&other.rho.e));
+        hand_out(Product::Key, Factor::Key(&other.key));
+        hand_out(Product::E, Factor::Vector(&other.rho.e));
         if config.variant.has_s() {
-            hand_out(|seeds| &mut seeds.ole_s, Factor::Vector(&other.rho.s));
+            hand_out(Product::S, Factor::Vector(&other.rho.s));
         }
     }
     seeds
@@ -97,20 +105,26 @@ enum Factor<'a> {
 }
 
 /// The two halves of one instance.
-fn deal(config: &Config, a: &[u8; 32], factor: Factor, rng: &mut Rng) -> [Vec<u8>; 2] {
+fn deal(
+    config: &Config,
+    instance: &Instance,
+    a: &[u8; 32],
+    factor: Factor,
+    rng: &mut Rng,
+) -> [Vec<u8>; 2] {
     let noise = |rho| Noise::derive(&config.pcg, rho);
     match (config.pcf, factor) {
         (None, Factor::Key(key)) => {
-            Seed::vole(&config.pcg, &noise(a), key, rng).map(|seed| seed.encode())
+            Seed::vole(&config.pcg, instance, &noise(a), key, rng).map(|seed| seed.encode())
         }
         (None, Factor::Vector(rho)) => {
-            Seed::ole(&config.pcg, &noise(a), &noise(rho), rng).map(|seed| seed.encode())
+            Seed::ole(&config.pcg, instance, &noise(a), &noise(rho), rng).map(|seed| seed.encode())
         }
         (Some(pcf), Factor::Key(key)) => {
-            pcf.deal(Correlation::Vole, &pcf.key(a), &Terms::scalar(*key), rng)
+            pcf.deal(instance, Correlation::Vole, &pcf.key(a), &Terms::scalar(*key), rng)
         }
         (Some(pcf), Factor::Vector(rho)) => {
-            pcf.deal(Correlation::Ole, &pcf.key(a), &pcf.key(rho), rng)
+            pcf.deal(instance, Correlation::Ole, &pcf.key(a), &pcf.key(rho), rng)
         }
     }
 }

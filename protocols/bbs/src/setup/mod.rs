@@ -2,6 +2,7 @@
 
 pub(crate) mod distributed;
 pub(crate) mod ideal;
+mod seeds;
 
 use std::rc::Rc;
 
@@ -9,11 +10,10 @@ use blstrs::{G2Projective, Scalar};
 use group::Group;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire::{self, Point};
-use uclab_primitives::pcg::Correlation;
 use uclab_runtime::registry::{Settings, Spec};
-use uclab_runtime::{Abort, Bytes, Check, Ctx, Env, Pending};
-use zeroize::Zeroize;
+use uclab_runtime::{Abort, Check, Ctx, Env, Pending};
 
+pub(crate) use self::seeds::{EncodedSeed, NoiseSeeds, PairSeeds, Product};
 use crate::prep::Config;
 use crate::{KeyShare, WireScalar};
 
@@ -31,48 +31,6 @@ pub(crate) trait Setup {
         key: &'a KeyShare,
         rho: &'a NoiseSeeds,
     ) -> Pending<'a, Vec<PairSeeds>>;
-}
-
-/// What a server's vectors a, e and s grow from, in all of its instances.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct NoiseSeeds {
-    pub(crate) a: [u8; 32],
-    pub(crate) e: [u8; 32],
-    pub(crate) s: [u8; 32],
-}
-
-impl Drop for NoiseSeeds {
-    fn drop(&mut self) {
-        [&mut self.a, &mut self.e, &mut self.s].into_iter().for_each(Zeroize::zeroize);
-    }
-}
-
-/// A server's encoded seeds with one peer. In each pair, the first is from the instance with its
-/// own a, and the second from that with the peer's. The lean variant leaves `ole_s` empty.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct PairSeeds {
-    vole: [Bytes; 2],
-    ole_e: [Bytes; 2],
-    ole_s: [Bytes; 2],
-}
-
-impl PairSeeds {
-    pub(crate) fn vole(&self) -> [(Correlation, &Bytes); 2] {
-        self.vole.each_ref().map(|seed| (Correlation::Vole, seed))
-    }
-
-    pub(crate) fn ole_e(&self) -> [(Correlation, &Bytes); 2] {
-        self.ole_e.each_ref().map(|seed| (Correlation::Ole, seed))
-    }
-
-    pub(crate) fn ole_s(&self) -> [(Correlation, &Bytes); 2] {
-        self.ole_s.each_ref().map(|seed| (Correlation::Ole, seed))
-    }
-
-    /// Their size in bytes.
-    pub(crate) fn len(&self) -> usize {
-        [&self.vole, &self.ole_e, &self.ole_s].into_iter().flatten().map(|seed| seed.len()).sum()
-    }
 }
 
 /// A server's key share and its view of all public shares, as told to a dealer.

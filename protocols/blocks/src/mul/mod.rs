@@ -97,6 +97,9 @@ pub fn caveats(settings: &Settings) -> Vec<String> {
         ("dkls18" | "dkls19", true) => {
             Some("the paper's multiplier parameters, whose proof has a gap")
         }
+        ("dkls18" | "dkls19", false) => {
+            Some("the hardened multiplier is uclab's own hybrid of two papers, and is unproved")
+        }
         ("jl", true) => Some("insecure: the Joye-Libert multiplier as printed leaks inputs"),
         ("jl", false) => Some("the repair of the Joye-Libert multiplier is unproved"),
         ("paillier", true) => Some("insecure: 40-bit challenges can be forged by trial"),

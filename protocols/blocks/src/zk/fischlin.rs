@@ -18,7 +18,7 @@ pub(crate) struct Proof<G: Curve> {
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 struct WireRepetition<G: Curve> {
-    challenge: u16,
+    challenge: [u8; 16],
     responses: Vec<Scalar<G::Scalar>>,
 }
 
@@ -31,7 +31,7 @@ impl<G: Curve> Proof<G> {
     pub(super) fn new(ctx: &Ctx, statement: Statement<G>, witness: &[G::Scalar]) -> Self {
         let proof = statement.prove(&context(ctx, ctx.me()), witness, &mut ctx.rng());
         let wire = proof.into_iter().map(|Repetition { challenge, responses }| WireRepetition {
-            challenge,
+            challenge: challenge.to_le_bytes(),
             responses: wire::scalars(&responses),
         });
         Self { repetitions: wire.collect() }
@@ -44,7 +44,7 @@ impl<G: Curve> Proof<G> {
         statement: Statement<G>,
     ) -> Result<(), Abort> {
         let proof = self.repetitions.iter().map(|repetition| Repetition {
-            challenge: repetition.challenge,
+            challenge: u128::from_le_bytes(repetition.challenge),
             responses: wire::values(&repetition.responses),
         });
         let holds = statement.verify(&context(ctx, prover), &proof.collect::<Vec<_>>());

@@ -7,7 +7,7 @@ use ff::Field;
 use rand_core::CryptoRng;
 
 use super::sums::{CHUNK, Sums};
-use super::{Engine, Key};
+use super::{Engine, Generator, Key};
 use crate::ot::random_block;
 
 /// A key with only its upper levels.
@@ -15,8 +15,8 @@ pub struct Sapling(Key);
 
 impl Sapling {
     /// The root of the first key, or of the second.
-    pub fn new(is_second: bool, rng: &mut impl CryptoRng) -> Self {
-        Self(Key::from_root(random_block(rng) & !1 | u128::from(is_second)))
+    pub fn new(generator: Generator, is_second: bool, rng: &mut impl CryptoRng) -> Self {
+        Self(Key::from_root(generator, random_block(rng) & !1 | u128::from(is_second)))
     }
 
     /// The xor of the next level's left children, and that of its right ones. The lowest bit of
@@ -28,8 +28,7 @@ impl Sapling {
         let top = corrections.len().saturating_sub(CHUNK.ilog2() as usize);
         let (mut nodes, mut sums, width) = ([0; CHUNK], [0; 2], 1 << (corrections.len() - top));
         for subtree in 0..1 << top {
-            nodes[0] = self.0.node(top as u32, subtree);
-            Engine::fastest().grow(&mut nodes, &corrections[top..]);
+            Engine::fastest().grow(&self.0, top as u32, subtree, &corrections[top..], &mut nodes);
             for (sum, side) in sums.iter_mut().zip(nodes[..width].chunks(width / 2)) {
                 *sum = side.iter().fold(*sum, |sum, node| sum ^ node);
             }

@@ -3,11 +3,14 @@ use rand_core::CryptoRng;
 use subtle::{Choice, ConditionallySelectable};
 use zeroize::Zeroize;
 
-use super::prg::{self, Node, control_mask};
+use super::Generator;
+use super::prg::{Ciphers, Node, control_mask};
 
 /// One party's share of a point function.
 #[derive(Clone)]
 pub struct Key {
+    /// Public, and no part of the encoding: both parties derive it.
+    pub(super) generator: Generator,
     /// Its control bit says which of the two keys this is.
     root: Node,
     /// Per level, for the left and the right child. They differ in the control bit alone.
@@ -24,6 +27,7 @@ impl Key {
     /// # Panics
     /// If `position` lies outside the domain or `depth` exceeds [`Self::MAX_DEPTH`].
     pub fn pair(
+        generator: Generator,
         depth: u32,
         position: u64,
         payload: &Scalar,
@@ -35,11 +39,12 @@ impl Key {
         });
         // On the path to `position` the two control bits differ; off it the nodes are equal.
         let mut path = roots;
+        let ciphers = Ciphers::new(&generator);
         let mut corrections = Vec::with_capacity(depth as usize);
         for level in (0..depth).rev() {
             let right = Node::from(position >> level & 1);
             let pick = |[l, r]: [Node; 2], right: Node| l ^ ((l ^ r) & control_mask(right));
-            let children = path.map(|node| [prg::child(node, 0), prg::child(node, 1)]);
+            let children = path.map(|node| [ciphers.child(node, 0), ciphers.child(node, 1)]);
             let difference = [0, 1].map(|side| children[0][side] ^ children[1][side]);
             let seed = pick(difference, right ^ 1) & !1;
             let correction =
@@ -49,14 +54,19 @@ impl Key {
             });
             corrections.push(correction);
         }
-        let missing = payload - prg::convert(path[0]) + prg::convert(path[1]);
+        let missing = payload - ciphers.convert(path[0]) + ciphers.convert(path[1]);
         let second_corrects = Choice::from((path[1] & 1) as u8);
         let output_correction = Scalar::conditional_select(&missing, &-missing, second_corrects);
-        roots.map(|root| Self { root, corrections: corrections.clone(), output_correction })
+        roots.map(|root| Self {
+            generator,
+            root,
+            corrections: corrections.clone(),
+            output_correction,
+        })
     }
 
-    pub(super) fn from_root(root: Node) -> Self {
-        Self { root, corrections: Vec::new(), output_correction: Scalar::default() }
+    pub(super) fn from_root(generator: Generator, root: Node) -> Self {
+        Self { generator, root, corrections: Vec::new(), output_correction: Scalar::default() }
     }
 
     pub(super) fn push(&mut self, correction: [Node; 2]) {
@@ -75,8 +85,10 @@ impl Key {
 
     /// This key's share of the function at one position.
     pub fn at(&self, position: usize) -> Scalar {
-        let leaf = self.node(self.depth(), position);
-        let value = prg::convert(leaf) + self.output_correction * Scalar::from((leaf & 1) as u64);
+        let ciphers = Ciphers::new(&self.generator);
+        let leaf = self.node(self.depth(), position, |node, side| ciphers.child(node, side));
+        let value =
+            ciphers.convert(leaf) + self.output_correction * Scalar::from((leaf & 1) as u64);
         if self.negates() { -value } else { value }
     }
 
@@ -96,7 +108,7 @@ impl Key {
     }
 
     /// Reads what [`Self::encode`] wrote.
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
+    pub fn decode(generator: Generator, bytes: &[u8]) -> Option<Self> {
         let (root, rest) = bytes.split_first_chunk()?;
         let (right_bits, rest) = rest.split_first_chunk()?;
         let (output_correction, rest) = rest.split_first_chunk()?;
@@ -107,18 +119,25 @@ impl Key {
         let right_bits = Node::from(u32::from_le_bytes(*right_bits));
         let lefts = lefts.iter().map(|left| Node::from_le_bytes(*left)).enumerate();
         Some(Self {
+            generator,
             root: Node::from_le_bytes(*root),
             corrections: lefts.map(|(i, left)| [left, left & !1 | right_bits >> i & 1]).collect(),
             output_correction: Scalar::from_bytes_le(output_correction).into_option()?,
         })
     }
 
-    /// The node number `index` among those `level` steps below the root.
-    pub(super) fn node(&self, level: u32, index: usize) -> Node {
+    /// The node number `index` among those `level` steps below the root, where `child` is this
+    /// key's generator.
+    pub(super) fn node(
+        &self,
+        level: u32,
+        index: usize,
+        child: impl Fn(Node, usize) -> Node,
+    ) -> Node {
         let steps = self.corrections.iter().zip((0..level).rev());
         steps.fold(self.root, |node, (correction, shift)| {
             let side = index >> shift & 1;
-            prg::child(node, side) ^ (correction[side] & control_mask(node))
+            child(node, side) ^ (correction[side] & control_mask(node))
         })
     }
 

@@ -1,8 +1,9 @@
 //! Distributed point functions into the scalars of BLS12-381: the tree construction of Boyle,
-//! Gilboa and Ishai, on fixed-key AES.
+//! Gilboa and Ishai, on AES under public keys that differ from tree to tree.
 //!
 //! Two keys expand to vectors that add up to a payload at one position and to zero elsewhere.
 
+mod generator;
 mod joint;
 mod key;
 mod prg;
@@ -12,9 +13,10 @@ mod vaes;
 
 use blstrs::Scalar;
 
+pub use generator::{Generator, Instance};
 pub use joint::Sapling;
 pub use key::Key;
-use prg::Node;
+use prg::{Ciphers, Node};
 use sums::{CHUNK, Sums};
 
 use crate::ntt::reverse_bits;
@@ -34,7 +36,7 @@ pub struct Term<'a> {
 #[derive(Clone, Copy)]
 pub struct Engine {
     #[cfg(target_arch = "x86_64")]
-    vaes: Option<&'static vaes::Vaes>,
+    vaes: Option<vaes::Vaes>,
 }
 
 impl Engine {
@@ -88,12 +90,24 @@ impl Engine {
         }
     }
 
-    fn grow(self, nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
+    /// Grows one of the nodes `top` steps below the root by one level per correction.
+    fn grow(
+        self,
+        key: &Key,
+        top: u32,
+        subtree: usize,
+        corrections: &[[Node; 2]],
+        nodes: &mut [Node; CHUNK],
+    ) {
         #[cfg(target_arch = "x86_64")]
         if let Some(vaes) = self.vaes {
-            return vaes.grow(nodes, corrections);
+            let ciphers = vaes.ciphers(&key.generator);
+            nodes[0] = key.node(top, subtree, |node, side| ciphers.child(node, side));
+            return ciphers.grow(nodes, corrections);
         }
-        prg::grow(nodes, corrections);
+        let ciphers = Ciphers::new(&key.generator);
+        nodes[0] = key.node(top, subtree, |node, side| ciphers.child(node, side));
+        ciphers.grow(nodes, corrections);
     }
 
     /// Each level puts all left children before all right ones, so leaves come out bit-reversed.
@@ -106,13 +120,16 @@ impl Engine {
         sums: &mut Sums,
     ) {
         let top = key.depth() - levels;
-        nodes[0] = key.node(top, subtree);
         let corrections = &key.corrections()[top as usize..];
         let output_correction = sums::limbs(key.output_correction());
         #[cfg(target_arch = "x86_64")]
         if let Some(vaes) = self.vaes {
-            return vaes.sum_subtree(nodes, corrections, output_correction, sums);
+            let ciphers = vaes.ciphers(&key.generator);
+            nodes[0] = key.node(top, subtree, |node, side| ciphers.child(node, side));
+            return ciphers.sum_subtree(nodes, corrections, output_correction, sums);
         }
-        prg::sum_subtree(nodes, corrections, output_correction, sums);
+        let ciphers = Ciphers::new(&key.generator);
+        nodes[0] = key.node(top, subtree, |node, side| ciphers.child(node, side));
+        ciphers.sum_subtree(nodes, corrections, output_correction, sums);
     }
 }

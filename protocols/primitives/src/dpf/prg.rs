@@ -1,93 +1,93 @@
-//! The tree's generator, `AES_k(seed) xor seed` under five fixed keys: two make the children, and
-//! three stretch a leaf to 384 bits, which reduce to a scalar with a bias below 2^-128.
+//! The tree's generator, `AES_k(seed) xor seed` under the tree's five keys: two make the children,
+//! and three stretch a leaf to 384 bits, which reduce to a scalar with a bias below 2^-128.
 
-use std::sync::LazyLock;
-
-use aes::Aes128;
+use aes::Aes128Enc;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use blstrs::Scalar;
 
+use super::generator::{Generator, KEYS_PER_TREE};
 use super::sums::{CHUNK, Sums};
 use crate::WideField;
 
 /// A 127-bit seed, with the control bit below it.
 pub(super) type Node = u128;
 
-pub(super) const KEYS: [[u8; 16]; 5] = [
-    *b"uclab dpf left  ",
-    *b"uclab dpf right ",
-    *b"uclab dpf leaf 0",
-    *b"uclab dpf leaf 1",
-    *b"uclab dpf leaf 2",
-];
 pub(super) const FIRST_LEAF_KEY: usize = 2;
-
-static CIPHERS: LazyLock<[Aes128; 5]> = LazyLock::new(|| KEYS.map(|key| Aes128::new(&key.into())));
 
 /// All ones if the control bit is set.
 pub(super) fn control_mask(node: Node) -> Node {
     (node & 1).wrapping_neg()
 }
 
-fn hash(node: Node, key: usize) -> u128 {
-    let mut block = (node & !1).to_le_bytes().into();
-    CIPHERS[key].encrypt_block(&mut block);
-    u128::from_le_bytes(block.into()) ^ (node & !1)
-}
+/// A generator's keys, expanded for the `aes` crate.
+pub(super) struct Ciphers([Aes128Enc; KEYS_PER_TREE]);
 
-fn hash_all(nodes: &[Node], key: usize, hashes: &mut [u128]) {
-    let mut blocks = [aes::Block::default(); CHUNK];
-    let blocks = &mut blocks[..nodes.len()];
-    for (block, node) in blocks.iter_mut().zip(nodes) {
-        *block = (node & !1).to_le_bytes().into();
+impl Ciphers {
+    pub(super) fn new(generator: &Generator) -> Self {
+        Self(generator.0.map(|key| Aes128Enc::new(&key.into())))
     }
-    CIPHERS[key].encrypt_blocks(blocks);
-    for ((hash, block), node) in hashes.iter_mut().zip(blocks).zip(nodes) {
-        *hash = u128::from_le_bytes((*block).into()) ^ (node & !1);
+
+    fn hash(&self, node: Node, key: usize) -> u128 {
+        let mut block = (node & !1).to_le_bytes().into();
+        self.0[key].encrypt_block(&mut block);
+        u128::from_le_bytes(block.into()) ^ (node & !1)
     }
-}
 
-/// The left (0) or right (1) child, before its correction.
-pub(super) fn child(node: Node, side: usize) -> Node {
-    hash(node, side)
-}
+    fn hash_all(&self, nodes: &[Node], key: usize, hashes: &mut [u128]) {
+        let mut blocks = [aes::Block::default(); CHUNK];
+        let blocks = &mut blocks[..nodes.len()];
+        for (block, node) in blocks.iter_mut().zip(nodes) {
+            *block = (node & !1).to_le_bytes().into();
+        }
+        self.0[key].encrypt_blocks(blocks);
+        for ((hash, block), node) in hashes.iter_mut().zip(blocks).zip(nodes) {
+            *hash = u128::from_le_bytes((*block).into()) ^ (node & !1);
+        }
+    }
 
-/// A leaf's scalar, before its correction.
-pub(super) fn convert(leaf: Node) -> Scalar {
-    Scalar::from_wide([0, 1, 2].map(|word| hash(leaf, FIRST_LEAF_KEY + word)))
-}
+    /// The left (0) or right (1) child, before its correction.
+    pub(super) fn child(&self, node: Node, side: usize) -> Node {
+        self.hash(node, side)
+    }
 
-/// Grows `nodes[0]` by one level per correction.
-pub(super) fn grow(nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
-    let mut hashes = [0; CHUNK];
-    for (level, correction) in corrections.iter().enumerate() {
-        let width = 1 << level;
-        // The left children overwrite their parents, so they come second.
-        for side in [1, 0] {
-            hash_all(&nodes[..width], side, &mut hashes);
-            for (parent, hash) in hashes[..width].iter().enumerate() {
-                nodes[side * width + parent] =
-                    hash ^ (correction[side] & control_mask(nodes[parent]));
+    /// A leaf's scalar, before its correction.
+    pub(super) fn convert(&self, leaf: Node) -> Scalar {
+        Scalar::from_wide([0, 1, 2].map(|word| self.hash(leaf, FIRST_LEAF_KEY + word)))
+    }
+
+    /// Grows `nodes[0]` by one level per correction.
+    pub(super) fn grow(&self, nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
+        let mut hashes = [0; CHUNK];
+        for (level, correction) in corrections.iter().enumerate() {
+            let width = 1 << level;
+            // The left children overwrite their parents, so they come second.
+            for side in [1, 0] {
+                self.hash_all(&nodes[..width], side, &mut hashes);
+                for (parent, hash) in hashes[..width].iter().enumerate() {
+                    nodes[side * width + parent] =
+                        hash ^ (correction[side] & control_mask(nodes[parent]));
+                }
             }
         }
     }
-}
 
-/// Grows `nodes[0]`, and adds the leaves to `sums`.
-pub(super) fn sum_subtree(
-    nodes: &mut [Node; CHUNK],
-    corrections: &[[Node; 2]],
-    output_correction: [u128; 3],
-    sums: &mut Sums,
-) {
-    grow(nodes, corrections);
-    let mut hashes = [0; CHUNK];
-    let leaves = &nodes[..1 << corrections.len()];
-    for (word, correction) in output_correction.into_iter().enumerate() {
-        hash_all(leaves, FIRST_LEAF_KEY + word, &mut hashes);
-        for (index, (leaf, hash)) in leaves.iter().zip(&hashes).enumerate() {
-            sums.add(word, index, *hash);
-            sums.add(word, index, correction & control_mask(*leaf));
+    /// Grows `nodes[0]`, and adds the leaves to `sums`.
+    pub(super) fn sum_subtree(
+        &self,
+        nodes: &mut [Node; CHUNK],
+        corrections: &[[Node; 2]],
+        output_correction: [u128; 3],
+        sums: &mut Sums,
+    ) {
+        self.grow(nodes, corrections);
+        let mut hashes = [0; CHUNK];
+        let leaves = &nodes[..1 << corrections.len()];
+        for (word, correction) in output_correction.into_iter().enumerate() {
+            self.hash_all(leaves, FIRST_LEAF_KEY + word, &mut hashes);
+            for (index, (leaf, hash)) in leaves.iter().zip(&hashes).enumerate() {
+                sums.add(word, index, *hash);
+                sums.add(word, index, correction & control_mask(*leaf));
+            }
         }
     }
 }

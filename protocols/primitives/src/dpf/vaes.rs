@@ -1,11 +1,11 @@
-//! The twin of [`super::prg::sum_subtree`] for processors with VAES, two blocks to a register.
+//! The twin of [`super::prg::Ciphers`] for processors with VAES, two blocks to a register.
 
 use std::arch::x86_64::*;
-use std::sync::LazyLock;
 
 use bytemuck::cast;
 
-use super::prg::{FIRST_LEAF_KEY, KEYS, Node};
+use super::generator::{Generator, KEYS_PER_TREE};
+use super::prg::{FIRST_LEAF_KEY, Node};
 use super::sums::{CHUNK, Sums};
 
 /// Nodes per step: enough independent blocks to hide the latency of an AES round.
@@ -13,24 +13,37 @@ const GROUP: usize = 8;
 type Registers = [__m256i; GROUP / 2];
 type RoundKeys = [__m256i; 11];
 
-/// The expanded keys. A value of this type proves that the processor has AES, AVX2 and VAES.
-pub(super) struct Vaes([RoundKeys; 5]);
+/// A value of this type proves that the processor has AES, AVX2 and VAES.
+#[derive(Clone, Copy)]
+pub(super) struct Vaes(());
+
+/// A generator's expanded keys. Only a [`Vaes`] makes them.
+pub(super) struct VectorCiphers([RoundKeys; KEYS_PER_TREE]);
 
 #[allow(unsafe_code, reason = "calls into code for processor features detected at run time")]
 impl Vaes {
-    pub(super) fn detect() -> Option<&'static Self> {
-        static DETECTED: LazyLock<Option<Vaes>> = LazyLock::new(|| {
-            let available = is_x86_feature_detected!("aes")
-                && is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("vaes");
-            // SAFETY: the features were just detected.
-            available.then(|| Vaes(KEYS.map(|key| unsafe { round_keys(key) })))
-        });
-        DETECTED.as_ref()
+    pub(super) fn detect() -> Option<Self> {
+        let available = is_x86_feature_detected!("aes")
+            && is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("vaes");
+        available.then_some(Self(()))
+    }
+
+    pub(super) fn ciphers(self, generator: &Generator) -> VectorCiphers {
+        // SAFETY: only `detect` makes a `Vaes`, and only if the features are there.
+        VectorCiphers(unsafe { round_keys(generator) })
+    }
+}
+
+#[allow(unsafe_code, reason = "calls into code for processor features detected at run time")]
+impl VectorCiphers {
+    pub(super) fn child(&self, node: Node, side: usize) -> Node {
+        // SAFETY: only a `Vaes` makes this type, and it proves that the features are there.
+        unsafe { hash_one(&self.0[side], node & !1) }
     }
 
     pub(super) fn grow(&self, nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
-        // SAFETY: only `detect` makes a `Vaes`, and only if the features are there.
+        // SAFETY: only a `Vaes` makes this type, and it proves that the features are there.
         unsafe { grow(&self.0, nodes, corrections) }
     }
 
@@ -41,7 +54,7 @@ impl Vaes {
         output_correction: [u128; 3],
         sums: &mut Sums,
     ) {
-        // SAFETY: only `detect` makes a `Vaes`, and only if the features are there.
+        // SAFETY: only a `Vaes` makes this type, and it proves that the features are there.
         unsafe {
             grow(&self.0, nodes, corrections);
             absorb(&self.0, nodes, 1 << corrections.len(), output_correction, sums);
@@ -49,21 +62,37 @@ impl Vaes {
     }
 }
 
-#[target_feature(enable = "aes,avx2")]
-fn round_keys(key: [u8; 16]) -> RoundKeys {
-    const ROUND_CONSTANTS: [u32; 10] = [1, 2, 4, 8, 16, 32, 64, 128, 0x1b, 0x36];
-    let mut words: [u32; 4] = cast(key);
-    let mut keys = [cast([words; 2]); 11];
-    for (key, constant) in keys[1..].iter_mut().zip(ROUND_CONSTANTS) {
-        let assist: [u32; 4] = cast(_mm_aeskeygenassist_si128::<0>(cast(words)));
-        let mut previous = assist[3] ^ constant;
-        for word in &mut words {
-            *word ^= previous;
-            previous = *word;
-        }
-        *key = cast([words; 2]);
+/// The key schedule of AES-128, for all five keys side by side. It runs once per subtree, so it
+/// avoids the slow `aeskeygenassist`: on a block whose four words are equal, the last round of AES
+/// only substitutes the bytes and adds its key.
+#[target_feature(enable = "avx2,vaes")]
+fn round_keys(generator: &Generator) -> [RoundKeys; KEYS_PER_TREE] {
+    const ROUND_CONSTANTS: [i32; 10] = [1, 2, 4, 8, 16, 32, 64, 128, 0x1b, 0x36];
+    let rotated_last_word = _mm256_set1_epi32(0x0c0f_0e0d);
+    let mut schedules = [[_mm256_setzero_si256(); 11]; KEYS_PER_TREE];
+    for (schedule, key) in schedules.iter_mut().zip(generator.0) {
+        schedule[0] = cast([key; 2]);
     }
-    keys
+    for (round, constant) in ROUND_CONSTANTS.into_iter().enumerate() {
+        for schedule in &mut schedules {
+            let mut key = schedule[round];
+            let rotated = _mm256_shuffle_epi8(key, rotated_last_word);
+            let substituted = _mm256_aesenclast_epi128(rotated, _mm256_set1_epi32(constant));
+            key = _mm256_xor_si256(key, _mm256_slli_si256::<4>(key));
+            key = _mm256_xor_si256(key, _mm256_slli_si256::<8>(key));
+            schedule[round + 1] = _mm256_xor_si256(key, substituted);
+        }
+    }
+    schedules
+}
+
+#[target_feature(enable = "aes,avx2")]
+fn hash_one(keys: &RoundKeys, seed: u128) -> u128 {
+    let mut block = _mm_xor_si128(cast(seed), _mm256_castsi256_si128(keys[0]));
+    for key in &keys[1..10] {
+        block = _mm_aesenc_si128(block, _mm256_castsi256_si128(*key));
+    }
+    cast::<_, u128>(_mm_aesenclast_si128(block, _mm256_castsi256_si128(keys[10]))) ^ seed
 }
 
 #[inline]
@@ -98,7 +127,7 @@ fn unpack(nodes: [Node; GROUP]) -> (Registers, Registers) {
 }
 
 #[target_feature(enable = "avx2,vaes")]
-fn grow(keys: &[RoundKeys; 5], nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
+fn grow(keys: &[RoundKeys; KEYS_PER_TREE], nodes: &mut [Node; CHUNK], corrections: &[[Node; 2]]) {
     for (level, correction) in corrections.iter().enumerate() {
         let width = 1usize << level;
         for group in 0..width.div_ceil(GROUP) {
@@ -120,7 +149,7 @@ fn grow(keys: &[RoundKeys; 5], nodes: &mut [Node; CHUNK], corrections: &[[Node; 
 /// With fewer leaves than a group, the surplus lands in sums that nobody reads.
 #[target_feature(enable = "avx2,vaes")]
 fn absorb(
-    keys: &[RoundKeys; 5],
+    keys: &[RoundKeys; KEYS_PER_TREE],
     nodes: &[Node; CHUNK],
     leaves: usize,
     output_correction: [u128; 3],

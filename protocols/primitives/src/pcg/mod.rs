@@ -17,6 +17,10 @@ pub use seed::{Correlation, Seed};
 
 use crate::Transcript;
 
+/// The ring splits fully, so an attacker can reduce an instance modulo a sparse factor. This is the
+/// degree of the factor that serves it best.
+const FOLDED_DEGREE: usize = 128;
+
 /// How the noise positions are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -71,11 +75,27 @@ impl Params {
         self.compression
     }
 
-    /// Minus the binary logarithm of the chance that one guess at an error-free set is right. That
-    /// is one attack among several, and no proof.
+    /// Roughly the binary logarithm of the work to guess an error-free set, after the instance has
+    /// been folded modulo a factor of degree 128. That is one attack among several, and no proof.
+    /// The estimate is from section 8.2 of Boyle et al., "Efficient Pseudorandom Correlation
+    /// Generators from Ring-LPN".
     #[doc(hidden)]
     pub fn guessing_bits(&self) -> f64 {
-        (self.compression * self.weight) as f64 * (self.compression as f64).log2()
+        let (c, tau, degree) = (self.compression as f64, self.weight as f64, FOLDED_DEGREE as f64);
+        let avoids_others = (1.0 - 1.0 / degree).powf(tau - 1.0);
+        let folded_weight = c * tau - degree * c + ((degree - 1.0) * c + c * tau) * avoids_others;
+        degree.log2() + folded_weight * c.log2()
+    }
+
+    /// The fewest residues that accepted noise occupies once it is folded, counted per polynomial.
+    /// This is the mean, so about half of all draws pass. A toy batch accepts any noise.
+    fn fewest_folded_terms(&self) -> usize {
+        if self.batch < Self::SMALLEST_STUDIED_BATCH {
+            return 0;
+        }
+        let degree = FOLDED_DEGREE as f64;
+        let occupied = degree * (1.0 - (1.0 - 1.0 / degree).powi(self.weight as i32));
+        (self.compression as f64 * occupied).ceil() as usize
     }
 
     /// N, the number of correlations in a batch.
@@ -115,22 +135,101 @@ pub struct Noise {
 impl Noise {
     /// Step 1 of both constructions: the noise is the random oracle's answer to `rho`, so that
     /// one `rho` gives one vector in all of a party's instances.
+    ///
+    /// Departure: noise whose terms collide too often when it is folded is easier to guess, so it
+    /// is drawn again, as section 8.2 of Boyle et al. suggests.
     pub fn derive(params: &Params, rho: &[u8; 32]) -> Self {
         let mut rng = Transcript::new("pcg noise").bytes(rho).rng();
+        loop {
+            let noise = Self::draw(params, &mut rng);
+            if noise.folded_terms(params) >= params.fewest_folded_terms() {
+                return noise;
+            }
+        }
+    }
+
+    fn draw(params: &Params, rng: &mut impl Rng) -> Self {
         let terms = params.slots().map(|_| {
             let offset = rng.next_u64() % params.block_len() as u64;
             let mut coefficient = Scalar::ZERO;
             while coefficient.is_zero().into() {
-                coefficient = Scalar::random(&mut rng);
+                coefficient = Scalar::random(rng);
             }
             (offset, coefficient)
         });
         Self { terms: Zeroizing::new(terms.collect()) }
     }
 
+    /// The number of residues that the positions occupy once folded, summed over the polynomials.
+    fn folded_terms(&self, params: &Params) -> usize {
+        let mut occupied = Zeroizing::new(vec![0u128; params.compression]);
+        for (slot, (offset, _)) in params.slots().zip(self.terms.iter()) {
+            let position = slot.block * params.block_len() + *offset as usize;
+            occupied[slot.polynomial] |= 1 << (position % FOLDED_DEGREE);
+        }
+        occupied.iter().map(|residues| residues.count_ones() as usize).sum()
+    }
+
     /// The offset and the coefficient of each term.
     #[doc(hidden)]
     pub fn terms(&self) -> &[(u64, Scalar)] {
         &self.terms
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn params(batch: usize, distribution: Distribution, c: usize, tau: usize) -> Params {
+        Params::new(batch, distribution).unwrap().with_noise(c, tau).unwrap()
+    }
+
+    /// Folds the paper's (4, 16) the long way, from absolute positions.
+    fn residues(noise: &Noise, block_len: u64) -> usize {
+        let folded = noise
+            .terms()
+            .iter()
+            .zip(0..)
+            .map(|((offset, _), term)| (term / 16, (term % 16 * block_len + offset) % 128));
+        BTreeSet::from_iter(folded).len()
+    }
+
+    #[test]
+    fn noise_that_folds_to_few_terms_is_drawn_again() {
+        for (distribution, block_len) in [(Distribution::Regular, 256), (Distribution::Uniform, 0)]
+        {
+            let params = params(4096, distribution, 4, 16);
+            let mut weak_first_draws = 0;
+            for rho in (0..200).map(|byte| [byte; 32]) {
+                assert!(residues(&Noise::derive(&params, &rho), block_len) >= 61);
+                let mut rng = Transcript::new("pcg noise").bytes(&rho).rng();
+                let first = Noise::draw(&params, &mut rng);
+                weak_first_draws += usize::from(residues(&first, block_len) < 61);
+            }
+            assert!((60..140).contains(&weak_first_draws), "{weak_first_draws}");
+        }
+    }
+
+    #[test]
+    fn drawing_again_ends_for_any_weight() {
+        for (c, tau) in [(2, 1), (16, 1), (2, 2), (16, 16), (2, 128), (4, 64), (8, 4)] {
+            for distribution in [Distribution::Regular, Distribution::Uniform] {
+                for batch in [2048, 1 << 16] {
+                    let params = params(batch, distribution, c, tau);
+                    assert_eq!(Noise::derive(&params, &[7; 32]).terms().len(), c * tau);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_estimate_counts_the_terms_that_survive_folding() {
+        let bits = |c, tau| params(2048, Distribution::Uniform, c, tau).guessing_bits();
+        assert_eq!(bits(4, 16).round(), 128.0);
+        // Both have c * tau * log2(c) = 128, but two long polynomials collide far more often.
+        assert!(bits(2, 64) < 110.0);
     }
 }

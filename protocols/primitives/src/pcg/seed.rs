@@ -2,7 +2,7 @@ use blstrs::Scalar;
 use rand_core::CryptoRng;
 
 use super::{Noise, Params, Slot};
-use crate::dpf::Key;
+use crate::dpf::{Instance, Key};
 
 /// What a pair of seeds multiplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,20 +56,28 @@ impl Seed {
     /// Construction 3, steps 2 to 4: positions add and coefficients multiply.
     pub fn ole(
         params: &Params,
+        instance: &Instance,
         left: &Noise,
         right: &Noise,
         rng: &mut impl CryptoRng,
     ) -> [Self; 2] {
-        Self::pair(params, Correlation::Ole, left, &right.terms, rng)
+        Self::pair(params, instance, Correlation::Ole, left, &right.terms, rng)
     }
 
     /// Construction 4, steps 2 to 4.
-    pub fn vole(params: &Params, left: &Noise, x: &Scalar, rng: &mut impl CryptoRng) -> [Self; 2] {
-        Self::pair(params, Correlation::Vole, left, &[(0, *x)], rng)
+    pub fn vole(
+        params: &Params,
+        instance: &Instance,
+        left: &Noise,
+        x: &Scalar,
+        rng: &mut impl CryptoRng,
+    ) -> [Self; 2] {
+        Self::pair(params, instance, Correlation::Vole, left, &[(0, *x)], rng)
     }
 
     fn pair(
         params: &Params,
+        instance: &Instance,
         correlation: Correlation,
         left: &Noise,
         right: &[(u64, Scalar)],
@@ -77,12 +85,13 @@ impl Seed {
     ) -> [Self; 2] {
         let depth = correlation.depth(params);
         let mut seeds = [(); 2].map(|()| Self { correlation, keys: Vec::new() });
-        for (left_offset, left_value) in left.terms.iter() {
-            for (right_offset, right_value) in right {
-                let keys =
-                    Key::pair(depth, left_offset + right_offset, &(left_value * right_value), rng);
-                seeds.iter_mut().zip(keys).for_each(|(seed, key)| seed.keys.push(key));
-            }
+        let products =
+            left.terms.iter().flat_map(|left| right.iter().map(move |right| (left, right)));
+        for (product, generator) in products.zip(instance.generators()) {
+            let ((left_offset, left_value), (right_offset, right_value)) = product;
+            let (position, payload) = (left_offset + right_offset, left_value * right_value);
+            let keys = Key::pair(generator, depth, position, &payload, rng);
+            seeds.iter_mut().zip(keys).for_each(|(seed, key)| seed.keys.push(key));
         }
         seeds
     }
@@ -95,12 +104,19 @@ impl Seed {
         bytes
     }
 
-    /// Reads what [`Self::encode`] wrote for the same parameters.
-    pub fn decode(params: &Params, correlation: Correlation, bytes: &[u8]) -> Option<Self> {
+    /// Reads what [`Self::encode`] wrote for the same parameters and instance.
+    pub fn decode(
+        params: &Params,
+        instance: &Instance,
+        correlation: Correlation,
+        bytes: &[u8],
+    ) -> Option<Self> {
         if bytes.len() != correlation.seed_len(params) {
             return None;
         }
-        let keys = bytes.chunks(Key::encoded_len(correlation.depth(params))).map(Key::decode);
+        let encoded = bytes.chunks(Key::encoded_len(correlation.depth(params)));
+        let keys =
+            instance.generators().zip(encoded).map(|(generator, key)| Key::decode(generator, key));
         Some(Self { correlation, keys: keys.collect::<Option<_>>()? })
     }
 }

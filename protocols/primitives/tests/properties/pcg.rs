@@ -3,6 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use blstrs::Scalar;
 use ff::Field;
 use proptest::prelude::*;
+use uclab_primitives::dpf::Instance;
 use uclab_primitives::ntt::Ntt;
 use uclab_primitives::pcg::{
     Correlation, Distribution, Expander, Noise, OneThread, Params, Seed, Workers,
@@ -38,6 +39,10 @@ fn sizes_that_do_not_split_are_refused() {
     }
 }
 
+fn instance() -> Instance {
+    Instance::new(b"session", "test", 1, 2)
+}
+
 #[test]
 fn seeds_expand_to_shares_of_the_products() {
     use Distribution::{Regular, Uniform};
@@ -49,9 +54,10 @@ fn seeds_expand_to_shares_of_the_products() {
         let (a, b, x) = (expander.vector(&left), expander.vector(&right), Scalar::random(&mut rng));
         assert_eq!(a.iter().chain(&b).collect::<BTreeSet<_>>().len(), 2 * batch);
 
-        let ole = Seed::ole(&params, &left, &right, &mut rng)
-            .map(|seed| Seed::decode(&params, Correlation::Ole, &seed.encode()).unwrap());
-        let vole = Seed::vole(&params, &left, &x, &mut rng);
+        let ole = Seed::ole(&params, &instance(), &left, &right, &mut rng).map(|seed| {
+            Seed::decode(&params, &instance(), Correlation::Ole, &seed.encode()).unwrap()
+        });
+        let vole = Seed::vole(&params, &instance(), &left, &x, &mut rng);
         let [ole_0, ole_1] = ole.each_ref().map(|seed| expander.shares(&[seed]));
         let [vole_0, vole_1] = vole.each_ref().map(|seed| expander.shares(&[seed]));
         let merged = expander.shares(&[&ole[0], &vole[1]]);
@@ -94,7 +100,7 @@ impl Workers for OutOfOrder {
 fn the_order_of_the_jobs_does_not_change_the_shares() {
     let params = Params::new(1024, Distribution::Regular).unwrap();
     let noise = Noise::derive(&params, &[1; 32]);
-    let [seed, _] = Seed::ole(&params, &noise, &noise, &mut rng(1));
+    let [seed, _] = Seed::ole(&params, &instance(), &noise, &noise, &mut rng(1));
     assert_eq!(
         Expander::new(params, b"session", &OutOfOrder).shares(&[&seed]),
         Expander::new(params, b"session", &OneThread).shares(&[&seed])

@@ -11,7 +11,7 @@ use uclab_primitives::sharing::Quorum;
 use uclab_runtime::uc::{Ending, Endings, Functionality};
 use uclab_runtime::{Env, PartyId, Rng};
 
-use super::{Input, Output};
+use super::{Ask, Input, Output};
 use crate::committee;
 use crate::prep::ideal::complete;
 use crate::prep::{Config, PRESIGNATURE_UNSPENT, Presignature};
@@ -101,10 +101,11 @@ impl Functionality for FPrep {
     type Leak = (Input, Self);
 
     fn activate(&mut self, input: &Input) -> Self::Leak {
-        if let Input::Tuple(index, signers) = input {
+        if let Input::Tuple(asks) = input {
             let state = &mut *self.0.borrow_mut();
-            for (position, party) in committee::parties(signers).into_iter().enumerate() {
-                if !state.corrupt.contains(&party) {
+            for (&party, Ask { index, signers }) in asks {
+                let position = party.number().and_then(|server| signers.position(server));
+                if let Some(position) = position.filter(|_| !state.corrupt.contains(&party)) {
                     let ending = state.tuple(*index, signers, position);
                     state.endings.insert(party, ending);
                 }

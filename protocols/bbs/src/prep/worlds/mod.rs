@@ -4,24 +4,23 @@
 //! `presignature-unspent` off, both worlds are as the paper prints them.
 
 mod functionality;
+pub(super) mod relations;
 mod simulator;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use blstrs::{G2Projective, Scalar};
-use ff::Field;
-use group::Group;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Layer;
 use uclab_runtime::uc::{
     Comparison, Ending, Endings, Failure, IdealWorld, Observation, Side, World,
 };
-use uclab_runtime::{Env, Outputs};
+use uclab_runtime::{Env, Outputs, PartyId};
 
 use self::functionality::FPrep;
+use self::relations::{Shown, are_correlated, cancel_across_sets};
 use self::simulator::PrepSimulator;
 use super::{Config, Stock};
-use crate::committee;
 use crate::issuance::Issuance;
 
 pub(crate) const LAYER: Layer = Layer::new(
@@ -33,7 +32,14 @@ pub(crate) const LAYER: Layer = Layer::new(
 #[derive(Clone)]
 enum Input {
     Init,
-    Tuple(u64, Quorum),
+    /// What each of these servers is asked for. An environment may tell them different things.
+    Tuple(BTreeMap<PartyId, Ask>),
+}
+
+#[derive(Clone)]
+struct Ask {
+    index: u64,
+    signers: Quorum,
 }
 
 #[derive(Clone, PartialEq)]
@@ -77,19 +83,28 @@ impl Worlds<'_> {
         );
 
         let (mut correlated, mut shares_of_a, mut repeats) = (Vec::new(), BTreeSet::new(), false);
+        let mut by_index = BTreeMap::<u64, Vec<Shown>>::new();
         for order in self.issuance.script.groups(env.rng("messages")).flatten() {
-            let mut sums = [Scalar::ZERO; 5];
-            for (party, ending) in
-                seen.activate(world, env, &Input::Tuple(order.index, order.signers))
-            {
-                let Ending::Output(Output::Tuple(tuple)) = ending else { continue };
-                sums.iter_mut().zip(tuple).for_each(|(sum, share)| *sum += share);
+            let asks = BTreeMap::from_iter(order.servers().into_iter().map(|server| {
+                let told = order.at(server);
+                (server, Ask { index: told.index, signers: told.signers.clone() })
+            }));
+            let mut tuples = Vec::new();
+            for (party, ending) in seen.activate(world, env, &Input::Tuple(asks.clone())) {
+                let (Ending::Output(Output::Tuple(tuple)), Some(server)) = (ending, party.number())
+                else {
+                    continue;
+                };
                 repeats |= !env.is_corrupt(party) && !shares_of_a.insert(tuple[0]);
+                let Ask { index, signers } = &asks[&party];
+                let shown = || Shown { server, signers: signers.clone(), tuple };
+                tuples.push(shown());
+                by_index.entry(*index).or_default().push(shown());
             }
-            let [a, e, s, delta, alpha] = sums;
-            correlated
-                .push(G2Projective::generator() * (delta - a * e) == **key * a && alpha == a * s);
+            correlated.push(are_correlated(&tuples, key));
         }
+        let cancel = by_index.values().any(|tuples| cancel_across_sets(tuples));
+        seen.distinguisher("shares-cancel-across-signer-sets", cancel);
         seen.distinguisher("share-of-a-repeats", repeats);
         seen.distinguisher("tuples-correlated", format_args!("{correlated:?}"));
         seen
@@ -104,8 +119,9 @@ struct RealWorld<'a> {
 impl World<Input, Output> for RealWorld<'_> {
     fn activate(&mut self, env: &mut Env, input: &Input) -> Result<Endings<Output>, Failure> {
         let Worlds { issuance: Issuance { committee, settings, .. }, config } = self.worlds;
-        if let (Input::Tuple(index, signers), Some(stocks)) = (input, &self.stocks) {
-            let tuples = env.phase("sign", &committee::parties(signers), async |ctx| {
+        if let (Input::Tuple(asks), Some(stocks)) = (input, &self.stocks) {
+            let tuples = env.phase("sign", &Vec::from_iter(asks.keys().copied()), async |ctx| {
+                let Ask { index, signers } = &asks[&ctx.me()];
                 stocks.own(ctx)?.take(ctx, *index, signers).await
             });
             return Ok(tuples.endings(|tuple| Output::Tuple(tuple.to_array())));

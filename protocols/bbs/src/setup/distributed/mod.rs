@@ -12,14 +12,15 @@ use blstrs::Scalar;
 use ff::Field;
 use transfers::Peer;
 use uclab_blocks::ot::{self, OtExtension};
+use uclab_blocks::wire;
 use uclab_primitives::pcg::{Correlation, Noise};
 use uclab_runtime::adversary::{Adversary, Decision, Port};
 use uclab_runtime::registry::{Attack, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending};
 
-use super::{NoiseSeeds, PairSeeds, Setup};
-use crate::KeyShare;
+use super::{NoiseSeeds, PairSeeds, Product, Setup};
 use crate::prep::Config;
+use crate::{KeyShare, WireScalar};
 
 pub(super) struct Distributed {
     pub(super) config: Config,
@@ -69,8 +70,10 @@ impl Setup for Distributed {
             let VoleScalar(key) =
                 ctx.choose(VoleScalar(self.config.vole_scalar(key.number, &key.secret))).await;
             let noise = [&rho.a, &rho.e, &rho.s].map(|rho| Noise::derive(&self.config.pcg, rho));
-            ctx.join(ctx.others(), async |ctx, peer| self.with_peer(ctx, peer, &noise, key).await)
-                .await
+            let session = ctx.session_id();
+            let with_peer =
+                async |ctx: &Ctx, peer| self.with_peer(ctx, session, peer, &noise, key).await;
+            ctx.join(ctx.others(), with_peer).await
         })
     }
 }
@@ -80,6 +83,7 @@ impl Distributed {
     async fn with_peer(
         &self,
         ctx: &Ctx,
+        session: &[u8],
         id: PartyId,
         [a, e, s]: &[Noise; 3],
         key: Scalar,
@@ -88,24 +92,40 @@ impl Distributed {
         let ctx =
             &ctx.among(format_args!("{}-{}", me.min(id), me.max(id)), &[me.min(id), me.max(id)]);
         let peer = Peer::connect(ctx, &*self.ot).await?;
-        let factors = [
-            ("vole", Correlation::Vole, &key[..]),
-            ("ole-e", Correlation::Ole, e.terms()),
-            ("ole-s", Correlation::Ole, s.terms()),
-        ];
+        let factors = [(Product::Key, &key[..]), (Product::E, e.terms()), (Product::S, s.terms())];
         let factors = factors.iter().take(2 + usize::from(self.config.variant.has_s()));
-        let instances = factors.flat_map(|factor| [(factor, me), (factor, id)]);
-        let seeds = ctx.join(instances, async |ctx, (&(name, correlation, right), left)| {
-            let (ctx, own) = (
-                ctx.child(format_args!("{name}/{left}")),
-                if left == me { a.terms() } else { right },
-            );
-            points::generate(&ctx, &peer, &self.config.pcg, correlation, left == me, own)
-                .await
-                .map(Bytes)
-        });
-        let mut seeds = seeds.await?.into_iter();
+        let number = |party: PartyId| party.number().expect("only servers set up");
+        let instances = factors.flat_map(|factor| [(factor, me, id), (factor, id, me)]);
+        let generate =
+            async |ctx: &Ctx, (&(product, terms), left, right): (&(Product, _), _, _)| {
+                let ctx = ctx.child(format_args!("{}/{left}", product.name()));
+                let half = points::Half {
+                    correlation: product.correlation(),
+                    instance: product.instance(session, number(left), number(right)),
+                    is_left: left == me,
+                    terms: if left == me { a.terms() } else { terms },
+                };
+                points::generate(&ctx, &peer, &self.config.pcg, half).await.map(Bytes)
+            };
+        let (seeds, mask_key) = ctx
+            .both(
+                async |ctx| ctx.join(instances, generate).await,
+                async |ctx| self.agree_on_mask_key(ctx, &peer).await,
+            )
+            .await?;
+        let mut seeds = seeds.into_iter();
         let mut pair = || [(); 2].map(|()| seeds.next().unwrap_or_default());
-        Ok(PairSeeds { vole: pair(), ole_e: pair(), ole_s: pair() })
+        Ok(PairSeeds { vole: pair(), ole_e: pair(), ole_s: pair(), mask_key })
+    }
+
+    /// The key need only be secret from third parties, so a sum of two contributions will do.
+    async fn agree_on_mask_key(&self, ctx: &Ctx, peer: &Peer) -> Result<Option<WireScalar>, Abort> {
+        if !self.config.has_several_signer_sets() {
+            return Ok(None);
+        }
+        let ctx = ctx.child("mask-key");
+        let own = Scalar::random(&mut ctx.rng());
+        let theirs = peer.swap_scalars(&ctx, &[own]).await?;
+        Ok(Some(wire::Scalar(own + theirs[0])))
     }
 }

@@ -4,7 +4,7 @@
 use blstrs::Scalar;
 use ff::Field;
 use subtle::ConditionallySelectable;
-use uclab_primitives::dpf::Sapling;
+use uclab_primitives::dpf::{Instance, Sapling};
 use uclab_primitives::ot::bit_mask;
 use uclab_primitives::pcg::{Correlation, Params};
 use uclab_runtime::{Abort, Ctx};
@@ -14,14 +14,21 @@ use super::transfers::Peer;
 const SCALAR_BITS: usize = 256;
 const BLOCK_BYTES: usize = 16;
 
-/// This party's encoded seed. `terms` are its own: the left factor's, or the right one's.
+/// This party's side of one instance.
+pub(super) struct Half<'a> {
+    pub(super) correlation: Correlation,
+    pub(super) instance: Instance,
+    pub(super) is_left: bool,
+    /// Its own terms: the left factor's, or the right one's.
+    pub(super) terms: &'a [(u64, Scalar)],
+}
+
+/// This party's encoded seed.
 pub(super) async fn generate(
     ctx: &Ctx,
     peer: &Peer,
     params: &Params,
-    correlation: Correlation,
-    is_left: bool,
-    terms: &[(u64, Scalar)],
+    Half { correlation, instance, is_left, terms }: Half<'_>,
 ) -> Result<Vec<u8>, Abort> {
     let ([lefts, rights], depth) = (correlation.terms(params), correlation.depth(params) as usize);
     let own = |point: usize| terms[if is_left { point / rights } else { point % rights }];
@@ -30,7 +37,9 @@ pub(super) async fn generate(
     let positions = add(&ctx.child("positions"), peer, is_left, &offsets, depth).await?;
 
     let rng = &mut ctx.rng();
-    let mut saplings = Vec::from_iter(offsets.iter().map(|_| Sapling::new(!is_left, rng)));
+    let generators = instance.generators().take(offsets.len());
+    let mut saplings =
+        Vec::from_iter(generators.map(|generator| Sapling::new(generator, !is_left, rng)));
     for (level, bits) in positions.iter().rev().enumerate() {
         grow(&ctx.child(format_args!("level-{level}")), peer, is_left, &mut saplings, bits).await?;
     }

@@ -5,7 +5,11 @@
 //! that the client's offset is the input. That hands out signatures with a chosen e, so the key is
 //! the VRF's own and never a BBS+ key.
 
-use blstrs::{Compress, G1Projective, G2Projective, Gt, Scalar, pairing};
+mod evaluation;
+#[cfg(test)]
+mod tests;
+
+use blstrs::{Compress, G1Projective, Gt, Scalar};
 use ff::Field;
 use group::Group;
 use serde_json::json;
@@ -13,15 +17,15 @@ use uclab_blocks::keygen;
 use uclab_blocks::wire;
 use uclab_primitives::bbs::{Scheme, Variant};
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
-use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+use uclab_runtime::{Env, Outputs, PartyId};
 
-use super::inversion;
-use super::links::{self, Links};
+use self::evaluation::{evaluate, serve};
+use super::{inversion, links};
 use crate::KeyShare;
 use crate::committee::{self, Committee};
 use crate::issuance::artifacts;
-use crate::public::{Public, SIGNATURE_VERIFIES};
-use crate::request::{self, Job, Order, Records};
+use crate::public::Public;
+use crate::request::{self, Order};
 
 const INVALID_PROOF: Finding =
     Finding::damage("invalid-proof", "An honest client accepted a proof that is not valid");
@@ -46,6 +50,7 @@ impl Protocol for Vrf {
         .with(request::declare)
         .with(links::declare)
         .with(inversion::declare)
+        .with(evaluation::declare)
         .finding(INVALID_PROOF)
         .phase("evaluate")
     }
@@ -116,8 +121,9 @@ impl Run {
                 }
                 _ => serve(ctx, &public, links.own(ctx)?).await.map(|()| None),
             });
-            let refereed = env.has_adversary() && !env.is_corrupt(PartyId::CLIENT);
-            if let Some(Some((proof, _))) = outputs.get(PartyId::CLIENT).filter(|_| refereed)
+            if let Some(Some((proof, _))) = outputs.get(PartyId::CLIENT)
+                && env.has_adversary()
+                && !env.is_corrupt(PartyId::CLIENT)
                 && !public.key.divides(&G1Projective::generator(), proof, &input)
             {
                 env.confirm(INVALID_PROOF);
@@ -140,28 +146,4 @@ fn compressed(value: &Gt) -> String {
         value.write_compressed(&mut bytes).expect("a vector takes any bytes");
     }
     hex::encode(bytes)
-}
-
-async fn evaluate(
-    ctx: &Ctx,
-    public: &Public,
-    links: &Links,
-    order: &Order,
-    input: Scalar,
-) -> Result<(G1Projective, Gt), Abort> {
-    order.send(ctx, public).await?;
-    let proof = inversion::collect(ctx, &order.servers(), Some((links, input))).await?.a;
-    // Against the input itself: signers that all report an e other than 0 must not shift it.
-    let valid =
-        ctx.span("verify", || public.key.divides(&G1Projective::generator(), &proof, &input));
-    ctx.check(&SIGNATURE_VERIFIES, valid, None)?;
-    Ok((proof, pairing(&proof.into(), &G2Projective::generator().into())))
-}
-
-async fn serve(outer: &Ctx, public: &Public, links: &Links) -> Result<(), Abort> {
-    let job = Job::receive(outer, public, &Records::new()).await?;
-    let ctx = &inversion::session(outer, &job)?;
-    let answered = inversion::start(ctx, links, &job).await?.answer(ctx, outer).await?;
-    let share = answered.finish(ctx, &G1Projective::generator(), Scalar::ZERO, None).await?;
-    outer.send(PartyId::CLIENT, &share)
 }

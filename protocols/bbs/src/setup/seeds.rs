@@ -1,0 +1,110 @@
+//! What F_Setup takes from a server, and what it hands back.
+
+use serde::{Deserialize, Serialize};
+use uclab_primitives::dpf::Instance;
+use uclab_primitives::pcg::Correlation;
+use uclab_runtime::Bytes;
+use zeroize::Zeroize;
+
+use crate::WireScalar;
+
+/// What a server's vectors a, e and s grow from, in all of its instances.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct NoiseSeeds {
+    pub(crate) a: [u8; 32],
+    pub(crate) e: [u8; 32],
+    pub(crate) s: [u8; 32],
+}
+
+impl Drop for NoiseSeeds {
+    fn drop(&mut self) {
+        [&mut self.a, &mut self.e, &mut self.s].into_iter().for_each(Zeroize::zeroize);
+    }
+}
+
+/// What one server's vector a is multiplied by: the other's key share, its e or its s.
+#[derive(Clone, Copy)]
+pub(crate) enum Product {
+    Key,
+    E,
+    S,
+}
+
+impl Product {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Key => "vole",
+            Self::E => "ole-e",
+            Self::S => "ole-s",
+        }
+    }
+
+    pub(crate) fn correlation(self) -> Correlation {
+        match self {
+            Self::Key => Correlation::Vole,
+            Self::E | Self::S => Correlation::Ole,
+        }
+    }
+
+    /// The instance of this product in which the vector a is that of server `left`.
+    pub(crate) fn instance(self, session: &[u8], left: u16, right: u16) -> Instance {
+        Instance::new(session, self.name(), left.into(), right.into())
+    }
+}
+
+/// A server's encoded seeds with one peer. In each pair, the first is from the instance with its
+/// own a, and the second from that with the peer's. The lean variant leaves `ole_s` empty.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct PairSeeds {
+    pub(super) vole: [Bytes; 2],
+    pub(super) ole_e: [Bytes; 2],
+    pub(super) ole_s: [Bytes; 2],
+    /// The pair's key for the masks of the Adapt step. With only one signer set there is none.
+    pub(crate) mask_key: Option<WireScalar>,
+}
+
+/// A server's half of one instance, with all that it takes to decode it.
+#[derive(Clone, Copy)]
+pub(crate) struct EncodedSeed<'a> {
+    pub(crate) correlation: Correlation,
+    pub(crate) instance: Instance,
+    pub(crate) bytes: &'a Bytes,
+}
+
+impl PairSeeds {
+    /// The halves that server `own` has of a product with `peer`: first the one with its own a.
+    pub(crate) fn halves(
+        &self,
+        product: Product,
+        session: &[u8],
+        own: u16,
+        peer: u16,
+    ) -> [EncodedSeed<'_>; 2] {
+        let [with_own_a, with_peers_a] = match product {
+            Product::Key => &self.vole,
+            Product::E => &self.ole_e,
+            Product::S => &self.ole_s,
+        };
+        let half = |bytes, left, right| EncodedSeed {
+            correlation: product.correlation(),
+            instance: product.instance(session, left, right),
+            bytes,
+        };
+        [half(with_own_a, own, peer), half(with_peers_a, peer, own)]
+    }
+
+    pub(super) fn halves_mut(&mut self, product: Product) -> &mut [Bytes; 2] {
+        match product {
+            Product::Key => &mut self.vole,
+            Product::E => &mut self.ole_e,
+            Product::S => &mut self.ole_s,
+        }
+    }
+
+    /// Their size in bytes.
+    pub(crate) fn len(&self) -> usize {
+        let seeds = [&self.vole, &self.ole_e, &self.ole_s].into_iter().flatten();
+        let mask_key = self.mask_key.map_or(0, |key| key.0.to_bytes_le().len());
+        seeds.map(|seed| seed.len()).sum::<usize>() + mask_key
+    }
+}
