@@ -165,6 +165,9 @@ fn state_with(folder: PathBuf, text: &str) -> Option<PathBuf> {
     String::from_utf8_lossy(&std::fs::read(&path).ok()?).contains(text).then_some(path)
 }
 
+/// A state file that is longer than this has begun a phase.
+const STATE_HEADER_BYTES: u64 = 30;
+
 fn aborts(run: &Value) -> Vec<String> {
     items(&run["aborts"])
         .iter()
@@ -209,7 +212,8 @@ fn killing_a_party_ends_the_others_with_a_timeout() {
     let coordinator =
         Process::start(&folder, "run s.toml --roster roster.toml --json --set live.allowance=9GB");
     eventually(|| {
-        state_with(folder.path().into(), "").filter(|path| path.metadata().unwrap().len() > 20)
+        state_with(folder.path().into(), "")
+            .filter(|path| path.metadata().unwrap().len() > STATE_HEADER_BYTES)
     });
     drop(first);
     let run = &coordinator.finish().points()[0]["runs"][0];
@@ -242,7 +246,8 @@ fn a_live_run_leaves_no_process_behind_whoever_is_killed() {
             || Vec::from_iter(std::fs::read_dir("/proc").unwrap().flatten().filter(is_party));
         let coordinator = Process::start(&folder, "run s.toml --live --json");
         let has_begun = |entry: std::fs::DirEntry| {
-            state_with(entry.path(), "").filter(|path| path.metadata().unwrap().len() > 20)
+            state_with(entry.path(), "")
+                .filter(|path| path.metadata().unwrap().len() > STATE_HEADER_BYTES)
         };
         eventually(|| std::fs::read_dir(&folder).unwrap().flatten().find_map(has_begun));
         assert_eq!(parties().len(), 2);

@@ -26,6 +26,16 @@ impl Links {
     pub fn with_jitter(self, jitter: Nanos) -> Self {
         Self { jitter, ..self }
     }
+
+    /// The limit of each host's uplink and downlink in bits per second, if there is one.
+    pub fn bandwidth(&self) -> Option<NonZeroU64> {
+        self.bandwidth
+    }
+
+    /// The limit of each link in bytes per round trip, if there is one.
+    pub fn window(&self) -> Option<NonZeroU64> {
+        self.window
+    }
 }
 
 /// Ordered, reliable links between all hosts, carrying items of type `T`.
@@ -99,6 +109,11 @@ impl<T> FlowNetwork<T> {
     /// Where its hosts are.
     pub fn topology(&self) -> &Topology {
         &self.topology
+    }
+
+    /// What limits its links.
+    pub fn links(&self) -> Links {
+        self.config
     }
 
     /// Starts a transfer. Every step due before `now` must have been taken.

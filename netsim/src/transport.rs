@@ -1,9 +1,12 @@
-use crate::{FlowNetwork, Nanos, Topology};
+use crate::{FlowNetwork, Links, Nanos, Topology};
 
 /// Ordered, reliable links between all hosts in virtual time, carrying items of type `T`.
 pub trait Transport<T> {
     /// Where its hosts are.
     fn topology(&self) -> &Topology;
+
+    /// The bandwidth and the window that limit its links.
+    fn links(&self) -> Links;
 
     /// Starts a transfer. Every step due before `now` must have been taken.
     fn send(&mut self, now: Nanos, from: usize, to: usize, bytes: u64, item: T);
@@ -28,6 +31,10 @@ pub trait Transport<T> {
 impl<T> Transport<T> for FlowNetwork<T> {
     fn topology(&self) -> &Topology {
         self.topology()
+    }
+
+    fn links(&self) -> Links {
+        self.links()
     }
 
     fn send(&mut self, now: Nanos, from: usize, to: usize, bytes: u64, item: T) {

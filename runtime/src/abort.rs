@@ -49,8 +49,19 @@ pub(crate) const RESTARTED: Requirement = Requirement::new(
     "restarted",
     "Trips in a live run at a party that was stopped in the middle of a phase",
 );
-pub(crate) const BUILT_IN: [Requirement; 6] =
-    [MALFORMED_MESSAGE, PEER_ABORTED, ADVERSARY_ABORTED, STATE_MISSING, TIMEOUT, RESTARTED];
+pub(crate) const EXHAUSTED: Requirement = Requirement::new(
+    "exhausted",
+    "Trips under load when a request finds no presignature, and no refill brings one in time",
+);
+pub(crate) const BUILT_IN: [Requirement; 7] = [
+    MALFORMED_MESSAGE,
+    PEER_ABORTED,
+    ADVERSARY_ABORTED,
+    STATE_MISSING,
+    TIMEOUT,
+    RESTARTED,
+    EXHAUSTED,
+];
 
 /// A party's verdict that a peer misbehaved. It is a result of the run, not an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,7 +80,14 @@ impl Abort {
     }
 }
 
-/// A mistake in local code, such as a session opened twice. It voids the run.
+/// Why a run is void.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Bug(pub(crate) String);
+#[non_exhaustive]
+pub enum Bug {
+    /// A mistake in local code, such as a session opened twice.
+    #[error("{0}")]
+    Code(String),
+    /// The run would last longer than virtual time can count.
+    #[error("the run lasts longer than the 584 years that virtual time can count")]
+    TimeOverflow,
+}

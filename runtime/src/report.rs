@@ -61,6 +61,9 @@ pub struct RunReport {
     pub trace_hash: String,
     /// The functionalities that were ideal.
     pub ideal: Vec<String>,
+    /// What else was ideal: `storage`, if parties wrote to stores that cost no time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumes: Vec<String>,
     /// If asked for, a hash of the senders, receivers, sessions, names and sizes that the adversary saw.
     #[serde(skip)]
     #[doc(hidden)]
@@ -94,6 +97,10 @@ pub struct PhaseReport {
     pub name: String,
     /// How it ended.
     pub outcome: Outcome,
+    /// Whether ideal functionalities did its work, so that its figures say nothing about its cost.
+    /// Its parties have used one, have sent each other nothing, and have had no span.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ideal: bool,
     /// When it began, counted from the run's start.
     pub start_ns: Nanos,
     /// From its start until the last honest party finished, aborted or began its last wait.
@@ -140,6 +147,7 @@ impl PhaseReport {
             critical_path: None,
             load: None,
             outcome: Outcome::Success,
+            ideal: false,
             latency_ns: 0,
             rounds: 0,
             messages: 0,
@@ -154,6 +162,7 @@ impl PhaseReport {
     /// Adds what `party` has measured in a process of its own.
     pub(crate) fn absorb(&mut self, party: PartyId, part: Self) {
         self.outcome = self.outcome.max(part.outcome);
+        self.ideal |= part.ideal;
         self.latency_ns = self.latency_ns.max(part.latency_ns);
         self.rounds = self.rounds.max(part.rounds);
         self.messages = self.messages.saturating_add(part.messages);

@@ -4,13 +4,14 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
+use uclab_runtime::Bug;
 use uclab_runtime::registry::Registry;
 
 use crate::commands::{
     Verdict, check, distinguish, explore, list, merge, new, party, replay, report, roster, run,
     slurm,
 };
-use crate::error::Error;
+use crate::error::{BadInput, Error};
 use crate::output::json;
 use crate::scenario::schema;
 
@@ -106,6 +107,10 @@ pub fn main(registry: Registry) -> ExitCode {
         Ok(Err(Error::Input(error))) => (BAD_INPUT, error.render()),
         Ok(Err(error @ (Error::Output(_) | Error::Saving { .. }))) => {
             (BAD_INPUT, format!("error: {error}"))
+        }
+        Ok(Err(Error::Bug(overflow @ Bug::TimeOverflow))) => {
+            let help = "raise network.bandwidth, or lower the delays, sizes or counts";
+            (BAD_INPUT, BadInput::new(overflow, help).render())
         }
         Ok(Err(error @ Error::Bug(_))) => (BUG, format!("error: {error}")),
         Err(_) => (BUG, "error: this is a bug in uclab or in the protocol's code".to_owned()),

@@ -1,11 +1,12 @@
 //! Under a workload a client asks for the signature, and puts it together from the signers' shares.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use k256::ecdsa::Signature;
 use k256::{ProjectivePoint, Scalar};
 use rand_core::Rng;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use uclab_blocks::wire;
 use uclab_primitives::Transcript;
 use uclab_runtime::load::{Attempt, Service};
@@ -13,8 +14,8 @@ use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, messages};
 
 use crate::WireScalar;
-use crate::run::{Deployment, Run};
-use crate::sign::{accept, digest};
+use crate::run::{Deployment, Run, artifact};
+use crate::sign::{accept, digest, verifies};
 
 #[derive(Serialize, Deserialize)]
 struct MessageRequest {
@@ -33,18 +34,27 @@ pub(crate) fn declare(spec: Spec) -> Spec {
     spec.message::<MessageRequest>().message::<ShareReply>().phase("load")
 }
 
-/// A client, its message and the signature.
-type Accepted = (PartyId, [u8; 32], Signature);
-
 pub(crate) struct Signers<'a> {
     pub(crate) run: &'a Run,
     pub(crate) servers: &'a Deployment,
     pub(crate) public_key: ProjectivePoint,
-    /// What the clients have accepted, if anyone wants to know.
-    pub(crate) accepted: Option<RefCell<Vec<Accepted>>>,
+    pub(crate) corrupt: Vec<PartyId>,
+    /// Whether an honest client has accepted a signature that the referee finds invalid.
+    pub(crate) saw_invalid: Cell<bool>,
+    /// What honest clients have accepted, if anyone wants to know.
+    pub(crate) artifacts: Option<RefCell<Vec<Value>>>,
 }
 
 impl Signers<'_> {
+    fn note_accepted(&self, message: &[u8], signature: &Signature) {
+        if !verifies(&self.public_key, message, signature) {
+            self.saw_invalid.set(true);
+        }
+        if let Some(artifacts) = &self.artifacts {
+            artifacts.borrow_mut().push(artifact(message, &hex::encode(signature.to_der())));
+        }
+    }
+
     async fn request(&self, ctx: &Ctx, mut attempt: Attempt) -> Result<(), Abort> {
         let mut message = [0; 32];
         attempt.rng.fill_bytes(&mut message);
@@ -52,7 +62,9 @@ impl Signers<'_> {
         let replies = ctx.gather::<ShareReply>(&ctx.others()).await?;
         let s: Scalar = replies.iter().map(|(_, reply)| reply.s.0).sum();
         let signature = accept(ctx, &self.public_key, &message, replies[0].1.r.0, s).await?;
-        self.accepted.iter().for_each(|all| all.borrow_mut().push((ctx.me(), message, signature)));
+        if !self.corrupt.contains(&ctx.me()) {
+            ctx.ideally(|| self.note_accepted(&message, &signature));
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The protocol's declarations, and the course of a run.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use group::GroupEncoding;
@@ -177,27 +177,29 @@ impl Run {
         if !servers.links.complete() {
             return Vec::new();
         }
-        let accepted = (env.keeps_artifacts() || env.has_adversary()).then(Default::default);
-        let signers = load::Signers { run: self, servers, public_key, accepted };
+        let signers = load::Signers {
+            run: self,
+            servers,
+            public_key,
+            corrupt: env.corrupt(),
+            saw_invalid: Cell::new(false),
+            artifacts: env.keeps_artifacts().then(RefCell::default),
+        };
         env.serve(&signers);
-        let mut artifacts = Vec::new();
-        for (client, message, signature) in signers.accepted.unwrap_or_default().into_inner() {
-            if !env.is_corrupt(client) {
-                referee(env, &public_key, &message, &[signature]);
-                artifacts.push(artifact(&message, &hex::encode(signature.to_der())));
-            }
+        if signers.saw_invalid.get() {
+            env.confirm(INVALID_SIGNATURE);
         }
-        artifacts
+        signers.artifacts.unwrap_or_default().into_inner()
     }
 }
 
-fn artifact(message: &[u8], der: &str) -> Value {
+pub(crate) fn artifact(message: &[u8], der: &str) -> Value {
     json!({ "message": hex::encode(message), "der": der })
 }
 
 /// Judges what honest parties have accepted as signatures on `message`.
 fn referee(env: &mut Env, public_key: &ProjectivePoint, message: &[u8], accepted: &[Signature]) {
-    if !env.has_adversary() {
+    if !env.can_referee() {
         return;
     }
     if accepted.iter().any(|signature| !sign::verifies(public_key, message, signature)) {

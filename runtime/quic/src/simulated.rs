@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
-use uclab_netsim::{Access, AccessLink, EventQueue, Nanos, Topology, Transport};
+use uclab_netsim::{Access, AccessLink, EventQueue, Links, Nanos, Topology, Transport};
 
 use crate::node::{Event, Node};
 use crate::shaper::wire_size;
@@ -34,6 +34,7 @@ pub(crate) struct Host {
 /// Real QUIC state machines over simulated packets, carrying items of type `T`.
 pub struct QuicNetwork<T> {
     topology: Topology,
+    links: Links,
     pub(crate) hosts: Vec<Host>,
     warm: bool,
     epoch: Instant,
@@ -87,6 +88,7 @@ impl<T> QuicNetwork<T> {
             }
         };
         Self {
+            links: Links::default().with_bandwidth(access.bandwidth).with_window(window),
             hosts: (0..count).map(host).collect(),
             topology,
             warm,
@@ -166,6 +168,10 @@ impl<T> QuicNetwork<T> {
 impl<T> Transport<T> for QuicNetwork<T> {
     fn topology(&self) -> &Topology {
         &self.topology
+    }
+
+    fn links(&self) -> Links {
+        self.links
     }
 
     fn send(&mut self, now: Nanos, from: usize, to: usize, bytes: u64, item: T) {

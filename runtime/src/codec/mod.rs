@@ -6,7 +6,10 @@ mod bytes;
 pub(crate) mod shape;
 
 pub use atom::{Atom, Mutation, deserialize_atom, serialize_atom};
-use bincode::config;
+use bincode::de::read::{Reader, SliceReader};
+use bincode::de::{Decoder, DecoderImpl};
+use bincode::serde::BorrowCompat;
+use bincode::{BorrowDecode, config};
 pub use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,9 +43,12 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 
 /// `None` unless `bytes` are exactly one valid value within the size limit.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    // Borrowing checks a claimed length against the input before anything is allocated.
-    let (value, used) = bincode::serde::borrow_decode_from_slice(bytes, config()).ok()?;
-    (used == bytes.len()).then_some(value)
+    let mut decoder = DecoderImpl::new(SliceReader::new(bytes), config(), ());
+    // bincode allocates a string before it reads it, if the claimed length is within what is left
+    // of the limit. So all of the limit is used up beforehand, but for the bytes that are there.
+    decoder.claim_bytes_read(MAX_MESSAGE_BYTES.checked_sub(bytes.len())?).ok()?;
+    let BorrowCompat(value) = BorrowCompat::borrow_decode(&mut decoder).ok()?;
+    decoder.reader().peek_read(1).is_none().then_some(value)
 }
 
 /// Makes each type a [`Message`] with the given name: `messages!(Vote = "vote")`.

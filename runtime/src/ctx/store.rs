@@ -12,6 +12,8 @@ pub struct Store {
     live: Option<Rc<Member>>,
     /// The new marks whose time has not been charged yet.
     pub(crate) unsynced: Cell<u64>,
+    /// Whether anything was ever marked.
+    pub(crate) is_written: Cell<bool>,
 }
 
 impl Store {
@@ -23,7 +25,10 @@ impl Store {
     /// anything else leaves the party.
     pub fn mark(&self, set: &'static str, item: u64) -> bool {
         let is_new = self.restore(set, item);
-        self.live.iter().filter(|_| is_new).for_each(|member| member.persist(set, item));
+        if is_new && let Some(member) = &self.live {
+            member.persist(set, item);
+        }
+        self.is_written.set(true);
         self.unsynced.update(|count| count + u64::from(is_new));
         is_new
     }

@@ -45,9 +45,13 @@ impl Ctx {
     pub async fn in_background<T>(&self, work: impl FnOnce() -> T) -> T {
         const TURN: u64 = 1_000_000;
         let (result, mut owed) = self.host.on_credit(work);
-        while owed > 0 {
-            self.spend(Duration::from_nanos(owed.min(TURN)));
-            owed = owed.saturating_sub(TURN);
+        while owed.elapsed > 0 {
+            let turn = owed.elapsed.min(TURN);
+            let cpu = (u128::from(owed.cpu) * u128::from(turn) / u128::from(owed.elapsed)) as u64;
+            self.host.tick();
+            self.host.occupy(cpu, turn);
+            owed.cpu -= cpu;
+            owed.elapsed -= turn;
             self.catch_up().await;
         }
         result
@@ -57,6 +61,12 @@ impl Ctx {
     /// are free.
     pub fn ideally<T>(&self, work: impl FnOnce() -> T) -> T {
         self.host.unmetered(work)
+    }
+
+    /// Reports that an ideal functionality has made this step needless. A phase that consists of
+    /// such steps and of calls to functionalities is shown as ideal, and not as fast.
+    pub fn skip_as_ideal(&self) {
+        self.host.work.borrow_mut().skipped_as_ideal = true;
     }
 
     /// Reports that this party keeps `bytes` more as a result of this phase.

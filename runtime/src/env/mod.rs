@@ -52,13 +52,12 @@ impl Phase {
 
 impl<'a> Env<'a> {
     pub(crate) fn new(kernel: Kernel<'a>, workload: Option<Workload>, artifacts: bool) -> Self {
-        let (phase_counts, ideal, wins, damage) = Default::default();
         Self {
             kernel,
-            phase_counts,
-            ideal,
-            wins,
-            damage,
+            phase_counts: BTreeMap::new(),
+            ideal: BTreeSet::new(),
+            wins: BTreeSet::new(),
+            damage: BTreeSet::new(),
             artifacts: artifacts.then(Map::new),
             workload,
         }
@@ -220,7 +219,9 @@ impl<'a> Env<'a> {
 
     /// Adds a public output to the run's artifacts.
     pub fn publish(&mut self, key: &str, value: Value) {
-        self.artifacts.as_mut().map(|artifacts| artifacts.insert(key.to_owned(), value));
+        if let Some(artifacts) = &mut self.artifacts {
+            artifacts.insert(key.to_owned(), value);
+        }
     }
 
     /// Whether anything that is published is kept.
@@ -240,9 +241,9 @@ impl<'a> Env<'a> {
     pub fn serve(&mut self, service: &dyn Service) {
         let Some(workload) = self.workload.take() else { return };
         let positions = self.kernel.begin(1);
-        self.open(&Phase::new("load", &workload.clients[..1]));
+        let (_, root) = self.open(&Phase::new("load", &workload.clients[..1]));
         let mut activity = Activity::new(&mut self.kernel, positions.clone());
-        let mut report = load::drive(&mut activity, &workload, service, positions.start);
+        let mut report = load::drive(&mut activity, &workload, service, &root);
         activity.finish();
         self.kernel.settle(positions.start..self.kernel.ledger.len(), Vec::new());
         let is_incomplete = self.ideal.iter().any(|&name| name != "keygen");

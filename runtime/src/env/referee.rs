@@ -31,11 +31,16 @@ impl Env<'_> {
         if finding.is_win { &mut self.wins } else { &mut self.damage }.insert(finding.name);
     }
 
-    /// Whether there is a corrupt party or an attack, and so something to referee. A live run has
-    /// no referee, since no process sees all outputs.
+    /// Whether this environment sees every party's output, and so can judge the run. That is so in
+    /// every simulation, and in no live run.
+    pub fn can_referee(&self) -> bool {
+        self.kernel.world.live.is_none()
+    }
+
+    /// Whether there is a corrupt party or an attack.
     pub fn has_adversary(&self) -> bool {
         let world = &self.kernel.world;
-        world.live.is_none() && (!world.corrupt.is_empty() || world.attack.borrow().is_some())
+        !world.corrupt.is_empty() || world.attack.borrow().is_some()
     }
 
     /// The corrupt parties, in rising order.

@@ -19,6 +19,9 @@ impl Env<'_> {
         if let Some(bug) = world.bug.take() {
             return Err(bug);
         }
+        let has_free_storage = world.live.is_none()
+            && world.compute.sync == 0
+            && hosts.iter().any(|host| !host.id.is_trusted() && host.store.is_written.get());
         let hosts = hosts.iter().map(|host| TracedHost {
             name: host.name.clone(),
             corrupt: host.corrupt,
@@ -40,6 +43,7 @@ impl Env<'_> {
             phases,
             artifacts: self.artifacts.unwrap_or_default(),
             ideal: owned(self.ideal),
+            assumes: Vec::from_iter(has_free_storage.then(|| "storage".to_owned())),
             message_shapes: ledger.shape_sum,
             rule_firings: rules.firings,
             ignored_failures: owned(world.ignored_failures.take()),

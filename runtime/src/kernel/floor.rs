@@ -1,11 +1,12 @@
 //! The kernel under load: jobs that come and go within one phase, and hosts that fail.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use uclab_netsim::Nanos;
 
+use super::faults::FaultState;
 use super::tasks::Finished;
 use super::{Activity, Host};
 use crate::adversary::Packet;
@@ -24,9 +25,10 @@ pub(crate) struct Job {
     /// The servers that have had the client's request, and those that have answered it.
     pub(crate) reached: Vec<PartyId>,
     pub(crate) answered: Vec<PartyId>,
-    /// Those that have had any of its mail, and those that have lost their session since.
+    /// Those that have had any of its mail.
     contacted: Vec<PartyId>,
-    lost: Vec<PartyId>,
+    /// Those that have lost their session since, each with the number of the fault.
+    lost: Vec<(PartyId, usize)>,
     /// The payloads on their way, per link and in its order. They go with the job, so that the
     /// backlog of an overloaded link holds no bytes.
     payloads: FxHashMap<(PartyId, PartyId), VecDeque<Payload>>,
@@ -52,13 +54,22 @@ pub(crate) struct Floor {
     closed: u64,
     /// Travels in the place of every payload.
     nothing: Payload,
-    /// Those that are down, once for each fault.
-    pub(crate) down: Vec<PartyId>,
-    /// Per partition, the parties on one side.
-    pub(crate) partitions: BTreeMap<usize, Vec<PartyId>>,
+    pub(crate) faults: FaultState,
+    /// The job that all requests wait for, if there is one. It has all of a server's cores.
+    pub(crate) blocking_job: Option<u64>,
     pub(crate) ended: Vec<Ended>,
-    /// Who has computed from when to when.
-    pub(crate) slices: Vec<(PartyId, [Nanos; 2])>,
+    pub(crate) slices: Vec<Slice>,
+    /// The bytes that have entered each link.
+    pub(crate) traffic: FxHashMap<(PartyId, PartyId), u64>,
+}
+
+/// A stretch of time for which a party has computed.
+pub(crate) struct Slice {
+    pub(crate) party: PartyId,
+    pub(crate) start: Nanos,
+    pub(crate) end: Nanos,
+    /// How many cores it has kept busy, on average.
+    pub(crate) cores: f64,
 }
 
 impl Floor {
@@ -71,10 +82,17 @@ impl Floor {
         host: &Host,
         session: &Session,
         start: Nanos,
+        cpu: Nanos,
         finished: &Finished,
     ) {
         let (party, at) = (host.id, host.clock.get());
-        self.slices.push((party, [start, at]));
+        if at > start {
+            let cores = (cpu as f64 / (at - start) as f64).max(1.0);
+            self.slices.push(Slice { party, start, end: at, cores });
+        }
+        if cpu > 0 {
+            self.faults.note_computation(party);
+        }
         let result = match finished {
             Finished::No => return,
             Finished::Yes => Ok(()),
@@ -88,21 +106,20 @@ impl Floor {
         }));
     }
 
-    fn is_cut(&self, Packet { from, to, .. }: &Packet) -> bool {
-        !from.is_trusted()
-            && !to.is_trusted()
-            && self.partitions.values().any(|side| side.contains(from) != side.contains(to))
-    }
-
-    pub(super) fn lets_out(&self, packet: &Packet) -> bool {
+    pub(super) fn lets_out(&mut self, packet: &Packet) -> bool {
+        let Packet { from, to, .. } = *packet;
         let job = self.jobs.get(&packet.session.job);
         // What a party was still computing when it failed never leaves.
-        let is_lost = job.is_some_and(|job| job.lost.contains(&packet.from));
-        !is_lost && !self.down.contains(&packet.from) && !self.is_cut(packet)
+        if let Some(&(_, fault)) = job.and_then(|job| job.lost.iter().find(|lost| lost.0 == from)) {
+            self.faults.hit(fault);
+            return false;
+        }
+        !self.faults.stops(from) && !self.faults.separates(from, to)
     }
 
     /// Takes the payload out of a packet that enters the network.
     pub(super) fn keep_payload(&mut self, packet: &mut Packet) {
+        *self.traffic.entry((packet.from, packet.to)).or_default() += packet.payload.len() as u64;
         let payload = std::mem::replace(&mut packet.payload, self.nothing.clone());
         if let Some(job) = self.jobs.get_mut(&packet.session.job) {
             job.payloads.entry((packet.from, packet.to)).or_default().push_back(payload);
@@ -117,11 +134,11 @@ impl Floor {
     }
 
     pub(super) fn lets_in(&mut self, packet: &Packet) -> bool {
-        let (&Packet { from, to, .. }, is_blocked) =
-            (packet, self.down.contains(&packet.to) || self.is_cut(packet));
-        let Some(job) = self.jobs.get_mut(&packet.session.job).filter(|_| !is_blocked) else {
+        let Packet { from, to, .. } = *packet;
+        let Some(job) = self.jobs.get_mut(&packet.session.job) else { return false };
+        if self.faults.stops(to) || self.faults.separates(from, to) {
             return false;
-        };
+        }
         if !job.contacted.contains(&to) {
             job.contacted.push(to);
         }
@@ -139,12 +156,15 @@ impl Activity<'_, '_, '_> {
         self.floor = Some(Floor::default());
         for host in self.kernel.hosts.iter().filter(|host| !host.id.is_trusted()) {
             host.cores.replace(vec![0; self.kernel.world.compute.cores as usize]);
+            host.has_core_per_session.set(host.id.client_position().is_some());
         }
     }
 
     pub(crate) fn close_floor(&mut self) {
         for host in &self.kernel.hosts {
             host.clock.set(host.cores.take().into_iter().max().unwrap_or(0));
+            host.has_core_per_session.set(false);
+            host.usable_cores.set(self.kernel.world.compute.cores);
         }
     }
 
@@ -164,11 +184,18 @@ impl Activity<'_, '_, '_> {
     }
 
     /// Drops the open sessions of `party`. A server has none for a job that it has not heard of.
-    pub(crate) fn lose_sessions(&mut self, party: PartyId) {
-        for job in self.floor.iter_mut().flat_map(|floor| floor.jobs.values_mut()) {
-            if party.client_position().is_some() || job.contacted.contains(&party) {
-                job.lost.push(party);
-                job.tasks_of(party).for_each(|task| self.tasks.cancel(task));
+    pub(crate) fn lose_sessions(&mut self, party: PartyId, fault: usize) {
+        let Some(floor) = &mut self.floor else { return };
+        for job in floor.jobs.values_mut() {
+            if party.client_position().is_none() && !job.contacted.contains(&party) {
+                continue;
+            }
+            job.lost.push((party, fault));
+            for task in job.tasks_of(party) {
+                if self.tasks.place(task).is_some() {
+                    floor.faults.hit(fault);
+                    self.tasks.cancel(task);
+                }
             }
         }
     }

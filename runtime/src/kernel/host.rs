@@ -28,6 +28,15 @@ pub(crate) struct Work {
     pub(crate) spans: Vec<(&'static str, Nanos)>,
     pub(crate) stored: u64,
     pub(crate) depth: u32,
+    /// Whether it has left a step to an ideal functionality without calling it.
+    pub(crate) skipped_as_ideal: bool,
+}
+
+/// The cost of work that is done, and not charged yet.
+pub(crate) struct Owed {
+    /// Summed over all cores.
+    pub(crate) cpu: Nanos,
+    pub(crate) elapsed: Nanos,
 }
 
 impl Work {
@@ -51,6 +60,10 @@ pub(crate) struct Host {
     pub(crate) clock: Cell<Nanos>,
     /// Under load, when each core is free. Otherwise all sessions share the one clock.
     pub(crate) cores: RefCell<Vec<Nanos>>,
+    /// Under load a client stands for many users, so its sessions never wait for each other.
+    pub(crate) has_core_per_session: Cell<bool>,
+    /// The cores that the running session may spread its work over.
+    pub(crate) usable_cores: Cell<u32>,
     /// The tasks that wait for the processor, first come, first served.
     pub(super) ready: RefCell<VecDeque<usize>>,
     pub(crate) slowdown: Cell<f64>,
@@ -67,6 +80,8 @@ impl Host {
             rng_key: world.derive(&format!("host {name}")).into(),
             name,
             store: Store::new(world.member().cloned()),
+            has_core_per_session: Cell::new(false),
+            usable_cores: Cell::new(world.compute.cores),
             world,
             mailbox: RefCell::default(),
             work: RefCell::default(),
@@ -96,25 +111,29 @@ impl Host {
         let result = code();
         self.set_meter(false);
         if let Some(core) = self.cores.borrow_mut().iter_mut().min() {
-            *core = self.clock.get();
+            *core = self.clock.get().max(*core);
         }
         result
     }
 
     /// When it can next run anything.
     pub(crate) fn free_at(&self) -> Nanos {
+        if self.has_core_per_session.get() {
+            return 0;
+        }
         self.cores.borrow().iter().copied().min().unwrap_or(self.clock.get())
     }
 
     /// Runs `code`, and returns its cost at normal speed in place of charging it.
-    pub(crate) fn on_credit<T>(&self, code: impl FnOnce() -> T) -> (T, Nanos) {
-        let (clock, cpu, slowdown) =
-            (self.tick(), self.work.borrow().cpu, self.slowdown.replace(1.0));
+    pub(crate) fn on_credit<T>(&self, code: impl FnOnce() -> T) -> (T, Owed) {
+        let (clock, cpu) = (self.tick(), self.work.borrow().cpu);
+        let slowdown = self.slowdown.replace(1.0);
         let result = code();
-        self.tick();
+        let elapsed = self.tick() - clock;
         self.clock.set(clock);
         self.slowdown.set(slowdown);
-        (result, std::mem::replace(&mut self.work.borrow_mut().cpu, cpu) - cpu)
+        let cpu = std::mem::replace(&mut self.work.borrow_mut().cpu, cpu) - cpu;
+        (result, Owed { cpu, elapsed })
     }
 
     pub(crate) fn unmetered<T>(&self, code: impl FnOnce() -> T) -> T {
@@ -167,9 +186,7 @@ impl Host {
     fn charge_jobs(&self, jobs: &[Nanos]) {
         let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
         let [total, longest] = readings.map(|time| self.world.tape.borrow_mut().pass(time));
-        // Under load, the other cores have work of their own.
-        let cores = if self.cores.borrow().is_empty() { self.world.compute.cores } else { 1 };
-        self.charge(total, longest.max(total / u64::from(cores)));
+        self.charge(total, longest.max(total / u64::from(self.usable_cores.get())));
     }
 
     fn charge(&self, cpu: Nanos, elapsed: Nanos) {

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use twox_hash::{XxHash3_64, XxHash3_128};
@@ -18,6 +18,8 @@ use crate::{Abort, PartyId};
 pub(crate) struct Ledger {
     phases: Vec<Entry>,
     pub(crate) aborts: Vec<(usize, AbortReport)>,
+    /// Each abort's phase, party, check and culprit.
+    listed_aborts: BTreeSet<(usize, PartyId, &'static str, Option<PartyId>)>,
     pub(crate) waiting: Vec<Waiting>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
     /// Those hashes are fast and not one-way, so the sum leaves only as [`Self::take_trace_hash`].
@@ -31,7 +33,7 @@ struct Entry {
     name: &'static str,
     /// In a trace, the slice that ends the phase.
     last_slice: Option<usize>,
-    /// Latency is the honest members' to end, if there are any.
+    /// True if every member is corrupt. Otherwise only honest members count towards latency.
     all_corrupt: bool,
     spans: BTreeMap<(&'static str, PartyId), Nanos>,
 }
@@ -121,6 +123,7 @@ impl Ledger {
         let report = &mut entry.report;
         let cpu = report.cpu_ns.entry(host.id).or_default();
         *cpu = cpu.saturating_add(work.cpu);
+        report.ideal |= work.skipped_as_ideal;
         if work.stored > 0 {
             *report.stored_bytes.entry(host.id).or_default() += work.stored;
         }
@@ -139,8 +142,9 @@ impl Ledger {
     }
 
     pub(super) fn record_packet(&mut self, packet: &Packet, on_network: bool) {
+        let report = &mut self.phases[packet.session.phase].report;
+        report.ideal |= packet.to.is_trusted() && packet.abort.is_none();
         if on_network {
-            let report = &mut self.phases[packet.session.phase].report;
             report.messages += 1;
             report.bytes += packet.payload.len() as u64;
         }
@@ -162,19 +166,20 @@ impl Ledger {
     }
 
     pub(crate) fn record_abort(&mut self, host: &Host, session: &Session, abort: Abort) {
-        if !host.corrupt && !host.id.is_trusted() {
-            let (phase, Abort { check, culprit }) = (self.worsen(session, Outcome::Abort), abort);
+        if host.corrupt || host.id.is_trusted() {
+            return;
+        }
+        let (phase, Abort { check, culprit }) = (self.worsen(session, Outcome::Abort), abort);
+        // Under load a party may abort many times in one phase. Equal aborts are listed once.
+        if self.listed_aborts.insert((session.phase, host.id, check, culprit)) {
             let (check, phase) = (check.to_owned(), phase.to_owned());
-            let entry = (session.phase, AbortReport { party: host.id, check, culprit, phase });
-            // Under load, equal aborts are listed once.
-            if session.job == 0 || !self.aborts.contains(&entry) {
-                self.aborts.push(entry);
-            }
+            self.aborts
+                .push((session.phase, AbortReport { party: host.id, check, culprit, phase }));
         }
     }
 
     /// Returns the phase's name.
-    pub(super) fn worsen(&mut self, session: &Session, outcome: Outcome) -> &'static str {
+    pub(crate) fn worsen(&mut self, session: &Session, outcome: Outcome) -> &'static str {
         let report = &mut self.phases[session.phase].report;
         report.outcome = report.outcome.max(outcome);
         self.name(session)
@@ -188,7 +193,9 @@ impl Ledger {
         let finish = |Entry { report, last_slice, .. }| {
             let path =
                 trace.zip(last_slice).map(|(t, last)| t.critical_path(last, report.start_ns));
-            PhaseReport { critical_path: path, ..report }
+            // So far `ideal` says only that a functionality was used.
+            let ideal = report.ideal && report.messages == 0 && report.spans.is_empty();
+            PhaseReport { critical_path: path, ideal, ..report }
         };
         self.phases.drain(..).map(finish).collect()
     }

@@ -1,6 +1,7 @@
 //! The simulation kernel: one thread that polls the parties in the order of virtual time.
 
 mod account;
+pub(crate) mod faults;
 pub(crate) mod floor;
 mod host;
 mod ledger;
@@ -37,7 +38,7 @@ use crate::adversary::{Packet, Rules};
 use crate::registry::Spec;
 use crate::session::Session;
 use crate::uc::Endings;
-use crate::{Ctx, PartyId, Pending};
+use crate::{Bug, Ctx, PartyId, Pending};
 
 pub(crate) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(Nanos::MAX)
@@ -190,7 +191,9 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
     }
 
     fn record(&mut self, entry: impl FnOnce(&mut Recorder)) {
-        self.kernel.recorder.as_mut().map(entry);
+        if let Some(recorder) = &mut self.kernel.recorder {
+            entry(recorder);
+        }
     }
 
     /// The running slice sends `packet` at the time `at` of its host's clock.
@@ -242,7 +245,7 @@ impl<'k, 'a, 't> Activity<'k, 'a, 't> {
         let due = arrival.into_iter().chain(event).min().filter(|&now| now <= limit);
         let Some(now) = due.filter(|_| world.bug.borrow().is_none()) else { return false };
         if now == Nanos::MAX {
-            world.bug("virtual time overflowed, after 584 years");
+            world.bug.replace(Some(Bug::TimeOverflow));
         }
         world.now.set(now);
         self.kernel.recorder.take_if(|recorder| recorder.is_full());

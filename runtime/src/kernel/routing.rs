@@ -73,7 +73,7 @@ impl Activity<'_, '_, '_> {
     }
 
     pub(super) fn transmit(&mut self, mut packet: Packet) {
-        if self.floor.as_ref().is_some_and(|floor| !floor.lets_out(&packet)) {
+        if self.floor.as_mut().is_some_and(|floor| !floor.lets_out(&packet)) {
             return;
         }
         let [from_corrupt, to_corrupt] =

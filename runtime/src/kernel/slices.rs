@@ -40,6 +40,11 @@ impl Activity<'_, '_, '_> {
             return;
         }
         let _log = log_scope(now, &host.name);
+        if let Some(floor) = &self.floor {
+            // Under load the other cores have requests of their own, unless all wait for this job.
+            let is_blocking = floor.blocking_job == Some(session.job);
+            host.usable_cores.set(if is_blocking { host.world.compute.cores } else { 1 });
+        }
         let finished = self.tasks.poll(task, now);
         if let Some(now) = self.kernel.stint.as_ref().and_then(live::Stint::real_time) {
             host.clock.set(now);
@@ -64,7 +69,7 @@ impl Activity<'_, '_, '_> {
         // Keeps the allocation.
         host.work.borrow_mut().actions = work.actions;
         if let Some(floor) = &mut self.floor {
-            floor.note_slice(&host, &session, now, &finished);
+            floor.note_slice(&host, &session, now, work.cpu, &finished);
         }
         match finished {
             Finished::No => {}

@@ -56,8 +56,30 @@ impl Activity<'_, '_, '_> {
             message: wait.name.to_owned(),
             from: waiter.missing().map(|from| kernel.name(from)).collect(),
             behind,
-            at: format!("{}:{}", wait.at.file(), wait.at.line()),
+            at: format!("{}:{}", within_crate(wait.at.file()), wait.at.line()),
             unread: unread.collect(),
         }
+    }
+}
+
+/// The compiler gives the full path of a file outside the workspace. Results are shared, so they
+/// name it from its crate's folder on.
+fn within_crate(file: &str) -> &str {
+    if !file.starts_with('/') {
+        return file;
+    }
+    let crate_end = file.rfind("/src/").or(file.rfind('/')).unwrap_or(0);
+    let crate_start = file[..crate_end].rfind('/').unwrap_or(0);
+    &file[crate_start + 1..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::within_crate;
+
+    #[test]
+    fn a_place_in_the_code_names_no_folder_above_its_crate() {
+        assert_eq!(within_crate("/home/me/uclab/protocols/bbs/src/a/b.rs"), "bbs/src/a/b.rs");
+        assert_eq!(within_crate("protocols/bbs/src/b.rs"), "protocols/bbs/src/b.rs");
     }
 }

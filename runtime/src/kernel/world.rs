@@ -72,6 +72,6 @@ impl World {
 
     /// Records the first bug, which stops the kernel.
     pub(crate) fn bug(&self, what: impl Display) {
-        self.bug.borrow_mut().get_or_insert_with(|| Bug(what.to_string()));
+        self.bug.borrow_mut().get_or_insert_with(|| Bug::Code(what.to_string()));
     }
 }

@@ -57,26 +57,25 @@ impl Member {
         folder: &Path,
     ) -> io::Result<Self> {
         let run = assignment.run;
-        let path = folder.join(format!("{role}-{}.state", &blake3::Hash::from(run).to_hex()[..32]));
-        let named =
-            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+        let name = format!("{role}-{}.state", &blake3::Hash::from(run).to_hex()[..32]);
+        let path = folder.join(&name);
+        // The message goes to the coordinator and into results, so it names no folder.
+        let named = |error: io::Error| io::Error::new(error.kind(), format!("{name}: {error}"));
         let (journal, past) = Journal::open(&path).map_err(named)?;
-        let (halted, step, muted, orders, inbox, status) = Default::default();
-        let past = RefCell::new(past);
         Ok(Self {
             wire,
             role,
             run,
-            halted,
+            halted: RefCell::default(),
             patience,
-            step,
+            step: Cell::new(0),
             path,
             journal,
-            past,
-            muted,
-            orders,
-            inbox,
-            status,
+            past: RefCell::new(past),
+            muted: Cell::new(false),
+            orders: RefCell::default(),
+            inbox: RefCell::default(),
+            status: RefCell::default(),
         })
     }
 

@@ -1,8 +1,10 @@
 //! Overlapping requests from many clients, with faults. A protocol implements [`Service`], and
 //! calls [`Env::serve`](crate::Env::serve) if there is a [`Workload`].
 
+mod bottleneck;
 mod driver;
 mod faults;
+mod latencies;
 mod signers;
 mod stock;
 mod tally;
@@ -73,7 +75,7 @@ pub enum Refill {
 pub struct Fault {
     /// What it is.
     pub kind: FaultKind,
-    /// Whom it befalls.
+    /// The parties that it affects.
     pub parties: Vec<PartyId>,
     /// When it begins.
     pub at: Nanos,
@@ -85,6 +87,16 @@ impl Fault {
     /// One that begins `at` some time, and ends at `until` or never.
     pub fn new(kind: FaultKind, parties: Vec<PartyId>, at: Nanos, until: Option<Nanos>) -> Self {
         Self { kind, parties, at, until }
+    }
+
+    /// Whether it breaks off work that needs all of `members`.
+    pub(crate) fn disrupts(&self, members: &[PartyId]) -> bool {
+        let affected = members.iter().filter(|member| self.parties.contains(member)).count();
+        match self.kind {
+            FaultKind::Down | FaultKind::Restore => affected > 0,
+            FaultKind::Partition => affected > 0 && affected < members.len(),
+            FaultKind::Slow(_) | FaultKind::Snapshot => false,
+        }
     }
 }
 

@@ -1,17 +1,19 @@
 //! The figures of a workload, in a fixed amount of memory.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 use uclab_netsim::Nanos;
 
+use super::latencies::Latencies;
 use crate::PartyId;
 
 const INTERVALS: u64 = 40;
 
 /// What became of a workload. Latency counts from a request's scheduled arrival, over all of its
-/// attempts, and only for the requests that were completed. Quantiles are within 0.1%.
+/// attempts. A failed request never ends, so a quantile that falls among those is `None`.
+/// Quantiles are within 0.1%.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LoadReport {
@@ -23,9 +25,10 @@ pub struct LoadReport {
     pub failures: BTreeMap<String, u64>,
     /// The attempts that failed and were followed by another, by cause.
     pub retries: BTreeMap<String, u64>,
-    /// Completions per second, within the workload's duration.
+    /// Completions per second in the steady state. They are counted for as long as requests arrive,
+    /// but later by the shortest latency that their client has seen.
     pub throughput: f64,
-    /// The mean latency.
+    /// The mean latency, unless a request failed.
     pub mean_ns: Option<Nanos>,
     /// The median.
     pub p50_ns: Option<Nanos>,
@@ -35,8 +38,17 @@ pub struct LoadReport {
     pub p99_ns: Option<Nanos>,
     /// The 99.9th.
     pub p999_ns: Option<Nanos>,
-    /// The share of its cores' time that each party was busy.
+    /// The share of its cores' time that each server was busy in the steady state.
     pub utilisation: BTreeMap<PartyId, f64>,
+    /// The processor or link that the workload asked the most of, such as `uplink of server 2`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bottleneck: Option<String>,
+    /// The share of its time that the bottleneck was busy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bottleneck_utilisation: Option<f64>,
+    /// Per fault, how many messages, sessions, computations or stores it has affected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fault_hits: Vec<u64>,
     /// The batches that were made meanwhile.
     pub refills: u64,
     /// What a completed request cost, if there was one.
@@ -81,33 +93,43 @@ pub struct Interval {
 }
 
 struct Bucket {
-    latencies: Histogram<u32>,
+    /// Of the requests that arrived in it.
+    latencies: Latencies,
+    /// The requests that ended in it.
     completed: u64,
-    failed: u64,
-    busy: BTreeMap<PartyId, Nanos>,
+    /// Each server's busy time in nanoseconds, summed over its cores.
+    busy: BTreeMap<PartyId, f64>,
 }
 
 /// Its times count from the workload's start.
 pub(super) struct Tally {
     pub(super) report: LoadReport,
-    latencies: Histogram<u64>,
-    total_latency: u128,
+    duration: Nanos,
+    cores: u32,
+    latencies: Latencies,
+    /// Per client. No request can end sooner, so that long is no part of the steady state.
+    shortest_latency: BTreeMap<PartyId, Nanos>,
+    /// When the last request could have ended at every client, as far as is known.
+    steady_until: Option<Nanos>,
+    steady_completions: u64,
+    steady_busy: BTreeMap<PartyId, f64>,
     width: Nanos,
     buckets: Vec<Bucket>,
 }
 
 impl Tally {
-    pub(super) fn new(duration: Nanos) -> Self {
-        let bucket = |_| Bucket {
-            latencies: Histogram::new(2).expect("a valid precision"),
-            completed: 0,
-            failed: 0,
-            busy: BTreeMap::new(),
-        };
+    pub(super) fn new(duration: Nanos, cores: u32) -> Self {
+        let bucket =
+            |_| Bucket { latencies: Latencies::new(2), completed: 0, busy: BTreeMap::new() };
         Self {
             report: LoadReport::default(),
-            latencies: Histogram::new(3).expect("a valid precision"),
-            total_latency: 0,
+            duration,
+            cores,
+            latencies: Latencies::new(3),
+            shortest_latency: BTreeMap::new(),
+            steady_until: None,
+            steady_completions: 0,
+            steady_busy: BTreeMap::new(),
             width: duration.div_ceil(INTERVALS).max(1),
             buckets: (0..INTERVALS).map(bucket).collect(),
         }
@@ -117,81 +139,83 @@ impl Tally {
         self.buckets.get_mut(usize::try_from(time / self.width).ok()?)
     }
 
-    pub(super) fn complete(&mut self, arrival: Nanos, now: Nanos) {
+    pub(super) fn complete(&mut self, client: PartyId, arrival: Nanos, now: Nanos) {
+        let latency = now - arrival;
         self.report.completed += 1;
-        self.total_latency += u128::from(now - arrival);
-        self.latencies.record(now - arrival).expect("the histogram grows");
-        self.bucket(arrival).into_iter().for_each(|bucket| {
-            bucket.latencies.record(now - arrival).expect("the histogram grows")
-        });
-        self.bucket(now).into_iter().for_each(|bucket| bucket.completed += 1);
+        self.latencies.complete(latency);
+        if self.shortest_latency.get(&client).is_none_or(|&shortest| latency < shortest) {
+            self.shortest_latency.insert(client, latency);
+            self.steady_until =
+                self.shortest_latency.values().max().map(|slowest| self.duration + slowest);
+        }
+        if now < self.duration + self.shortest_latency[&client] {
+            self.steady_completions += 1;
+        }
+        if let Some(bucket) = self.bucket(arrival) {
+            bucket.latencies.complete(latency);
+        }
+        if let Some(bucket) = self.bucket(now) {
+            bucket.completed += 1;
+        }
     }
 
     pub(super) fn fail(&mut self, arrival: Nanos, cause: &str) {
         *self.report.failures.entry(cause.to_owned()).or_default() += 1;
-        self.bucket(arrival).into_iter().for_each(|bucket| bucket.failed += 1);
+        self.latencies.fail();
+        if let Some(bucket) = self.bucket(arrival) {
+            bucket.latencies.fail();
+        }
     }
 
-    pub(super) fn work(&mut self, party: PartyId, [mut start, end]: [Nanos; 2]) {
+    /// `party` has kept so many `cores` busy for a stretch of `time`.
+    pub(super) fn work(&mut self, party: PartyId, time: Range<Nanos>, cores: f64) {
+        if party.number().is_none() {
+            return;
+        }
+        let Range { mut start, end } = time;
+        let steady = end.min(self.steady_until.unwrap_or(end)).saturating_sub(start);
+        *self.steady_busy.entry(party).or_default() += steady as f64 * cores;
         let width = self.width;
         while start < end
             && let Some(bucket) = self.bucket(start)
         {
             let stop = end.min((start / width + 1) * width);
-            *bucket.busy.entry(party).or_default() += stop - start;
+            *bucket.busy.entry(party).or_default() += (stop - start) as f64 * cores;
             start = stop;
         }
     }
 
-    pub(super) fn finish(self, parties: impl Iterator<Item = PartyId>, cores: u32) -> LoadReport {
-        let (seconds, capacity) = (self.width as f64 / 1e9, self.width as f64 * f64::from(cores));
-        let interval = |(index, bucket): (u64, &Bucket)| {
-            let [p50_ns, p99_ns] = [0.5, 0.99].map(|q| {
-                (!bucket.latencies.is_empty()).then(|| bucket.latencies.value_at_quantile(q))
-            });
-            let busiest = bucket
-                .busy
-                .iter()
-                .filter(|(party, _)| party.number().is_some())
-                .map(|(_, busy)| *busy)
-                .max();
-            let (throughput, utilisation) =
-                (bucket.completed as f64 / seconds, busiest.unwrap_or(0) as f64 / capacity);
-            Interval {
-                start_ns: index * self.width,
-                throughput,
-                failed: bucket.failed,
-                p50_ns,
-                p99_ns,
-                utilisation,
-            }
-        };
-        let intervals = Vec::from_iter((0..).zip(&self.buckets).map(interval));
-        let busy = |party| {
-            self.buckets
-                .iter()
-                .filter_map(|bucket| bucket.busy.get(&party))
-                .map(|&busy| busy as f64)
-                .sum::<f64>()
-        };
-        let [p50_ns, p95_ns, p99_ns, p999_ns] = [0.5, 0.95, 0.99, 0.999]
-            .map(|q| (!self.latencies.is_empty()).then(|| self.latencies.value_at_quantile(q)));
+    /// The work of `server` in the steady state, as a share of what its cores can do.
+    pub(super) fn demand(&self, server: PartyId) -> f64 {
+        let busy = self.steady_busy.get(&server).copied().unwrap_or(0.0);
+        busy / (self.duration as f64 * f64::from(self.cores))
+    }
+
+    fn interval(&self, index: u64, bucket: &Bucket) -> Interval {
+        let busiest = bucket.busy.values().copied().fold(0.0, f64::max);
+        Interval {
+            start_ns: index * self.width,
+            throughput: bucket.completed as f64 / (self.width as f64 / 1e9),
+            failed: bucket.latencies.failed(),
+            p50_ns: bucket.latencies.quantile(500),
+            p99_ns: bucket.latencies.quantile(990),
+            utilisation: (busiest / (self.width as f64 * f64::from(self.cores))).min(1.0),
+        }
+    }
+
+    pub(super) fn finish(self, servers: &[PartyId]) -> LoadReport {
         LoadReport {
-            throughput: intervals.iter().map(|interval| interval.throughput).sum::<f64>()
-                / INTERVALS as f64,
-            mean_ns: self
-                .total_latency
-                .checked_div(self.report.completed.into())
-                .map(|mean| mean as Nanos),
-            // An empty sum is -0.0.
-            utilisation: parties
-                .map(|party| (party, busy(party).abs() / capacity / INTERVALS as f64))
+            throughput: self.steady_completions as f64 / (self.duration as f64 / 1e9),
+            mean_ns: self.latencies.mean(),
+            p50_ns: self.latencies.quantile(500),
+            p95_ns: self.latencies.quantile(950),
+            p99_ns: self.latencies.quantile(990),
+            p999_ns: self.latencies.quantile(999),
+            utilisation: servers.iter().map(|&id| (id, self.demand(id).min(1.0))).collect(),
+            intervals: (0..)
+                .zip(&self.buckets)
+                .map(|(k, bucket)| self.interval(k, bucket))
                 .collect(),
-            p50_ns,
-            p95_ns,
-            p99_ns,
-            p999_ns,
-            intervals,
             ..self.report
         }
     }

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde::de::DeserializeOwned;
 use uclab_runtime::Bytes;
 use uclab_runtime::codec::{decode, encode};
 
@@ -34,10 +35,29 @@ proptest! {
     }
 }
 
+/// The most memory that decoding takes of a `T` that claims `length` and has nothing more.
+fn peak_bytes<T: DeserializeOwned>(length: u64) -> u64 {
+    let measured = allocation_counter::measure(|| {
+        assert!(decode::<T>(&length.to_le_bytes()).is_none());
+    });
+    measured.bytes_max
+}
+
 #[test]
 fn a_claimed_length_is_not_allocated() {
-    for length in [u64::MAX, 1 << 40, 1 << 27] {
-        assert_eq!(decode::<Bytes>(&length.to_le_bytes()), None);
-        assert_eq!(decode::<Vec<u128>>(&length.to_le_bytes()), None);
+    let control = allocation_counter::measure(|| drop(std::hint::black_box(vec![1u8; 5000])));
+    assert_eq!(control.bytes_max, 5000, "the counter sees allocations");
+    for length in [u64::MAX, 1 << 40, 1 << 27, 1 << 16] {
+        assert_eq!(peak_bytes::<Bytes>(length), 0);
+        assert_eq!(peak_bytes::<String>(length), 0);
+        // serde reserves up to a mebibyte for a list.
+        assert!(peak_bytes::<Vec<u128>>(length) <= 1 << 20);
     }
+}
+
+#[test]
+fn values_of_every_kind_decode_within_their_own_size() {
+    let value =
+        (String::from("päivä"), 'é', Some(true), (), Ok::<i8, f64>(-1), vec![[1u16; 2]], 'x');
+    assert_eq!(decode(&encode(&value)), Some(value));
 }

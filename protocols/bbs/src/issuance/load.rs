@@ -16,7 +16,7 @@ pub(super) struct Issuer<'a, 'r, P: Signing> {
     pub(super) protocol: &'a P,
     pub(super) public: &'a Public,
     pub(super) state: &'a P::State,
-    pub(super) referee: RefCell<&'a mut Referee<'r>>,
+    pub(super) referee: Option<RefCell<&'a mut Referee<'r>>>,
     /// `None` if they are not wanted.
     pub(super) credentials: Option<RefCell<&'a mut Vec<Value>>>,
 }
@@ -34,7 +34,9 @@ impl<P: Signing> Service for Issuer<'_, '_, P> {
             });
             let done = self.protocol.sign(&ctx, self.public, self.state, &order).await?;
             ctx.ideally(|| {
-                self.referee.borrow_mut().note(ctx.me(), &order, Some(&done));
+                if let Some(referee) = &self.referee {
+                    referee.borrow_mut().note(attempt.index, ctx.me(), &order, Some(&done));
+                }
                 if let Some((all, credential)) = self.credentials.as_ref().zip(done.credential()) {
                     all.borrow_mut().push(artifacts::credential(settings, &order, credential));
                 }

@@ -1,5 +1,7 @@
 //! The course of a run, from key generation to artifacts.
 
+use std::cell::RefCell;
+
 use blstrs::G2Projective;
 use serde_json::Value;
 use uclab_blocks::{keygen, zk};
@@ -60,8 +62,8 @@ impl Issuance {
             (Referee::new(env, &public, self.with_client), Vec::new());
         let (mut state, mut presentations) = (protocol.setup(env, keys).0, Vec::new());
         if let Some(state) = state.take_if(|_| env.workload().is_some()) {
-            let (referee, credentials) =
-                ((&mut referee).into(), env.keeps_artifacts().then(|| (&mut credentials).into()));
+            let referee = referee.as_mut().map(RefCell::new);
+            let credentials = env.keeps_artifacts().then(|| RefCell::new(&mut credentials));
             env.serve(&load::Issuer {
                 issuance: self,
                 protocol,
@@ -88,7 +90,9 @@ impl Issuance {
             let sign =
                 async |ctx: &Ctx, order: &Order| protocol.sign(ctx, &public, state, order).await;
             for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
-                referee.watch(env, order, &outputs);
+                if let Some(referee) = &mut referee {
+                    referee.watch(env, order, &outputs);
+                }
                 credentials.extend(self.issued(env, order, &outputs));
                 let show =
                     self.show.as_ref().zip(public.standard.as_ref()).filter(|_| outputs.complete());
@@ -98,7 +102,9 @@ impl Issuance {
             }
             signed = [signed[1], signed[1] + orders.len() as u64];
         }
-        referee.judge(env);
+        if let Some(referee) = referee {
+            referee.judge(env);
+        }
         artifacts::publish(env, &public, credentials);
         if self.show.is_some() {
             env.publish("presentations", presentations.into());

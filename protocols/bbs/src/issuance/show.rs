@@ -99,7 +99,7 @@ impl Show {
         });
         let outputs = env.collect(&outputs, Clone::clone);
         let (nonce, Presentation { attributes, proof }) = outputs.get(VERIFIER)?.as_ref()?;
-        if env.has_adversary() && !env.is_corrupt(VERIFIER) && *attributes != honest {
+        if env.can_referee() && !env.is_corrupt(VERIFIER) && *attributes != honest {
             env.confirm(FALSE_ATTRIBUTE);
         }
         let messages = Vec::from_iter(attributes.iter().map(|attribute| hex::encode(&**attribute)));

@@ -153,6 +153,7 @@ struct Account {
 
 impl Seeds for Account {
     fn expand(&self, ctx: &Ctx) -> Box<dyn Tuples> {
+        ctx.skip_as_ideal();
         ctx.ideally(|| Box::new(self.clone()))
     }
 }

@@ -7,7 +7,7 @@ use ff::Field;
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Env, PartyId};
 
-use super::{Alice, Bob, MAX_BATCH, attacks, homomorphic};
+use super::{Alice, Bob, MAX_BATCH, Multiplier, attacks, homomorphic};
 use crate::wire;
 
 pub(super) const ALICE: PartyId = PartyId::server(1);
@@ -15,6 +15,11 @@ pub(super) const BOB: PartyId = PartyId::server(2);
 
 const HONEST_INPUT: Finding =
     Finding::win("honest-input", "The adversary knows an honest party's input, or 16 bits of it");
+
+const WRONG_PRODUCT: Finding = Finding::damage(
+    "wrong-product",
+    "Two honest parties ended with shares that do not add up to the product",
+);
 
 /// An attack's claim to know an honest party's input to the multiplication under way.
 pub struct HonestInput<F>(pub F);
@@ -73,6 +78,7 @@ impl Protocol for OneMultiplier {
             .with(attacks::declare)
             .with(homomorphic::attacks::declare)
             .finding(HONEST_INPUT)
+            .finding(WRONG_PRODUCT)
             .phase("setup")
             .phase("multiply")
             .phase("verdict")
@@ -112,6 +118,12 @@ impl Experiment for Run {
 
     fn run(&self, env: &mut Env) {
         let multiplier = super::realize::<Scalar>(env, &self.0);
+        self.run_with(env, &*multiplier);
+    }
+}
+
+impl Run {
+    fn run_with(&self, env: &mut Env, multiplier: &dyn Multiplier<Scalar>) {
         let roles = env.phase("setup", &[ALICE, BOB], async |ctx| match ctx.me() {
             ALICE => multiplier.alice(ctx.clone()).await.map(Role::Alice),
             _ => multiplier.bob(ctx.clone()).await.map(Role::Bob),
@@ -133,6 +145,9 @@ impl Experiment for Run {
             let shares = env.announce(&shares, |shares| wire::scalars(shares));
             let sum = |k: usize| Some(shares.get(ALICE)?.get(k)?.0 + shares.get(BOB)?.get(k)?.0);
             let right = (0..count).filter(|&k| sum(k) == Some(a[k] * b[k])).count();
+            if right < count && shares.honest().count() == 2 {
+                env.confirm(WRONG_PRODUCT);
+            }
             if reused.is_some() {
                 env.phase("verdict", &[ALICE, BOB], async |ctx| {
                     Ok(ctx.choose(Verdict(right == count)).await)

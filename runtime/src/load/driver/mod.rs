@@ -9,18 +9,17 @@ use rand_core::{Rng as _, SeedableRng};
 use uclab_netsim::{EventQueue, Nanos};
 
 use self::refills::Refills;
-use super::faults::Mishaps;
+use super::faults::FaultInjector;
 use super::signers::{Chooser, below};
 use super::stock::Stock;
 use super::tally::Tally;
-use super::{Attempt, FaultKind, LoadReport, Refill, Service, Workload};
-use crate::abort::TIMEOUT;
+use super::{Attempt, LoadReport, Refill, Service, Workload, bottleneck};
+use crate::abort::{EXHAUSTED, TIMEOUT};
 use crate::kernel::Activity;
 use crate::kernel::floor::Ended;
+use crate::report::Outcome;
 use crate::session::Session;
 use crate::{Abort, Ctx, PartyId, Pending, Rng};
-
-const EXHAUSTED: &str = "exhausted";
 
 enum Timer {
     Arrival,
@@ -50,8 +49,8 @@ struct Driver<'d, 'k, 'a, 't> {
     activity: &'d mut Activity<'k, 'a, 't>,
     workload: &'d Workload,
     service: &'t dyn Service,
-    /// The position of the phase `load`.
-    phase: usize,
+    /// The root session of the phase `load`.
+    root: &'d Session,
     start: Nanos,
     timers: EventQueue<Timer>,
     /// Arrivals have their own generator, so that every protocol meets the same ones.
@@ -72,7 +71,7 @@ pub(crate) fn drive<'t>(
     activity: &mut Activity<'_, '_, 't>,
     workload: &Workload,
     service: &'t dyn Service,
-    phase: usize,
+    root: &Session,
 ) -> LoadReport {
     activity.open_floor();
     let (kernel, usual) = (&*activity.kernel, service.signers());
@@ -96,7 +95,7 @@ pub(crate) fn drive<'t>(
         activity,
         workload,
         service,
-        phase,
+        root,
         timers: EventQueue::default(),
         arrivals,
         rng,
@@ -107,12 +106,22 @@ pub(crate) fn drive<'t>(
         open: BTreeMap::new(),
         waiting: VecDeque::new(),
         refills: Refills::default(),
-        tally: Tally::new(workload.duration),
+        tally: Tally::new(workload.duration, cores),
     };
     driver.run();
     driver.activity.close_floor();
-    driver.tally.report.refills = driver.stock.made - 1;
-    driver.tally.finish(driver.servers.iter().chain(&workload.clients).copied(), cores)
+    let Driver { activity, tally, servers, stock, .. } = driver;
+    let floor = std::mem::take(activity.floor());
+    let mut demands = bottleneck::of_links(activity.kernel, &floor.traffic, workload.duration);
+    demands.extend(servers.iter().map(|&id| bottleneck::of_processor(id, tally.demand(id))));
+    let busiest = bottleneck::busiest(demands);
+    LoadReport {
+        refills: stock.made - 1,
+        fault_hits: (0..workload.faults.len()).map(|fault| floor.faults.hits(fault)).collect(),
+        bottleneck_utilisation: busiest.as_ref().map(|demand| demand.share.min(1.0)),
+        bottleneck: busiest.map(|demand| demand.resource),
+        ..tally.finish(&servers)
+    }
 }
 
 impl<'t> Driver<'_, '_, '_, 't> {
@@ -126,7 +135,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
     }
 
     fn run(&mut self) {
-        let (mut mishaps, workload) = (Mishaps::default(), self.workload);
+        let (mut injector, workload) = (FaultInjector::default(), self.workload);
         for (number, fault) in workload.faults.iter().enumerate() {
             self.set(fault.at, Timer::Fault(number));
             fault.until.into_iter().for_each(|until| self.set(until, Timer::Recovery(number)));
@@ -135,9 +144,13 @@ impl<'t> Driver<'_, '_, '_, 't> {
         while self.activity.kernel.world.bug.borrow().is_none() {
             if self.activity.step_before(self.timers.next_time().unwrap_or(Nanos::MAX)) {
                 let (floor, start) = (self.activity.floor(), self.start);
-                floor.slices.drain(..).for_each(|(party, slice)| {
-                    self.tally.work(party, slice.map(|time| time - start))
-                });
+                for slice in floor.slices.drain(..) {
+                    self.tally.work(
+                        slice.party,
+                        slice.start - start..slice.end - start,
+                        slice.cores,
+                    );
+                }
                 floor
                     .ended
                     .drain(..)
@@ -160,13 +173,13 @@ impl<'t> Driver<'_, '_, '_, 't> {
                 Timer::RefillAllowed => {}
                 Timer::Patience => self.give_up_waiting(),
                 Timer::Recovery(number) => {
-                    Mishaps::end(self.activity, number, &workload.faults[number])
+                    FaultInjector::end(self.activity, number, &workload.faults[number])
                 }
                 Timer::Fault(number) => {
                     let fault = &workload.faults[number];
-                    mishaps.begin(self.activity, number, fault);
-                    let disrupts = !matches!(fault.kind, FaultKind::Slow(_) | FaultKind::Snapshot);
-                    if disrupts && fault.parties.iter().any(|party| self.servers.contains(party)) {
+                    injector.begin(self.activity, number, fault);
+                    if self.refills.is_under_way() && fault.disrupts(&self.servers) {
+                        self.activity.floor().faults.hit(number);
                         self.stop_refill();
                     }
                 }
@@ -213,7 +226,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
         self.activity.floor().jobs.entry(self.jobs).or_default();
         for &party in members {
             // A server only waits, and may be up again when the request arrives.
-            if party.number().is_some() || !self.activity.floor().down.contains(&party) {
+            if party.number().is_some() || !self.activity.floor().faults.stops(party) {
                 self.activity.start(self.activity.now(), party, &session, |ctx, _| code(ctx));
             }
         }
@@ -230,7 +243,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
     fn attempt(&mut self, request: Request) {
         let Some(index) = self.stock.take(request.client) else {
             if self.workload.refill == Refill::None {
-                return self.tally.fail(request.arrival, EXHAUSTED);
+                return self.fail(request, Abort::new(&EXHAUSTED, None));
             }
             self.waiting.insert(
                 self.waiting.partition_point(|other| other.arrival <= request.arrival),
@@ -249,8 +262,9 @@ impl<'t> Driver<'_, '_, '_, 't> {
             rng,
         };
         members.push(self.workload.clients[request.client]);
-        let session = self
-            .start_job(("load", self.phase), &members, |ctx| service.attempt(ctx, attempt.clone()));
+        let session = self.start_job(("load", self.root.phase), &members, |ctx| {
+            service.attempt(ctx, attempt.clone())
+        });
         self.set(now + timeout, Timer::Timeout(session.job));
         self.set(now + 2 * timeout, Timer::Expiry { job: session.job, index });
         self.open.insert(session.job, (request, session));
@@ -261,7 +275,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
             self.waiting.front().filter(|request| self.deadline(request) <= self.now())
         {
             self.waiting.pop_front();
-            self.tally.fail(request.arrival, EXHAUSTED);
+            self.fail(request, Abort::new(&EXHAUSTED, None));
         }
     }
 
@@ -269,7 +283,7 @@ impl<'t> Driver<'_, '_, '_, 't> {
     fn conclude(&mut self, job: u64, result: Result<(), Abort>) {
         let Some((request, session)) = self.open.remove(&job) else { return };
         let (now, client) = (self.now(), self.workload.clients[request.client]);
-        let Err(abort) = result else { return self.tally.complete(request.arrival, now) };
+        let Err(abort) = result else { return self.tally.complete(client, request.arrival, now) };
         self.activity.cancel(client, job);
         let (signers, until) =
             (&session.members[..session.members.len() - 1], now + self.workload.avoid);
@@ -286,8 +300,15 @@ impl<'t> Driver<'_, '_, '_, 't> {
             *self.tally.report.retries.entry(abort.check.to_owned()).or_default() += 1;
             return self.attempt(Request { retries: request.retries + 1, ..request });
         }
-        let host = self.activity.host(client);
-        self.activity.kernel.ledger.record_abort(&host, &session, abort);
+        self.fail(request, abort);
+    }
+
+    /// The request is given up, and so the workload is no success.
+    fn fail(&mut self, request: Request, abort: Abort) {
+        let client = self.activity.host(self.workload.clients[request.client]);
+        let ledger = &mut self.activity.kernel.ledger;
+        ledger.worsen(self.root, Outcome::Abort);
+        ledger.record_abort(&client, self.root, abort);
         self.tally.fail(request.arrival, abort.check);
     }
 }

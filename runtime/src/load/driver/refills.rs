@@ -3,14 +3,21 @@
 use uclab_netsim::Nanos;
 
 use super::{Driver, Timer};
+use crate::Abort;
+use crate::load::Refill;
 use crate::report::Outcome;
-use crate::{Abort, PartyId};
 
 #[derive(Default)]
 pub(super) struct Refills {
     current: Option<Current>,
     /// After one has aborted, when the next may start.
     not_before: Nanos,
+}
+
+impl Refills {
+    pub(super) fn is_under_way(&self) -> bool {
+        self.current.is_some()
+    }
 }
 
 struct Current {
@@ -22,15 +29,11 @@ struct Current {
 impl Driver<'_, '_, '_, '_> {
     /// A refill needs all servers, and is of no use once no request is left.
     pub(super) fn start_refill(&mut self) {
-        let (now, floor) = (self.now(), self.activity.floor());
-        let is_missing = |server: &PartyId| {
-            floor.down.contains(server)
-                || floor.partitions.values().any(|side| side.contains(server))
-        };
+        let now = self.now();
         let is_wanted =
             (now < self.workload.duration || !self.waiting.is_empty()) && self.stock.is_low();
         let is_allowed = self.refills.current.is_none() && now >= self.refills.not_before;
-        if !is_wanted || !is_allowed || self.servers.iter().any(is_missing) {
+        if !is_wanted || !is_allowed || self.activity.floor().faults.disrupts(&self.servers) {
             return;
         }
         let phase = self.activity.kernel.ledger.open("refill", self.start + now, false);
@@ -38,6 +41,9 @@ impl Driver<'_, '_, '_, '_> {
         let session = self.start_job(("refill", phase), &self.servers.clone(), |ctx| {
             service.refill(ctx, number, needed)
         });
+        if self.workload.refill == Refill::Blocking {
+            self.activity.floor().blocking_job = Some(session.job);
+        }
         self.refills.current =
             Some(Current { job: session.job, phase, servers_left: self.servers.len() });
     }

@@ -122,7 +122,7 @@ impl Run {
                 _ => serve(ctx, &public, links.own(ctx)?).await.map(|()| None),
             });
             if let Some(Some((proof, _))) = outputs.get(PartyId::CLIENT)
-                && env.has_adversary()
+                && env.can_referee()
                 && !env.is_corrupt(PartyId::CLIENT)
                 && !public.key.divides(&G1Projective::generator(), proof, &input)
             {
