@@ -13,6 +13,7 @@ use crate::commands::{
 };
 use crate::error::{BadInput, Error};
 use crate::output::json;
+use crate::output::terminal::{Printable, printable};
 use crate::scenario::schema;
 
 const FAILED: u8 = 1;
@@ -72,7 +73,7 @@ enum Command {
 pub fn main(registry: Registry) -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
-    let out = &mut io::BufWriter::new(io::stdout());
+    let out = &mut Printable(io::BufWriter::new(io::stdout()));
     let command = || {
         let verdict = match &cli.command {
             Command::Run(args) => run::execute(args, &registry, out),
@@ -106,13 +107,13 @@ pub fn main(registry: Registry) -> ExitCode {
         }
         Ok(Err(Error::Input(error))) => (BAD_INPUT, error.render()),
         Ok(Err(error @ (Error::Output(_) | Error::Saving { .. }))) => {
-            (BAD_INPUT, format!("error: {error}"))
+            (BAD_INPUT, printable(&format!("error: {error}")))
         }
         Ok(Err(Error::Bug(overflow @ Bug::TimeOverflow))) => {
             let help = "raise network.bandwidth, or lower the delays, sizes or counts";
             (BAD_INPUT, BadInput::new(overflow, help).render())
         }
-        Ok(Err(error @ Error::Bug(_))) => (BUG, format!("error: {error}")),
+        Ok(Err(error @ Error::Bug(_))) => (BUG, printable(&format!("error: {error}"))),
         Err(_) => (BUG, "error: this is a bug in uclab or in the protocol's code".to_owned()),
     };
     eprintln!("{}", complaint.trim_end());

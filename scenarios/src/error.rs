@@ -7,6 +7,8 @@ use std::sync::Arc;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, NamedSource, SourceSpan};
 use uclab_runtime::Bug;
 
+use crate::output::terminal::{one_line, printable};
+
 /// Why a command could not do its job.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -96,10 +98,19 @@ impl BadInput {
         let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         let theme = if coloured { GraphicalTheme::unicode() } else { GraphicalTheme::none() };
         let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
+        let printable_source = |code: &Arc<NamedSource<String>>| {
+            NamedSource::new(one_line(code.name()), printable(code.inner()))
+        };
+        let safe = Self {
+            cause: one_line(&self.cause),
+            help: one_line(&self.help),
+            code: self.code.as_ref().map(printable_source).map(Arc::new),
+            span: self.span,
+        };
         let mut text = String::new();
-        match handler.render_report(&mut text, self) {
+        match handler.render_report(&mut text, &safe) {
             Ok(()) => text,
-            Err(_) => format!("{}\nhelp: {}\n", self.cause, self.help),
+            Err(_) => format!("{}\nhelp: {}\n", safe.cause, safe.help),
         }
     }
 }

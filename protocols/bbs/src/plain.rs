@@ -5,6 +5,7 @@ use ff::Field;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
+use uclab_runtime::load::ignore_refills;
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, messages};
@@ -43,6 +44,7 @@ impl Protocol for PlainBbs {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        ignore_refills(settings);
         Ok(Box::new(Run(Issuance::plan_for(Committee::single(), settings, true)?)))
     }
 }

@@ -6,9 +6,9 @@ use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Env, Outputs, PartyId};
 
-use crate::commit;
 use crate::keygen::{self, KeyShare};
 use crate::wire::Curve;
+use crate::{commit, zk};
 
 /// The kind of a key that lists servers.
 pub const SERVER_LIST: Kind = Kind::Integers(1..=MAX_SERVERS);
@@ -69,12 +69,25 @@ impl Committee {
         settings.set("params.n", n);
         settings.set("params.t", t);
         settings.set("params.signers", signers.clone());
-        Ok(Self {
-            n,
-            t,
-            refresh: settings.optional("params.refresh").unwrap_or(0),
-            signers: quorum("params.signers", &signers, t, n)?,
-        })
+        keygen::plan(settings);
+        let refresh = settings.optional("params.refresh").unwrap_or(0);
+        if refresh > 0 {
+            zk::plan(settings);
+        }
+        Ok(Self { n, t, refresh, signers: quorum("params.signers", &signers, t, n)? })
+    }
+
+    /// The number of requests that the script of a run makes, which is that under `key`.
+    pub fn plan_requests(&self, settings: &Settings, key: &str) -> u64 {
+        if settings.has_workload() {
+            settings.ignore(key, "the workload makes the requests");
+            return 0;
+        }
+        let requests = settings.integer(key);
+        if self.refresh > 0 && self.refresh >= requests {
+            settings.ignore("params.refresh", "the run ends before a refresh is due");
+        }
+        requests
     }
 
     /// Servers `1..=n`.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use uclab_runtime::load::{Attempt, Service};
+use uclab_runtime::load::{self, Attempt, Service};
 use uclab_runtime::registry::{Experiment, Invalid, Kind, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending};
 
@@ -35,6 +35,7 @@ impl Protocol for Constant {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        load::ignore_refills(settings);
         let service = settings.duration("params.service").unwrap_or(Duration::from_millis(1));
         Ok(Box::new(Servers { n: settings.integer("params.n"), service }))
     }

@@ -12,6 +12,7 @@ use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::committee::{self, Committee};
 use uclab_blocks::{keygen, mul};
 use uclab_primitives::sharing::Quorum;
+use uclab_runtime::load::ignore_refills;
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Requirement};
@@ -32,6 +33,8 @@ pub struct Dkls19;
 
 pub(crate) struct Run {
     pub(crate) committee: Committee,
+    /// How many a run makes one after another.
+    signatures: u64,
     pub(crate) settings: Settings,
 }
 
@@ -83,7 +86,14 @@ impl Protocol for Dkls19 {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
-        Ok(Box::new(Run { committee: Committee::plan(settings)?, settings: settings.clone() }))
+        let committee = Committee::plan(settings)?;
+        let signatures = committee.plan_requests(settings, "params.signatures");
+        mul::plan(settings);
+        commit::plan(settings);
+        settings.will_read("realize.inv");
+        settings.will_read("params.presign");
+        ignore_refills(settings);
+        Ok(Box::new(Run { committee, signatures, settings: settings.for_the_run() }))
     }
 }
 
@@ -94,7 +104,7 @@ impl Run {
 
     pub(crate) fn messages(&self, env: &Env) -> impl Iterator<Item = [u8; 32]> + use<> {
         let mut rng = env.rng("messages");
-        (0..self.settings.integer::<u64>("params.signatures")).map(move |_| {
+        (0..self.signatures).map(move |_| {
             let mut message = [0; 32];
             rng.fill_bytes(&mut message);
             message
@@ -221,8 +231,7 @@ impl Experiment for Run {
     }
 
     fn report_memory(&self) -> u64 {
-        self.settings.integer::<u64>("params.signatures")
-            * (3000 + 800 * u64::from(self.committee.t))
+        self.signatures * (3000 + 800 * u64::from(self.committee.t))
     }
 
     fn caveats(&self) -> Vec<String> {

@@ -13,6 +13,7 @@ pub(crate) use driver::drive;
 pub use tally::{Cost, Interval, LoadReport};
 use uclab_netsim::Nanos;
 
+use crate::registry::Settings;
 use crate::{Ctx, PartyId, Pending, Rng};
 
 /// The requests of a run, and what goes wrong meanwhile. Times count from its start.
@@ -126,6 +127,13 @@ pub struct Attempt {
     pub signers: Vec<u16>,
     /// For the request's contents. It is the same in all of its attempts.
     pub rng: Rng,
+}
+
+/// For the plan of a [`Service`] without batches: the keys about refills have no effect.
+pub fn ignore_refills(settings: &Settings) {
+    for key in ["workload.refill", "workload.low_water"] {
+        settings.ignore(key, "this protocol has no batch that could run out");
+    }
 }
 
 /// A protocol that is ready for requests.

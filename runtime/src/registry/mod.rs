@@ -8,9 +8,9 @@ mod spec;
 
 pub use attack::{Attack, Finding, Target};
 pub use parameter::{Kind, Parameter};
-#[doc(hidden)]
-pub use settings::parse_duration;
 pub use settings::{Invalid, Settings};
+#[doc(hidden)]
+pub use settings::{Usage, parse_duration};
 #[doc(hidden)]
 pub use spec::{CheckSpec, Field, Functionality, MessageSpec};
 pub use spec::{Layer, Spec};
@@ -24,7 +24,8 @@ pub trait Protocol: Send + Sync {
     fn spec(&self) -> Spec;
 
     /// Checks what the declarations cannot, and fills in the defaults that depend on other keys.
-    /// Every declared key that is present has its declared kind.
+    /// Every declared key that is present has its declared kind. A key that the user has set and
+    /// this does not read is refused; see [`Settings`].
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid>;
 }
 

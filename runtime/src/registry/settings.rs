@@ -1,27 +1,105 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A scenario's resolved keys, dotted: `params.t`, `realize.prep`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Settings(BTreeMap<String, Value>);
+///
+/// While a protocol is [planned](super::Protocol::plan), the settings note which keys it reads. The
+/// runner refuses a key that the user has set and no plan reads. A plan that clones the settings
+/// may read any key later, so a clone counts as reading all of them.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Settings {
+    values: BTreeMap<String, Value>,
+    /// Present while a plan is made.
+    #[serde(skip)]
+    usage: Option<Mutex<Usage>>,
+}
+
+/// What a plan has made of the keys.
+#[derive(Debug, Default)]
+#[doc(hidden)]
+pub struct Usage {
+    /// The keys that it has read.
+    pub read: BTreeSet<String>,
+    /// The keys that it says have no effect, each with the reason.
+    pub ignored: BTreeMap<String, String>,
+}
+
+impl Clone for Settings {
+    fn clone(&self) -> Self {
+        self.note(|usage| usage.read.extend(self.values.keys().cloned()));
+        self.for_the_run()
+    }
+}
+
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        self.values == other.values
+    }
+}
 
 impl Settings {
+    /// Calls `plan`, and returns also what it has made of the keys.
+    #[doc(hidden)]
+    pub fn watch<T>(&mut self, plan: impl FnOnce(&mut Self) -> T) -> (T, Usage) {
+        self.usage = Some(Mutex::default());
+        let result = plan(self);
+        let usage = self.usage.take().and_then(|usage| usage.into_inner().ok());
+        (result, usage.unwrap_or_default())
+    }
+
+    fn note(&self, change: impl FnOnce(&mut Usage)) {
+        if let Some(usage) = &self.usage {
+            change(&mut usage.lock().expect("no holder panics"));
+        }
+    }
+
+    /// A copy that counts as reading no key. It is for a plan that has read all keys that its runs
+    /// will read.
+    #[must_use]
+    pub fn for_the_run(&self) -> Self {
+        Self { values: self.values.clone(), usage: None }
+    }
+
+    /// Says that `key` has no effect in this plan, even if something reads it. `why` completes the
+    /// sentence "the key has no effect: ...".
+    pub fn ignore(&self, key: &str, why: &str) {
+        self.note(|usage| {
+            usage.ignored.insert(key.to_owned(), why.to_owned());
+        });
+    }
+
+    /// Says that the runs will read `key`.
+    pub fn will_read(&self, key: &str) {
+        self.note(|usage| {
+            usage.read.insert(key.to_owned());
+        });
+    }
+
     /// The value of `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.0.get(key)
+        self.will_read(key);
+        self.values.get(key)
+    }
+
+    /// Whether the requests come from a workload.
+    pub fn has_workload(&self) -> bool {
+        self.values.contains_key("workload.rate")
     }
 
     /// Sets `key`.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
-        self.0.insert(key.to_owned(), value.into());
+        self.values.insert(key.to_owned(), value.into());
     }
 
     /// All keys and values, by key.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value))
+        self.note(|usage| usage.read.extend(self.values.keys().cloned()));
+        self.values.iter().map(|(key, value)| (key.as_str(), value))
     }
 
     /// The value of an integer key, or `None` if it is absent or does not fit `T`.
@@ -54,7 +132,7 @@ impl Settings {
 
     /// The numbers that follow `prefix` in keys: 1 and 2 for `request.1.at` and `request.2.index`.
     pub fn numbers_below(&self, prefix: &str) -> BTreeSet<u32> {
-        let below = self.0.range(format!("{prefix}.")..format!("{prefix}/"));
+        let below = self.values.range(format!("{prefix}.")..format!("{prefix}/"));
         below
             .filter_map(|(key, _)| key[prefix.len() + 1..].split('.').next()?.parse().ok())
             .collect()

@@ -5,6 +5,7 @@ use uclab_runtime::registry::Registry;
 use super::{Files, Verdict};
 use crate::error::Error;
 use crate::machine;
+use crate::output::terminal::one_line;
 use crate::output::{format, new_table};
 use crate::scenario::Purpose;
 
@@ -20,7 +21,8 @@ pub(crate) fn execute(
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
     let available = machine::memory();
-    for scenario in args.files.load(Purpose::Run, registry)? {
+    // Of all commands, `explore` has a use for the most keys.
+    for scenario in args.files.load(Purpose::Explore, registry)? {
         let header = ["point", "settings", "protocol", "parties", "runs", "memory", "caveats"];
         let mut table = new_table(header);
         for (index, point) in scenario.points.iter().enumerate() {
@@ -30,7 +32,7 @@ pub(crate) fn execute(
             }
             table.add_row([
                 (index + 1).to_string(),
-                point.label.clone(),
+                one_line(&point.label),
                 point.spec.name().to_owned(),
                 point.parties.len().to_string(),
                 point.runs.to_string(),

@@ -7,7 +7,9 @@ use uclab_runtime::registry::Registry;
 use super::{Files, Verdict};
 use crate::distinguish::{Comparison, FALSE_ALARM_RATE, compare};
 use crate::error::Error;
+use crate::output::terminal::one_line;
 use crate::output::{format, json};
+use crate::results::paths;
 use crate::runner::{Progress, plan_jobs};
 use crate::scenario::{Point, Purpose, VERDICTS, points};
 
@@ -34,6 +36,7 @@ pub(crate) fn execute(
     let scenarios = args.files.load(Purpose::Distinguish, registry)?;
     let points = points(&scenarios);
     points.iter().try_for_each(|point| point.refuse_live_or_load("`distinguish`"))?;
+    let mut all_failures = args.files.check_runs(&scenarios, registry)?;
     let jobs = plan_jobs(&points, args.jobs)?;
     let progress = Progress::new(points.iter().map(|p| 2 * p.search.trials_per_world).sum());
     let compared = points.iter().map(|&point| Ok((point, compare(point, jobs, &progress)?)));
@@ -50,7 +53,8 @@ pub(crate) fn execute(
         )?;
     }
     out.flush()?;
-    Ok(Verdict::of(&Vec::from_iter(compared.iter().flat_map(|(p, found)| failures(p, found)))))
+    all_failures.extend(compared.iter().flat_map(|(point, found)| failures(point, found)));
+    Ok(Verdict::of(&all_failures))
 }
 
 fn caveats(point: &Point) -> Vec<String> {
@@ -63,7 +67,7 @@ fn to_json(point: &Point, found: &Comparison) -> Value {
     let differences =
         found.differences.iter().map(|d| json!({ "test": d.test, "evidence": d.evidence }));
     json!({
-        "file": point.file,
+        "file": paths::shown(&point.file),
         "case": point.case,
         "settings": point.settings,
         "verdict": VERDICTS[usize::from(!found.differences.is_empty())],
@@ -80,7 +84,11 @@ fn to_json(point: &Point, found: &Comparison) -> Value {
 fn describe(point: &Point, found: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     let (layer, trials) =
         (point.settings.choice("distinguish.layer"), point.search.trials_per_world);
-    write!(out, "{}, layer {layer}: ", format!("{} {}", point.file, point.label).trim_end())?;
+    write!(
+        out,
+        "{}, layer {layer}: ",
+        one_line(&format!("{} {}", paths::shown(&point.file), point.label)).trim_end()
+    )?;
     match found.differences.first() {
         Some(first) => writeln!(out, "distinguished by {}", first.test)?,
         None => {

@@ -8,7 +8,9 @@ use super::{Files, Verdict};
 use crate::error::Error;
 use crate::explore::{Exploration, explore};
 use crate::machine;
+use crate::output::terminal::one_line;
 use crate::output::{format, json};
+use crate::results::paths;
 use crate::runner::{Progress, plan_jobs};
 use crate::scenario::{Point, Purpose, points};
 
@@ -29,9 +31,11 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
-    let scenarios = args.files.load(Purpose::Run, registry)?;
+    let scenarios = args.files.load(Purpose::Explore, registry)?;
     let points = points(&scenarios);
     points.iter().try_for_each(|point| point.refuse_live_or_load("`explore`"))?;
+    points.iter().try_for_each(|point| point.expect.admit_without_comparison("explore"))?;
+    let unmet = args.files.check_runs(&scenarios, registry)?;
     let jobs = plan_jobs(&points, args.jobs.or(NonZeroUsize::new(machine::cores())))?;
     let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
     let explored =
@@ -49,7 +53,7 @@ pub(crate) fn execute(
         let violation = found.violation.as_ref()?;
         Some(point.blame(&point.place, format!("{} does not hold", violation.invariant)))
     });
-    Ok(Verdict::of(&Vec::from_iter(failures)))
+    Ok(Verdict::of(&Vec::from_iter(failures.chain(unmet))))
 }
 
 fn never_tripped(point: &Point, found: &Exploration) -> Vec<&'static str> {
@@ -59,7 +63,7 @@ fn never_tripped(point: &Point, found: &Exploration) -> Vec<&'static str> {
 
 fn to_json(point: &Point, found: &Exploration) -> Value {
     json!({
-        "file": point.file,
+        "file": paths::shown(&point.file),
         "case": point.case,
         "settings": point.settings,
         "trials": found.trials,
@@ -71,7 +75,7 @@ fn to_json(point: &Point, found: &Exploration) -> Value {
 
 /// All but the scenario is a comment, so that the output can be saved and run.
 fn describe(point: &Point, found: &Exploration, out: &mut dyn Write) -> io::Result<()> {
-    let name = format!("{} {}", point.file, point.label).replace(char::is_control, " ");
+    let name = one_line(&format!("{} {}", paths::shown(&point.file), point.label));
     let (name, trials) = (name.trim_end(), found.trials);
     match &found.violation {
         Some(violation) => {

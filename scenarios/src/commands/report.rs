@@ -2,18 +2,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Verdict;
-use crate::error::Error;
-use crate::folder::{read_results, write_whole};
+use crate::error::{BadInput, Error};
+use crate::folder::read_results;
+use crate::report::file::{self, Format};
 use crate::report::{Figure, Request, page, plot, tabulate};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Html,
-    Svg,
-    Csv,
-    Latex,
-    Markdown,
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,7 +14,7 @@ pub(crate) struct Args {
     results: PathBuf,
     #[command(flatten)]
     request: Request,
-    /// The whole page, or one figure or table [default: html, or svg if a figure is described]
+    /// The whole page, or one figure or table [default: by --out's extension; else html, or svg if a figure is described]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// Where to write it [default: report.html in DIR for the page, else standard output]
@@ -33,7 +25,7 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Verdict, Error> {
     let results = read_results(&args.results)?;
     let described = args.request != Request::default();
-    let format = args.format.unwrap_or(if described { Format::Svg } else { Format::Html });
+    let format = choose_format(args)?.unwrap_or(if described { Format::Svg } else { Format::Html });
     let figure = || Figure::new(&results.points, &results.provenance, &args.request);
     let text = match format {
         Format::Html => page::render(&results, described.then(figure).transpose()?),
@@ -48,10 +40,26 @@ pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Verdict, Error
     };
     match args.out.clone().or((format == Format::Html).then_some(beside)) {
         Some(path) => {
-            write_whole(&path, |file| file.write_all(text.as_bytes()))?;
+            file::save(&path, format, &text)?;
             writeln!(out, "{}", path.display())?;
         }
         None => out.write_all(text.as_bytes())?,
     }
     Ok(Verdict::Held)
+}
+
+/// The format that `--format` or the extension of `--out` asks for.
+fn choose_format(args: &Args) -> Result<Option<Format>, BadInput> {
+    let Some(path) = &args.out else { return Ok(args.format) };
+    match (args.format, Format::of_path(path)) {
+        (Some(asked), Some(named)) if asked != named => Err(BadInput::new(
+            format!("the extension of {} names another format than --format", path.display()),
+            "leave out --format, or change the extension",
+        )),
+        (None, None) => Err(BadInput::new(
+            format!("the extension of {} names no format", path.display()),
+            "end it in .html, .svg, .csv, .tex or .md, or add --format",
+        )),
+        (asked, named) => Ok(asked.or(named)),
+    }
 }

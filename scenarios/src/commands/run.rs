@@ -6,7 +6,7 @@ use uclab_runtime::registry::Registry;
 
 use super::{Delivery, Files, Verdict};
 use crate::error::Error;
-use crate::folder::{self, Folder, Manifest};
+use crate::folder::{Folder, Manifest};
 use crate::live::Conductor;
 use crate::machine::Provenance;
 use crate::output::format;
@@ -47,17 +47,21 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
-    let unshaped = args.roster.as_ref().map(|_| "live.shape=false".to_owned());
-    let live = (args.live || args.roster.is_some()).then(|| "network.model=live".to_owned());
-    let overrides =
-        Vec::from_iter(unshaped.into_iter().chain(args.files.assignments.clone()).chain(live));
-    let scenarios = Scenario::load_all(&args.files.files, &overrides, Purpose::Run, registry)?;
+    let mut additions = args.files.additions();
+    if args.roster.is_some() {
+        additions.defaults.push("live.shape=false".to_owned());
+    }
+    if args.live || args.roster.is_some() {
+        additions.overrides.push("network.model=live".to_owned());
+    }
+    let scenarios = Scenario::load_all(&args.files.files, &additions, Purpose::Run, registry)?;
     let batch = Batch { points: points(&scenarios), shard: args.shard, trace: args.trace };
+    batch.points.iter().try_for_each(|point| point.expect.admit_without_comparison("run"))?;
     batch.admit_trace()?;
     let jobs = plan_jobs(&batch.points, args.jobs)?;
     let claim = |parent: &PathBuf| {
-        let manifest = Manifest::new(&scenarios, &overrides, &batch);
-        Folder::claim(&folder::path_for(parent, args.shard), manifest)
+        let manifest = Manifest::new(&scenarios, &additions, &batch);
+        Folder::claim_within(parent, manifest)
     };
     let (folder, journal) = args.out.as_ref().map(claim).transpose()?.unzip();
     let mut records =
@@ -69,7 +73,7 @@ pub(crate) fn execute(
     }
 
     let conductor =
-        Conductor::new(&scenarios, &overrides, args.roster.as_deref(), args.key.as_deref())?;
+        Conductor::new(&scenarios, &additions, args.roster.as_deref(), args.key.as_deref())?;
     let (progress, provenance) = (Progress::new(slots.len()), Provenance::here());
     let save = |slot, stack, report| {
         let mut record = Record::new(slot, provenance.clone(), stack, report);

@@ -11,7 +11,7 @@ use draw::Dice;
 use plan::Plan;
 use serde::Serialize;
 use uclab_runtime::registry::Registry;
-use uclab_runtime::sim::RunReport;
+use uclab_runtime::sim::{Outcome, RunReport};
 
 use crate::error::BadInput;
 use crate::runner::{Progress, in_parallel};
@@ -51,6 +51,12 @@ fn judge(plan: &Plan, trial: &Trial) -> Option<(&'static str, String)> {
         Ok(report) => report,
         Err(panic) => return Some(("no-panic", panic.clone())),
     };
+    if plan.corrupt.is_empty() && !plan.has_attack() && report.outcome != Outcome::Success {
+        let how = report.aborts.first().map_or("it stalls".to_owned(), |abort| {
+            format!("{} aborts on {}", abort.party, abort.check)
+        });
+        return Some(("honest-run-succeeds", format!("with nobody cheating, {how}")));
+    }
     let blamed = report.aborts.iter().find_map(|abort| {
         let culprit = abort.culprit.filter(|culprit| !plan.corrupt.contains(culprit))?;
         Some(format!("{} blames {culprit} on {}", abort.party, abort.check))
@@ -137,6 +143,10 @@ fn shrink(mut plan: Plan, mut trial: Trial, origin: &Point, registry: &Registry)
         (plan, trial) = simpler;
     }
     let (_, detail) = judged(&plan, &trial);
+    // `uclab run` would refuse the scenario for them.
+    for key in plan.resolve(registry).into_iter().flat_map(|point| point.idle_keys) {
+        plan.keys.remove(&key);
+    }
     plan = plan.with("title", format!("A violation of {invariant}: {detail}"));
     if let Ok(report) = trial {
         plan = plan.with("expect.outcome", report.outcome.name());

@@ -61,6 +61,10 @@ impl Plan {
         self
     }
 
+    pub(super) fn has_attack(&self) -> bool {
+        self.keys.contains_key("adversary.attack")
+    }
+
     /// The same configuration, with every party behaving.
     pub(super) fn peaceful(&self) -> Self {
         let mut keys = self.keys.clone();

@@ -3,9 +3,9 @@ use uclab_runtime::registry::Registry;
 
 use crate::error::BadInput;
 use crate::machine::VERSION;
-use crate::results::FORMAT;
+use crate::results::{FORMAT, migration};
 use crate::runner::{Batch, Shard};
-use crate::scenario::{Input, Scenario};
+use crate::scenario::{Additions, Input, Scenario};
 
 /// All that it takes to repeat a command, without its files.
 #[derive(Clone, Serialize, Deserialize)]
@@ -16,12 +16,13 @@ pub(crate) struct Manifest {
     fingerprint: String,
     pub(crate) shard: Option<Shard>,
     pub(crate) trace: bool,
-    overrides: Vec<String>,
+    #[serde(flatten)]
+    additions: Additions,
     inputs: Vec<Input>,
 }
 
 impl Manifest {
-    pub(crate) fn new(scenarios: &[Scenario], overrides: &[String], batch: &Batch) -> Self {
+    pub(crate) fn new(scenarios: &[Scenario], additions: &Additions, batch: &Batch) -> Self {
         let mut hasher = blake3::Hasher::new();
         for point in &batch.points {
             let settings = serde_json::to_string(&point.settings).expect("settings are JSON");
@@ -35,7 +36,7 @@ impl Manifest {
             fingerprint: hasher.finalize().to_string(),
             shard: batch.shard,
             trace: batch.trace,
-            overrides: overrides.to_vec(),
+            additions: additions.clone(),
             inputs: scenarios.iter().map(|scenario| scenario.input.clone()).collect(),
         }
     }
@@ -44,7 +45,9 @@ impl Manifest {
         &self,
         registry: &'r Registry,
     ) -> Result<Vec<Scenario<'r>>, BadInput> {
-        self.inputs.iter().map(|input| Scenario::reload(input, &self.overrides, registry)).collect()
+        let mut additions = self.additions.clone();
+        additions.defaults.extend(migration::former_defaults(&self.version));
+        self.inputs.iter().map(|input| Scenario::reload(input, &additions, registry)).collect()
     }
 
     pub(crate) fn with(&self, shard: Option<Shard>, trace: bool) -> Self {

@@ -4,8 +4,9 @@
 mod journal;
 mod manifest;
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufReader, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use journal::Journal;
@@ -14,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{BadInput, Error};
 use crate::output::{chrome, csv, json};
-use crate::results::{FORMAT, Results};
+use crate::results::{FORMAT, Results, migration, paths};
 use crate::runner::{Batch, Records, Shard};
 use crate::scenario::{Scenario, resolved_files};
 
@@ -36,16 +37,20 @@ pub(crate) fn write_whole(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    let mut draft = path.as_os_str().to_owned();
-    draft.push(".partial");
     let attempt = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        let mut file = BufWriter::new(File::create(&draft)?);
-        write(&mut file)?;
-        file.into_inner()?.sync_all()?;
-        fs::rename(&draft, path)
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        // The user's umask decides who may read it, as for any new file.
+        let everyone = Permissions::from_mode(0o666);
+        let draft = tempfile::Builder::new().permissions(everyone).tempfile_in(folder)?;
+        let mut writer = BufWriter::new(draft.as_file());
+        write(&mut writer)?;
+        writer.into_inner()?.sync_all()?;
+        draft.persist(path)?;
+        Ok(())
     };
-    attempt().inspect_err(|_| drop(fs::remove_file(&draft))).map_err(Error::saving(path))
+    attempt().map_err(Error::saving(path))
 }
 
 /// Reads a stored document, unless a later version wrote it.
@@ -84,17 +89,15 @@ pub(crate) fn read_results(path: &Path) -> Result<Results, BadInput> {
     if !file.exists() && !shard_folders(path).is_empty() {
         return refuse("holds shards", merge);
     }
-    let results: Results = read_json(&file)?;
+    let mut results: Results = read_json(&file)?;
     if results.shard.is_some_and(|shard| shard.count > 1) {
         return refuse("is one shard of several", merge);
     }
+    if migration::is_before_0_2(&results.provenance.version) {
+        results.points.iter_mut().for_each(migration::upgrade_point);
+    }
+    paths::shorten(&mut results.points);
     Ok(results)
-}
-
-/// Where the results of `--out parent` go.
-pub(crate) fn path_for(parent: &Path, shard: Option<Shard>) -> PathBuf {
-    let below = |Shard { number, count }| parent.join(format!("{SHARD_PREFIX}{number}-of-{count}"));
-    shard.map_or_else(|| parent.to_owned(), below)
 }
 
 pub(crate) fn shard_folders(parent: &Path) -> Vec<PathBuf> {
@@ -109,6 +112,29 @@ pub(crate) fn shard_folders(parent: &Path) -> Vec<PathBuf> {
 impl Folder {
     pub(crate) fn open(path: &Path) -> Result<Self, BadInput> {
         Ok(Self { path: path.to_owned(), manifest: read_json(&path.join(MANIFEST))? })
+    }
+
+    /// Claims `parent`, or for a shard that shard's folder within it. All that `parent` holds must
+    /// be of one command, since `merge` and `report` take it for that.
+    pub(crate) fn claim_within(
+        parent: &Path,
+        manifest: Manifest,
+    ) -> Result<(Self, Journal), Error> {
+        let own = parent.join(MANIFEST).exists().then(|| parent.to_owned());
+        // Every shard has passed this test, so one stands for all.
+        for path in own.into_iter().chain(shard_folders(parent).into_iter().take(1)) {
+            let there = Self::open(&path)?.manifest;
+            let same_split =
+                |shard: Shard| manifest.shard.map(|own| Shard { count: own.count, ..shard });
+            let like = manifest.with(there.shard.and_then(same_split), manifest.trace);
+            if let Some((what, help)) = there.difference(&like) {
+                let cause = format!("{} holds the results of {what}", parent.display());
+                return Err(BadInput::new(cause, help).into());
+            }
+        }
+        let below =
+            |Shard { number, count }| parent.join(format!("{SHARD_PREFIX}{number}-of-{count}"));
+        Self::claim(&manifest.shard.map_or_else(|| parent.to_owned(), below), manifest)
     }
 
     /// Makes `path` the folder of `manifest`, unless it is another's, and keeps other processes

@@ -12,19 +12,20 @@ use super::links::Links;
 use super::{Roster, Work, members};
 use crate::error::{BadInput, Error};
 use crate::machine::VERSION;
+use crate::scenario::Additions;
 use crate::scenario::{Point, Scenario};
 
 /// Runs live points, on a roster's processes or on new ones of its own.
 pub(crate) struct Conductor<'a> {
     scenarios: &'a [Scenario<'a>],
-    overrides: &'a [String],
+    additions: &'a Additions,
     roster: Option<Rc<Links>>,
 }
 
 impl<'a> Conductor<'a> {
     pub(crate) fn new(
         scenarios: &'a [Scenario<'a>],
-        overrides: &'a [String],
+        additions: &'a Additions,
         roster: Option<&Path>,
         key: Option<&Path>,
     ) -> Result<Self, BadInput> {
@@ -34,7 +35,7 @@ impl<'a> Conductor<'a> {
             needed.into_iter().try_for_each(|role| roster.position(role).map(drop))?;
             Links::open(roster, Role::Coordinator, key).map(Rc::new)
         };
-        Ok(Self { scenarios, overrides, roster: roster.map(open).transpose()? })
+        Ok(Self { scenarios, additions, roster: roster.map(open).transpose()? })
     }
 
     /// One run of the point at `position` among those of all scenarios.
@@ -49,8 +50,8 @@ impl<'a> Conductor<'a> {
         };
         let (scenario, (index, point)) =
             self.scenarios.iter().flat_map(numbered).nth(position).expect("a slot has a point");
-        let (input, overrides) = (scenario.input.clone(), self.overrides.to_vec());
-        let work = Work { version: VERSION.to_owned(), input, overrides, point: index, seed };
+        let (input, additions) = (scenario.input.clone(), self.additions.clone());
+        let work = Work { version: VERSION.to_owned(), input, additions, point: index, seed };
         if let Some(links) = &self.roster {
             return conduct(links, point, &work, observer);
         }

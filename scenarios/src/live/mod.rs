@@ -14,6 +14,7 @@ use roster::create_private_folder;
 use serde::{Deserialize, Serialize};
 use uclab_runtime::live::Role;
 
+use crate::scenario::Additions;
 use crate::scenario::{Input, Point};
 
 /// One run, as the coordinator describes it to the others.
@@ -21,7 +22,7 @@ use crate::scenario::{Input, Point};
 struct Work {
     version: String,
     input: Input,
-    overrides: Vec<String>,
+    additions: Additions,
     /// Among the scenario's points.
     point: usize,
     seed: u64,

@@ -70,7 +70,7 @@ fn take_part(
         .ok()
         .filter(|work| work.version == VERSION)
         .ok_or_else(foreign)?;
-    let scenario = Scenario::reload(&work.input, &work.overrides, registry)?;
+    let scenario = Scenario::reload(&work.input, &work.additions, registry)?;
     let point = scenario.points.get(work.point).ok_or_else(foreign)?;
     links.reset(point, work.seed)?;
     let keys = point.live.ok_or_else(foreign)?;

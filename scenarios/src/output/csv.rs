@@ -30,7 +30,8 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
     let header = ["format", "file", "point", "case", "ideal", "caveats"].into_iter();
     let header = header.chain(keys.iter().copied());
     let header = header.chain(["run_seed", "phase_number", "phase", "outcome"]).map(str::to_owned);
-    let header = header.chain(metrics.iter().map(Metric::column)).collect();
+    let verdicts = ["ideal_phase", "adversary_won", "damage", "bottleneck_name"].map(str::to_owned);
+    let header = header.chain(metrics.iter().map(Metric::column)).chain(verdicts).collect();
 
     let (keys, metrics) = (&keys, &metrics);
     let rows = results.points.iter().flat_map(|point| {
@@ -39,7 +40,7 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
             point.file.clone(),
             point.number.to_string(),
             point.case.clone().unwrap_or_default(),
-            format::list(&point.ideal),
+            point.all_ideal(),
             point.caveats.join("; "),
         ];
         about.extend(
@@ -48,11 +49,11 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
         let phases = point
             .runs
             .iter()
-            .flat_map(|run| (1u64..).zip(&run.phases).map(|phase| (run.seed, phase)));
-        phases.map(move |(seed, (number, phase))| {
+            .flat_map(|run| (1u64..).zip(&run.phases).map(move |phase| (run, phase)));
+        phases.map(move |(run, (number, phase))| {
             let mut row = about.clone();
             row.extend([
-                seed.to_string(),
+                run.seed.to_string(),
                 number.to_string(),
                 phase.name.clone(),
                 phase.outcome.name().into(),
@@ -61,6 +62,12 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
                 let value = metric.of(phase).filter(|_| metric.applies(point));
                 value.map(|value| metric.unit.plain(value)).unwrap_or_default()
             }));
+            row.extend([
+                phase.ideal.to_string(),
+                format::list(&run.adversary_won),
+                format::list(&run.damage),
+                phase.load.as_ref().and_then(|load| load.bottleneck.clone()).unwrap_or_default(),
+            ]);
             row
         })
     });

@@ -3,7 +3,8 @@
 use comfy_table::{CellAlignment, ContentArrangement};
 use maud::{Markup, html};
 
-use super::new_table;
+use super::terminal::one_line;
+use super::{latex, new_table};
 
 #[derive(Default)]
 pub(crate) struct Grid {
@@ -72,7 +73,7 @@ impl Grid {
     /// A `tabular`, which needs no package.
     pub(crate) fn latex(&self) -> String {
         let alignment = self.columns.iter().map(|c| if c.holds_figures { 'r' } else { 'l' });
-        let mut lines = self.lines(latex).map(|cells| cells.join(" & ") + " \\\\\n");
+        let mut lines = self.lines(latex::escape).map(|cells| cells.join(" & ") + " \\\\\n");
         format!(
             "\\begin{{tabular}}{{{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}",
             String::from_iter(alignment),
@@ -97,30 +98,7 @@ impl Grid {
     }
 }
 
-/// Without line breaks, and without the characters that XML forbids.
-pub(crate) fn one_line(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
-}
-
 pub(crate) fn markdown(text: &str) -> String {
     let escape = |c: char| ["\\`*_[]<>|&#~$".contains(c).then_some('\\'), Some(c)];
     one_line(text).chars().flat_map(escape).flatten().collect()
-}
-
-pub(crate) fn latex(text: &str) -> String {
-    let escape = |c: char| match c {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
-        '\\' => "\\textbackslash{}".into(),
-        '~' => "\\textasciitilde{}".into(),
-        '^' => "\\textasciicircum{}".into(),
-        '<' => "\\textless{}".into(),
-        '>' => "\\textgreater{}".into(),
-        '|' => "\\textbar{}".into(),
-        // After a row's end, these would be read as its options.
-        '[' | '*' => format!("{{{c}}}"),
-        '–' => "--".into(),
-        'µ' | 'μ' => "$\\mu$".into(),
-        _ => c.to_string(),
-    };
-    one_line(text).chars().map(escape).collect()
 }

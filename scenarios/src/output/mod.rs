@@ -5,13 +5,16 @@ pub(crate) mod csv;
 pub(crate) mod format;
 pub(crate) mod grid;
 pub(crate) mod json;
+pub(crate) mod latex;
 pub(crate) mod notes;
 pub(crate) mod summary;
+pub(crate) mod terminal;
 
 use std::io::{self, Write};
 
 use comfy_table::{ContentArrangement, Table, presets};
 
+use self::terminal::one_line;
 use crate::results::Results;
 
 /// A table that is Markdown too. On a terminal, long cells wrap.
@@ -29,14 +32,14 @@ pub(crate) fn print(results: &Results, as_json: bool, out: &mut dyn Write) -> io
     }
     for points in results.by_file() {
         match points[0].text("title") {
-            Some(title) => writeln!(out, "{title} ({})\n", points[0].file)?,
+            Some(title) => writeln!(out, "{} ({})\n", one_line(title), points[0].file)?,
             None => writeln!(out, "{}\n", points[0].file)?,
         }
         summary::tables(points).iter().try_for_each(|grid| writeln!(out, "{}\n", grid.text()))?;
         for group in notes::grouped(points, &results.provenance) {
             let indent = if group.about.is_some() { "  " } else { "" };
-            group.about.iter().try_for_each(|about| writeln!(out, "With {about}:"))?;
-            group.notes.iter().try_for_each(|note| writeln!(out, "{indent}{note}"))?;
+            group.about.iter().try_for_each(|about| writeln!(out, "With {}:", one_line(about)))?;
+            group.notes.iter().try_for_each(|note| writeln!(out, "{indent}{}", one_line(note)))?;
         }
         writeln!(out)?;
     }

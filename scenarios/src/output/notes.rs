@@ -87,13 +87,15 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
     }];
     if point.text("network.model") == Some("live") {
         notes.push("Live: each party was a process, and times are the wall clock's.".into());
-    } else if !point.ideal.is_empty() {
-        notes.push(format!(
-            "Ideal, and so free of time and traffic: {}.",
-            format::list(&point.ideal)
-        ));
+    } else if !point.all_ideal().is_empty() {
+        notes.push(format!("Ideal, and so free of time and traffic: {}.", point.all_ideal()));
     }
     notes.extend(point.caveats.iter().map(|caveat| format!("Caveat: {caveat}.")));
+    notes.extend(point.wins().iter().map(|win| format!("The adversary won: {win}.")));
+    notes.extend(point.damage().iter().map(|damage| format!("Damage: {damage}.")));
+    if !point.bottlenecks().is_empty() {
+        notes.push(format!("The bottleneck: {}.", format::list(point.bottlenecks())));
+    }
     notes
 }
 
@@ -111,6 +113,9 @@ fn events(point: &PointResult) -> Vec<String> {
     if point.has_expectations() && point.failures.is_empty() {
         events.push("The expectations hold.".to_owned());
     }
+    if point.expects_a_comparison() {
+        events.push("Only `uclab distinguish` checks `verdict` and `by`.".to_owned());
+    }
     events
 }
 
@@ -126,17 +131,9 @@ fn run_events(run: &RunReport) -> Vec<String> {
         let blame = culprit.map(|culprit| format!(", blaming {culprit}")).unwrap_or_default();
         format!("Abort in {phase}: {check} at {}{blame}.", format::list(parties))
     });
-    let wins = run.adversary_won.iter().map(|win| format!("The adversary won: {win}."));
-    let damage = run.damage.iter().map(|damage| format!("Damage: {damage}."));
     let halted = run.halted.iter().map(|why| format!("The run was given up: {why}."));
     let load = run.phases.iter().filter_map(|phase| phase.load.as_deref()).flat_map(load_events);
-    halted
-        .chain(load)
-        .chain(wins)
-        .chain(damage)
-        .chain(aborts)
-        .chain(run.waiting.iter().map(stall))
-        .collect()
+    halted.chain(load).chain(aborts).chain(run.waiting.iter().map(stall)).collect()
 }
 
 fn load_events(load: &LoadReport) -> Vec<String> {
@@ -150,25 +147,18 @@ fn load_events(load: &LoadReport) -> Vec<String> {
             .into_iter()
             .filter_map(by_cause),
     );
-    let (servers, clients): (Vec<_>, Vec<_>) =
-        load.utilisation.iter().partition(|(party, _)| party.number().is_some());
-    let busiest_client = clients.into_iter().max_by(|a, b| a.1.total_cmp(b.1));
-    let shares = servers
-        .into_iter()
-        .chain(busiest_client)
-        .map(|(party, share)| format!("{}% at {party}", percent(*share)));
-    events.push(format!(
-        "Utilisation of the servers and the busiest client: {}.",
-        format::list(shares)
-    ));
+    let servers = load.utilisation.iter().filter(|(party, _)| party.number().is_some());
+    let shares = servers.map(|(party, share)| format!("{}% at {party}", percent(*share)));
+    events.push(format!("Utilisation of the servers: {}.", format::list(shares)));
     events.extend(load.cost.iter().map(|cost| {
         let [online, offline] =
             [(cost.online_cpu_ns, cost.online_bytes), (cost.offline_cpu_ns, cost.offline_bytes)]
                 .map(|(cpu, bytes)| {
                     format!("{} of CPU and {}", format::time(cpu), format::bytes(bytes))
                 });
-        let missing = if cost.incomplete { "; incomplete, as some of it was ideal" } else { "" };
-        format!("Per completed request: {online} online, and {offline} offline{missing}.")
+        let (at_least, why) =
+            if cost.incomplete { ("at least ", "; incomplete, as some of it was ideal") } else { ("", "") };
+        format!("Per completed request: {at_least}{online} online, and {at_least}{offline} offline{why}.")
     }));
     events
 }

@@ -18,14 +18,17 @@ impl Row<'_> {
         let summary = Summary::of(self.phases.iter().filter_map(|phase| metric.of(phase)));
         summary
             .filter(|_| metric.applies(self.point))
-            .map(|s| metric.unit.show(s.median))
+            .map(|s| match metric.is_ideal_in(self.phases[0]) {
+                true => "ideal".to_owned(),
+                false => metric.unit.show(s.median),
+            })
             .unwrap_or_default()
     }
 
     fn latency_range(&self) -> String {
         let latencies = || self.phases.iter().map(|phase| phase.latency_ns);
         match (latencies().min(), latencies().max()) {
-            (Some(min), Some(max)) if min < max => {
+            (Some(min), Some(max)) if min < max && !self.phases[0].ideal => {
                 format!("{} to {}", format::time(min), format::time(max))
             }
             _ => String::new(),
@@ -42,6 +45,7 @@ fn rows(point: &PointResult) -> Vec<Row<'_>> {
     for phase in point.shown_phases() {
         let is_like = |row: &&mut Row| {
             row.phases[0].name == phase.name
+                && row.phases[0].ideal == phase.ideal
                 && (phase.load.is_some() || row.phases[0].outcome == phase.outcome)
         };
         match rows.iter_mut().find(is_like) {
@@ -91,8 +95,8 @@ fn phases(rows: &[&Row]) -> Grid {
     add_medians(&mut grid, rows, &[Metric::latency()]);
     grid.figures("range", rows.iter().map(|row| row.latency_range()));
     add_medians(&mut grid, rows, &Metric::costs());
-    if rows.iter().any(|row| row.point.ideal != rows[0].point.ideal) {
-        grid.names("ideal", rows.iter().map(|row| format::list(&row.point.ideal)));
+    if rows.iter().any(|row| row.point.all_ideal() != rows[0].point.all_ideal()) {
+        grid.names("ideal", rows.iter().map(|row| row.point.all_ideal()));
     }
     grid
 }

@@ -60,6 +60,11 @@ impl Axis {
         Self { ends, logarithmic, ticks: stops }
     }
 
+    /// `title`, with a word on the scale unless it is linear.
+    pub(super) fn title(&self, title: &str) -> String {
+        if self.logarithmic { format!("{title}, log scale") } else { title.to_owned() }
+    }
+
     /// Where `value` lies, from 0 to 1.
     pub(super) fn fraction(&self, value: f64) -> f64 {
         let [value, low, high] =

@@ -7,7 +7,7 @@ use uclab_runtime::registry::parse_duration;
 
 use crate::error::{BadInput, suggest};
 use crate::output::format;
-use crate::output::grid::one_line;
+use crate::output::terminal::one_line;
 use crate::results::PointResult;
 use crate::scenario::{bandwidth, window};
 

@@ -6,16 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use uclab_runtime::sim::Outcome;
 
 use super::dimension::{Dimension, Scale};
+use super::remarks;
 use super::request::{
     Request, Spacing, choose_metric, choose_phase, default_x, label, select, separate,
 };
 use crate::error::BadInput;
 use crate::intern;
 use crate::machine::Provenance;
-use crate::output::grid::one_line;
+use crate::output::terminal::one_line;
 use crate::output::{format, notes};
 use crate::results::PointResult;
-use crate::results::metric::{Metric, Unit};
+use crate::results::metric::{Metric, NEVER, Unit};
 use crate::results::sample::Summary;
 
 pub(crate) struct Figure<'a> {
@@ -32,21 +33,25 @@ pub(crate) struct Figure<'a> {
     pub(super) series: Vec<String>,
     /// By panel, series and stop.
     pub(super) data: BTreeMap<[usize; 3], Datum<'a>>,
+    /// The points that have no place in it, each with the reason.
+    pub(super) left_out: Vec<(&'a PointResult, String)>,
     pub(super) notes: Vec<String>,
 }
 
 pub(super) struct Datum<'a> {
     pub(super) point: &'a PointResult,
-    /// Over the phases that succeeded.
+    /// Over the phases that succeeded. `None` if there is no figure to show.
     pub(super) summary: Option<Summary>,
+    /// Whether an ideal functionality stood in for the phase.
+    pub(super) is_ideal: bool,
     /// The phases that aborted or stalled, and the runs that did so before they came to one.
     pub(super) failed: usize,
-    /// Those of a workload that are missing from its latencies.
+    /// Those of a workload, if the metric is a latency. They count as never ending.
     pub(super) failed_requests: u64,
 }
 
 impl Datum<'_> {
-    /// What the summary leaves out, if anything.
+    /// What has failed, if anything.
     pub(super) fn losses(&self) -> Option<String> {
         match (self.failed, self.failed_requests) {
             (0, 0) => None,
@@ -73,9 +78,11 @@ impl<'a> Figure<'a> {
         let all = Vec::from_iter(all);
         let mut points = select(&all, &request.conditions)?;
         let phase = choose_phase(&points, request.phase.as_deref(), request.y.as_deref())?;
-        points.retain(|point| {
-            point.phases().any(|own| own.name == phase) || cut_short(point, &phase) > 0
-        });
+        let lacks_phase = |point: &mut &PointResult| {
+            point.phases().all(|own| own.name != phase) && cut_short(point, &phase) == 0
+        };
+        let left_out = points.extract_if(.., lacks_phase);
+        let left_out = left_out.map(|point| (point, format!("no phase {phase}"))).collect();
         let y = request.y.as_deref().or((phase == "load").then_some("p99"));
         let mut figure = Self {
             title: String::new(),
@@ -88,6 +95,7 @@ impl<'a> Figure<'a> {
             panels: Vec::new(),
             series: Vec::new(),
             data: BTreeMap::new(),
+            left_out,
             notes: Vec::new(),
         };
         match request.x.as_deref() {
@@ -99,6 +107,9 @@ impl<'a> Figure<'a> {
         titles.dedup();
         figure.title = one_line(&titles.join("; "));
         figure.notes = figure.remarks(&points, provenance);
+        if request.phase.is_none() {
+            figure.notes.extend(remarks::other_phases(&points, &figure.phase));
+        }
         Ok(figure)
     }
 
@@ -112,7 +123,8 @@ impl<'a> Figure<'a> {
             .x
             .as_ref()
             .map_or_else(|| Ok(default_x(points)), |name| Dimension::named(name, points))?;
-        points.retain(|point| x.text(point).is_some());
+        let without_x = points.extract_if(.., |point| x.text(point).is_none());
+        self.left_out.extend(without_x.map(|point| (point, format!("no {}", x.short_name()))));
         if points.is_empty() {
             let cause = format!("no point has a value for `{}`", x.0);
             return Err(BadInput::new(cause, "choose another --x"));
@@ -132,14 +144,17 @@ impl<'a> Figure<'a> {
         let phases = point.phases().filter(|phase| phase.name == self.phase);
         let (succeeded, failed): (Vec<_>, Vec<_>) =
             phases.partition(|phase| phase.outcome == Outcome::Success || phase.load.is_some());
+        let is_ideal = succeeded.iter().any(|phase| self.metric.is_ideal_in(phase));
         let summary = Summary::of(succeeded.iter().filter_map(|phase| self.metric.of(phase)));
+        let summary = summary.filter(|_| self.metric.applies(point));
         let loads = succeeded.iter().filter_map(|phase| phase.load.as_ref());
         let datum = Datum {
             point,
-            summary: summary.filter(|_| self.metric.applies(point)),
+            summary: summary.filter(|summary| !is_ideal && summary.median != NEVER),
+            is_ideal,
             failed: failed.len() + cut_short(point, &self.phase),
             failed_requests: self
-                .left_out(loads.map(|load| load.requests.saturating_sub(load.completed))),
+                .never_ending(loads.map(|load| load.requests.saturating_sub(load.completed))),
         };
         let text = self.x.text(point);
         let stop = self.stops.iter().position(|(own, _)| Some(own) == text.as_ref());
@@ -148,8 +163,8 @@ impl<'a> Figure<'a> {
         self.data.insert(place, datum);
     }
 
-    /// How many of these failed requests the metric hides.
-    fn left_out(&self, failed: impl Iterator<Item = u64>) -> u64 {
+    /// How many of these failed requests matter to the metric.
+    pub(super) fn never_ending(&self, failed: impl Iterator<Item = u64>) -> u64 {
         failed.filter(|_| self.metric.unit == Unit::Nanoseconds).fold(0, u64::saturating_add)
     }
 
@@ -177,17 +192,19 @@ impl<'a> Figure<'a> {
                     Vec::from_iter(intervals(point).filter(|interval| interval.start_ns == start));
                 let datum = Datum {
                     point,
-                    summary: Summary::of(own.iter().copied().filter_map(read)),
+                    summary: Summary::of(own.iter().copied().filter_map(read))
+                        .filter(|summary| summary.median != NEVER),
+                    is_ideal: false,
                     failed: 0,
-                    failed_requests: self.left_out(own.iter().map(|interval| interval.failed)),
+                    failed_requests: self.never_ending(own.iter().map(|interval| interval.failed)),
                 };
                 self.data.extend((!own.is_empty()).then_some(([0, series, stop], datum)));
             }
         }
-        self.summaries()
-            .next()
-            .map(drop)
-            .ok_or_else(|| BadInput::new("no request was completed", help))
+        match self.data.is_empty() {
+            true => Err(BadInput::new("no workload has begun", help)),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn summaries(&self) -> impl Iterator<Item = Summary> {
@@ -196,39 +213,6 @@ impl<'a> Figure<'a> {
 
     pub(super) fn summaries_in(&self, panel: usize) -> impl Iterator<Item = Summary> {
         self.data.range([panel, 0, 0]..[panel + 1, 0, 0]).filter_map(|(_, datum)| datum.summary)
-    }
-
-    fn has_intervals(&self) -> bool {
-        self.summaries().any(|summary| summary.low < summary.high)
-    }
-
-    fn remarks(&self, points: &[&PointResult], provenance: &Provenance) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if self.has_intervals() {
-            remarks.push(match self.summaries().all(|summary| summary.has_full_confidence()) {
-                true => "Intervals hold the median with at least 95% confidence.".into(),
-                false => "Intervals hold the median with at least 95% confidence; below six samples they are the range.".into(),
-            });
-        }
-        let failed: usize = self.data.values().map(|datum| datum.failed).sum();
-        if failed > 0 {
-            remarks.push(format!(
-                "Left out: {} that aborted or stalled.",
-                format::count(failed, "phase")
-            ));
-        }
-        let requests = self.left_out(self.data.values().map(|datum| datum.failed_requests));
-        if requests > 0 {
-            remarks.push(format!(
-                "Left out: {} that failed.",
-                format::count(requests as usize, "request")
-            ));
-        }
-        for group in notes::group(points, |point| notes::conditions(point, provenance)) {
-            let about = group.about.map(|about| format!("With {about}: ")).unwrap_or_default();
-            remarks.push(one_line(&(about + &group.notes.join(" "))));
-        }
-        remarks
     }
 
     pub(super) fn x_title(&self) -> String {

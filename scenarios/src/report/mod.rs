@@ -3,8 +3,10 @@
 mod axis;
 mod dimension;
 mod figure;
+pub(crate) mod file;
 pub(crate) mod page;
 pub(crate) mod plot;
+mod remarks;
 mod request;
 pub(crate) mod tabulate;
 mod timeline;

@@ -8,6 +8,7 @@ use uclab_runtime::sim::{Outcome, RunReport};
 use super::dimension::Dimension;
 use super::{Figure, Request, plot, timeline};
 use crate::machine::Provenance;
+use crate::output::terminal::printable;
 use crate::output::{format, notes, summary};
 use crate::results::{FORMAT, PointResult, Results};
 
@@ -41,11 +42,12 @@ pub(crate) fn render(results: &Results, asked: Option<Figure>) -> String {
             }
         }
     };
-    page.into_string() + "\n"
+    printable(&page.into_string()) + "\n"
 }
 
 fn section(points: &[PointResult], provenance: &Provenance, with_plots: bool) -> Markup {
-    let figures = if with_plots { suggested(points, provenance) } else { Vec::new() };
+    let mut figures = if with_plots { suggested(points, provenance) } else { Vec::new() };
+    let crowded = figures.extract_if(.., |figure| figure.panels.len() > MOST_PANELS).count();
     let traced =
         Vec::from_iter(points.iter().filter_map(|point| Some((point, most_telling(point)?))));
     html! {
@@ -57,6 +59,9 @@ fn section(points: &[PointResult], provenance: &Provenance, with_plots: bool) ->
         } }
         @if !figures.is_empty() { h2 { "Plots" } }
         @for figure in &figures { (captioned(figure)) }
+        @if crowded > 0 {
+            p.note { "Not drawn, for having more than " (MOST_PANELS) " panels: " (format::count(crowded, "plot")) ". Choose fewer points with --where." }
+        }
         h2 { "Tables" }
         @for grid in summary::tables(points) { (grid.html()) }
         @if !traced.is_empty() {
@@ -107,9 +112,8 @@ fn suggested<'a>(points: &'a [PointResult], provenance: &Provenance) -> Vec<Figu
                 ..Request::default()
             };
             let figure = Figure::new(own.iter().copied(), provenance, &request).ok()?;
-            (figure.panels.len() <= MOST_PANELS
-                && figure.summaries().any(|summary| summary.high > 0))
-            .then_some(figure)
+            let has_values = figure.summaries().any(|summary| summary.high > 0);
+            has_values.then_some(figure)
         }));
     }
     figures
@@ -135,8 +139,12 @@ fn timelines(run: &RunReport) -> Markup {
         let is_first = phase.latency_ns > 0 && seen.insert(&phase.name);
         went_wrong || is_first
     });
+    let phases = Vec::from_iter(phases.take(MOST_TRACED_PHASES));
     html! {
-        @for (k, phase) in phases.take(MOST_TRACED_PHASES) {
+        @if phases.len() < run.phases.len() {
+            p.note { "These are " (phases.len()) " of " (run.phases.len()) " phases. The run's trace has all." }
+        }
+        @for (k, phase) in phases {
             h3 { "Phase " (k + 1) ": " (phase.name) ", " (phase.outcome.name()) }
             (timeline::draw(trace, k, phase))
         }

@@ -7,7 +7,7 @@ use super::figure::{Datum, Figure};
 use super::request::Spacing;
 use super::{COLOURS, FONT, px};
 use crate::output::format;
-use crate::results::metric::Unit;
+use crate::results::metric::{NEVER, Unit};
 
 const PANEL: [f64; 2] = [440.0, 310.0];
 const WIDE_PANEL: f64 = 620.0;
@@ -163,8 +163,11 @@ impl<'a> Panel<'a> {
     fn new(figure: &'a Figure<'a>, position: usize, width: f64) -> Self {
         let (y_title, y_unit) = figure.y_title();
         let own = || figure.summaries_in(position);
-        let [low, high] = [own().map(|s| s.low).min(), own().map(|s| s.high).max()]
-            .map(|v| v.unwrap_or(0) as f64 / y_unit);
+        let [low, high] = [
+            own().map(|s| s.low).min(),
+            own().map(|s| if s.high == NEVER { s.median } else { s.high }).max(),
+        ]
+        .map(|v| v.unwrap_or(0) as f64 / y_unit);
         let logarithmic =
             figure.spacing[1].map_or(is_spread_widely(figure), |spacing| spacing == Spacing::Log);
         let y = match logarithmic && low > 0.0 {
@@ -202,8 +205,8 @@ impl<'a> Panel<'a> {
                 text x=(px(self.across(*tick))) y=(px(bottom + 17.0)) text-anchor="middle" font-size=(px(room.clamp(6.0, 12.0))) { (label) }
             }
             path d={ "M" (px(left)) " " (px(top)) "V" (px(bottom)) "H" (px(right)) } stroke="#555" fill="none" {}
-            text x=(middle) y=(px(bottom + 35.0)) text-anchor="middle" { (self.figure.x_title()) }
-            text transform={ "translate(18 " (px((top + bottom) / 2.0)) ") rotate(-90)" } text-anchor="middle" { (self.y_title) }
+            text x=(middle) y=(px(bottom + 35.0)) text-anchor="middle" { (self.x.title(&self.figure.x_title())) }
+            text transform={ "translate(18 " (px((top + bottom) / 2.0)) ") rotate(-90)" } text-anchor="middle" { (self.y.title(&self.y_title)) }
             @for series in 0..self.figure.series.len() { (self.series(series)) }
         }
     }
@@ -262,7 +265,7 @@ impl<'a> Panel<'a> {
                 format::count(s.count, "sample")
             )
         });
-        crate::output::grid::one_line(&format!(
+        crate::output::terminal::one_line(&format!(
             "{}: {}",
             datum.point.label,
             format::list(value.into_iter().chain(datum.losses()))

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use uclab_runtime::sim::Outcome;
+
 use super::dimension::Dimension;
 use crate::error::{BadInput, suggest};
-use crate::intern;
 use crate::output::format;
 use crate::results::PointResult;
 use crate::results::metric::Metric;
@@ -69,17 +70,27 @@ pub(super) fn choose_phase(
     name: Option<&str>,
     metric: Option<&str>,
 ) -> Result<String, BadInput> {
-    let mut known = Vec::new();
-    for phase in points.iter().flat_map(|point| point.phases()) {
-        intern(&mut known, phase.name.as_str());
+    // In the order of their last use by the point that has the most.
+    let mut by_length = points.to_vec();
+    by_length.sort_by_key(|point| point.runs.iter().map(|run| run.phases.len()).max());
+    let mut known: Vec<&str> = Vec::new();
+    for phase in by_length.iter().flat_map(|point| point.phases()) {
+        known.retain(|name| *name != phase.name);
+        known.push(&phase.name);
     }
     let shown = |name: &&str| {
         points.iter().flat_map(|point| point.shown_phases()).any(|phase| phase.name == *name)
     };
+    let runs_ending_with = |name: &str| {
+        let runs = points.iter().flat_map(|point| &point.runs);
+        let finished = runs.filter(|run| run.outcome == Outcome::Success);
+        finished.filter(|run| run.phases.last().is_some_and(|last| last.name == name)).count()
+    };
     let found = match name {
         Some(name) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(name)),
         None => known.iter().copied().max_by_key(|phase| {
-            (choose_metric(points, phase, metric).is_ok(), shown(phase), *phase == "load")
+            let has_metric = choose_metric(points, phase, metric).is_ok();
+            (has_metric, shown(phase), *phase == "load", runs_ending_with(phase))
         }),
     };
     let name = name.unwrap_or_default();

@@ -4,23 +4,28 @@ use std::collections::BTreeSet;
 
 use super::figure::{Datum, Figure};
 use crate::output::grid::{self, Grid};
-use crate::output::{csv, format};
+use crate::output::{csv, format, latex};
 use crate::results::FORMAT;
+use crate::results::metric::NEVER;
 
 /// One row per value along x, and one column per panel and series.
 fn grid(figure: &Figure) -> Grid {
     let (_, unit) = figure.y_title();
-    let number = |value: u64| format::significant(value as f64 / unit, unit > 1.0);
+    let number = |value: u64| match value {
+        NEVER => "failed".to_owned(),
+        _ => format::significant(value as f64 / unit, unit > 1.0),
+    };
     let figures = |datum: &Datum| match datum.summary {
+        None if datum.is_ideal => "ideal".to_owned(),
         None if datum.losses().is_some() => "failed".to_owned(),
-        None => String::new(),
+        None => "not measured".to_owned(),
         Some(s) if s.low < s.high => {
             format!("{} ({}–{})", number(s.median), number(s.low), number(s.high))
         }
         Some(summary) => number(summary.median),
     };
     let cell = |datum: &Datum| match datum.losses() {
-        Some(losses) if datum.failed_requests > 0 && datum.summary.is_some() => {
+        Some(losses) if datum.summary.is_some() => {
             format!("{}; {losses}", figures(datum))
         }
         _ => figures(datum),
@@ -57,13 +62,16 @@ pub(crate) fn markdown(figure: &Figure) -> String {
 }
 
 pub(crate) fn latex(figure: &Figure) -> String {
-    let (table, caption) = (grid(figure).latex(), grid::latex(&caption(figure)));
+    let (table, caption) = (grid(figure).latex(), latex::escape(&caption(figure)));
     format!(
         "\\begin{{table}}\n\\centering\\scriptsize\\setlength{{\\tabcolsep}}{{2pt}}\n\\caption{{{caption}}}\n{table}\n\\end{{table}}\n"
     )
 }
 
-/// One row per point, in the metric's own unit.
+/// How every CSV report begins.
+pub(crate) const CSV_START: &str = "format,panel,series,";
+
+/// One row per point, in the metric's own unit. `note` says why a row has no figure.
 pub(crate) fn csv(figure: &Figure) -> String {
     let metric = figure.metric.column();
     let header = [
@@ -81,35 +89,52 @@ pub(crate) fn csv(figure: &Figure) -> String {
         "ideal",
         "caveats",
         "failed_requests",
+        "adversary_won",
+        "damage",
+        "bottleneck_name",
+        "note",
     ];
-    let rows = figure.data.iter().map(
-        |(&[panel, series, stop], Datum { point, summary, failed, failed_requests })| {
-            let plain = |amount| figure.metric.unit.plain(amount);
-            let figures = summary.map(|s| {
-                [plain(s.median), plain(s.low), plain(s.high), format!("{:.4}", s.confidence)]
-            });
-            let mut row = vec![FORMAT.to_string()];
-            row.extend(
-                [
-                    &figure.panels[panel],
-                    &figure.series[series],
-                    &figure.stops[stop].0,
-                    &figure.phase,
-                ]
-                .map(String::clone),
-            );
-            row.extend(figures.unwrap_or_default());
-            row.extend([summary.map_or(0, |s| s.count), *failed].map(|count| count.to_string()));
-            row.extend([
-                format::list(&point.ideal),
-                point.caveats.join("; "),
-                failed_requests.to_string(),
-            ]);
-            row
-        },
-    );
+    let mut rows = vec![header.map(str::to_owned).into()];
+    for (&[panel, series, stop], datum) in &figure.data {
+        let place = [&figure.panels[panel], &figure.series[series], &figure.stops[stop].0];
+        let note = match datum.summary {
+            Some(_) => "",
+            None if datum.is_ideal => "ideal",
+            None if datum.losses().is_some() => "failed",
+            None => "not measured",
+        };
+        rows.push(csv_row(figure, place.map(String::as_str), datum, note));
+    }
+    for (point, why) in &figure.left_out {
+        let datum = Datum { point, summary: None, is_ideal: false, failed: 0, failed_requests: 0 };
+        let x = figure.x.text(point).unwrap_or_default();
+        rows.push(csv_row(figure, ["", &point.label, &x], &datum, why));
+    }
     let mut bytes = Vec::new();
-    csv::write(std::iter::once(header.map(str::to_owned).into()).chain(rows), &mut bytes)
-        .expect("memory takes every write");
+    csv::write(rows, &mut bytes).expect("memory takes every write");
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// `place` is the panel, the series and the value along x.
+fn csv_row(figure: &Figure, place: [&str; 3], datum: &Datum, note: &str) -> Vec<String> {
+    let Datum { point, summary, failed, failed_requests, .. } = datum;
+    let plain = |amount| figure.metric.unit.plain(amount);
+    let figures = summary
+        .map(|s| [plain(s.median), plain(s.low), plain(s.high), format!("{:.4}", s.confidence)]);
+    let mut row = vec![FORMAT.to_string()];
+    row.extend(place.map(str::to_owned));
+    row.push(figure.phase.clone());
+    row.extend(figures.unwrap_or_default());
+    row.extend([
+        summary.map_or(0, |summary| summary.count).to_string(),
+        failed.to_string(),
+        point.all_ideal(),
+        point.caveats.join("; "),
+        failed_requests.to_string(),
+        format::list(point.wins()),
+        format::list(point.damage()),
+        format::list(point.bottlenecks()),
+        note.to_owned(),
+    ]);
+    row
 }

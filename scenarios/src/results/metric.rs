@@ -7,6 +7,9 @@ use uclab_runtime::trace::CriticalPath;
 use super::PointResult;
 use crate::output::format;
 
+/// The latency of a request that failed. It ranks behind all others.
+pub(crate) const NEVER: u64 = u64::MAX;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Unit {
     Nanoseconds,
@@ -19,6 +22,7 @@ pub(crate) enum Unit {
 impl Unit {
     pub(crate) fn show(self, amount: u64) -> String {
         match self {
+            _ if amount == NEVER => "failed".to_owned(),
             Self::Nanoseconds => format::time(amount),
             Self::Bytes => format::bytes(amount),
             Self::Count => amount.to_string(),
@@ -28,10 +32,10 @@ impl Unit {
 
     /// For a CSV file.
     pub(crate) fn plain(self, amount: u64) -> String {
-        if self == Self::Thousandths {
-            format::number(amount as f64 / 1e3)
-        } else {
-            amount.to_string()
+        match self {
+            _ if amount == NEVER => String::new(),
+            Self::Thousandths => format::number(amount as f64 / 1e3),
+            _ => amount.to_string(),
         }
     }
 }
@@ -75,6 +79,12 @@ impl Metric {
         !self.needs_meter || point.is_measured()
     }
 
+    /// Whether its value for `phase` is that of an ideal stand-in, and so says nothing. What parties
+    /// store is the same whoever made it.
+    pub(crate) fn is_ideal_in(&self, phase: &PhaseReport) -> bool {
+        phase.ideal && self.name != "stored-bytes"
+    }
+
     pub(crate) fn of(&self, phase: &PhaseReport) -> Option<u64> {
         (self.read)(phase)
     }
@@ -108,7 +118,12 @@ impl Metric {
         let figure = |names, unit, read: fn(&LoadReport) -> Option<u64>| {
             Self::new(names, unit, move |phase| read(phase.load.as_ref()?))
         };
-        let time = |name, read| figure([name, name], Unit::Nanoseconds, read);
+        let time = |name, read: fn(&LoadReport) -> Option<u64>| {
+            Self::new([name, name], Unit::Nanoseconds, move |phase| {
+                let load = phase.load.as_ref()?;
+                read(load).or((load.completed < load.requests).then_some(NEVER))
+            })
+        };
         vec![
             figure(["requests", "requests"], Unit::Count, |load| Some(load.requests)),
             figure(["failed", "failed"], Unit::Count, |load| {
@@ -129,6 +144,9 @@ impl Metric {
                     .map(|(_, share)| percent(*share))
                     .max()
             }),
+            figure(["bottleneck", "bottleneck, %"], Unit::Count, |load| {
+                load.bottleneck_utilisation.map(percent)
+            }),
         ]
     }
 
@@ -137,8 +155,8 @@ impl Metric {
         Some(match &*self.name {
             "failed" => |interval| Some(interval.failed),
             "throughput" => |interval| Some(thousandths(interval.throughput)),
-            "p50" => |interval| interval.p50_ns,
-            "p99" => |interval| interval.p99_ns,
+            "p50" => |interval| interval.p50_ns.or((interval.failed > 0).then_some(NEVER)),
+            "p99" => |interval| interval.p99_ns.or((interval.failed > 0).then_some(NEVER)),
             "utilisation" => |interval| Some(percent(interval.utilisation)),
             _ => return None,
         })

@@ -2,6 +2,8 @@
 //! version can report on any other's.
 
 pub(crate) mod metric;
+pub(crate) mod migration;
+pub(crate) mod paths;
 pub(crate) mod sample;
 
 use std::collections::BTreeSet;
@@ -12,6 +14,7 @@ use uclab_runtime::registry::Settings;
 use uclab_runtime::sim::{Outcome, PhaseReport, RunReport};
 
 use crate::machine::Provenance;
+use crate::output::format;
 use crate::runner::Shard;
 
 /// The version of every JSON document and table that uclab prints or stores.
@@ -40,7 +43,11 @@ pub(crate) struct PointResult {
     /// The swept keys with their values as text, in the sweep's order.
     pub(crate) swept: Map<String, Value>,
     pub(crate) settings: Settings,
+    /// The functionalities that were ideal.
     pub(crate) ideal: BTreeSet<String>,
+    /// What else was ideal.
+    #[serde(default)]
+    pub(crate) assumes: BTreeSet<String>,
     pub(crate) caveats: Vec<String>,
     /// The expectations that did not hold.
     pub(crate) failures: Vec<String>,
@@ -70,6 +77,31 @@ impl PointResult {
     pub(crate) fn has_expectations(&self) -> bool {
         let for_runs = |key: &str| !["expect.verdict", "expect.by"].contains(&key);
         self.settings.iter().any(|(key, _)| key.starts_with("expect.") && for_runs(key))
+    }
+
+    /// Whether it expects something that only `uclab distinguish` checks.
+    pub(crate) fn expects_a_comparison(&self) -> bool {
+        ["expect.verdict", "expect.by"].iter().any(|key| self.settings.get(key).is_some())
+    }
+
+    /// All that was ideal, as a list for people.
+    pub(crate) fn all_ideal(&self) -> String {
+        format::list(self.ideal.iter().chain(&self.assumes))
+    }
+
+    /// The adversary's wins in any run.
+    pub(crate) fn wins(&self) -> BTreeSet<&String> {
+        self.runs.iter().flat_map(|run| &run.adversary_won).collect()
+    }
+
+    /// The damage in any run.
+    pub(crate) fn damage(&self) -> BTreeSet<&String> {
+        self.runs.iter().flat_map(|run| &run.damage).collect()
+    }
+
+    /// The bottleneck of each run's workload.
+    pub(crate) fn bottlenecks(&self) -> BTreeSet<&String> {
+        self.phases().filter_map(|phase| phase.load.as_ref()?.bottleneck.as_ref()).collect()
     }
 
     pub(crate) fn phases(&self) -> impl Iterator<Item = &PhaseReport> {

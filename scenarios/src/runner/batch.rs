@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use uclab_quic::Stack;
-use uclab_runtime::sim::{Outcome, RunReport, Simulation};
+use uclab_runtime::sim::{RunReport, Simulation};
 
 use super::{Progress, Shard};
 use crate::error::{BadInput, Error};
 use crate::machine::Provenance;
 use crate::output::format;
-use crate::results::{FORMAT, PointResult, Results};
+use crate::results::{FORMAT, PointResult, Results, paths};
 use crate::scenario::{Point, run_seed};
 
 /// Later runs of a point keep only the split of their critical paths.
@@ -88,7 +88,8 @@ impl<'a> Batch<'a> {
         if slot.run >= KEPT_TRACES {
             report.trace = None;
             for path in report.phases.iter_mut().filter_map(|phase| phase.critical_path.as_mut()) {
-                (path.slices, path.transfers) = Default::default();
+                path.slices = Vec::new();
+                path.transfers = Vec::new();
             }
         }
         Ok(report)
@@ -101,7 +102,9 @@ impl<'a> Batch<'a> {
         records.into_values().for_each(|record| by_point[record.slot.point].push(record));
         let points = self.points.iter().zip(by_point).filter(|(_, records)| !records.is_empty());
         let points = points.map(|(point, records)| self.judge(point, records, &provenance, strict));
-        Results { format: FORMAT, points: points.collect(), provenance, shard: self.shard }
+        let mut points = Vec::from_iter(points);
+        paths::shorten(&mut points);
+        Results { format: FORMAT, points, provenance, shard: self.shard }
     }
 
     fn judge(
@@ -131,11 +134,8 @@ impl<'a> Batch<'a> {
             caveats.push("there are too many messages to trace".into());
         }
         let mut failures = point.failures(numbers.into_iter().zip(&runs).collect());
-        let unsuccessful = runs.iter().filter(|run| run.outcome != Outcome::Success).count();
-        if strict && unsuccessful > 0 {
-            let runs = format::count(unsuccessful, "run");
-            failures
-                .push(point.blame(&point.place, format!("--strict, and {runs} did not succeed")));
+        if strict {
+            failures.extend(point.strict_failures(&runs));
         }
         PointResult {
             number,
@@ -145,6 +145,7 @@ impl<'a> Batch<'a> {
             swept: point.swept.clone(),
             settings: point.settings.clone(),
             ideal: runs.iter().flat_map(|run| run.ideal.iter().cloned()).collect(),
+            assumes: runs.iter().flat_map(|run| run.assumes.iter().cloned()).collect(),
             caveats,
             failures,
             runs,

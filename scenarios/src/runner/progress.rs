@@ -8,6 +8,8 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use uclab_runtime::PartyId;
 use uclab_runtime::sim::Observer;
 
+use crate::output::terminal::one_line;
+
 const STEPS: u64 = 1000;
 
 pub(crate) struct Progress {
@@ -40,9 +42,14 @@ impl Progress {
     /// An observer for one run, which counts as done when the observer is dropped.
     pub(crate) fn follow(&self, label: &str) -> Box<dyn Observer> {
         let phase = add_bar(&self.bars, STEPS, "[{bar:30}] {percent}% of {prefix} {wide_msg}");
-        phase.set_message(label.to_owned());
-        let (members, done, total) = Default::default();
-        Box::new(Run { runs: self.runs.clone(), phase, members, done, total })
+        phase.set_message(one_line(label));
+        Box::new(Run {
+            runs: self.runs.clone(),
+            phase,
+            members: Cell::new(0),
+            done: RefCell::default(),
+            total: Cell::new(0.0),
+        })
     }
 }
 

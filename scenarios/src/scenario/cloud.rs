@@ -109,7 +109,10 @@ mod tests {
     #[ignore = "needs the measured round trips, as a CSV file named by UCLAB_CLOUD_RTT"]
     fn the_model_fits_the_measurements() {
         let path = std::env::var("UCLAB_CLOUD_RTT").unwrap();
-        let measured = Matrix::parse(&Place::start(&path, std::fs::read_to_string(&path).unwrap()));
+        let measured = Matrix::parse(
+            &Place::start(&path, std::fs::read_to_string(&path).unwrap()),
+            &Default::default(),
+        );
         let (measured, model) = (measured.unwrap(), matrix());
         let mut errors = Vec::new();
         for (a, b) in REGIONS.iter().flat_map(|a| REGIONS.iter().map(move |b| (a.name, b.name))) {

@@ -22,6 +22,14 @@ pub(super) struct Entry {
     pub(super) place: Place,
     /// Its layer's precedence, once layers are stacked.
     pub(super) rank: usize,
+    /// Whether the command has set it, and not the user.
+    pub(super) is_implied: bool,
+}
+
+impl Entry {
+    pub(super) fn new(value: Value, key_place: &Place, place: Place) -> Self {
+        Self { value, key_place: key_place.clone(), place, rank: 0, is_implied: false }
+    }
 }
 
 /// Keys that override those below them together. The tables of a list such as `[[adversary.rule]]`
@@ -165,7 +173,7 @@ impl Layer {
             }
             _ => {
                 let (value, place) = (plain_value(node, key_place)?, key_place.at(node.span()));
-                self.insert(key, Entry { value, key_place: key_place.clone(), place, rank: 0 })
+                self.insert(key, Entry::new(value, key_place, place))
             }
         }
     }
@@ -206,9 +214,20 @@ impl Layer {
             .sum()
     }
 
+    /// The precedence of the layer on top.
+    pub(super) fn top_rank(&self) -> usize {
+        self.entries.values().map(|entry| entry.rank).max().unwrap_or(0)
+    }
+
+    /// Marks all keys as set by the command, so that none is refused for being unknown or unused.
+    pub(super) fn implied(mut self) -> Self {
+        self.entries.values_mut().for_each(|entry| entry.is_implied = true);
+        self
+    }
+
     /// Puts `upper` on top.
     pub(super) fn stack(&mut self, upper: &Self) {
-        let rank = self.entries.values().map(|entry| entry.rank).max().unwrap_or(0) + 1;
+        let rank = self.top_rank() + 1;
         for list in &upper.lists {
             self.entries.retain(|key, _| !key.starts_with(&format!("{list}.")));
         }
@@ -224,8 +243,7 @@ pub(super) fn plain_value(node: &Node, source: &Place) -> Result<Value, BadInput
         DeValue::String(text) => text.as_ref().into(),
         DeValue::Boolean(flag) => (*flag).into(),
         DeValue::Integer(integer) => {
-            let number = i128::from_str_radix(integer.as_str(), integer.radix()).ok();
-            let number = number.and_then(serde_json::Number::from_i128);
+            let number = i64::from_str_radix(integer.as_str(), integer.radix()).ok();
             number.ok_or_else(|| refuse("this number is too large"))?.into()
         }
         DeValue::Float(float) => {

@@ -20,6 +20,8 @@ pub(crate) struct Expect {
     /// For `distinguish`: whether the worlds are to be told apart, and by which test.
     pub(crate) distinguished: bool,
     pub(crate) by: Option<String>,
+    /// Where one of those two is set, if one is.
+    verdict_place: Option<Place>,
     pub(crate) place: Place,
 }
 
@@ -42,8 +44,34 @@ impl Expect {
             damage: keys.read("expect.damage", findings(spec, false))?,
             distinguished: keys.read("expect.verdict", choice(&VERDICTS))? == Some(VERDICTS[1]),
             by: keys.read("expect.by", text)?,
+            verdict_place: ["expect.verdict", "expect.by"]
+                .into_iter()
+                .find(|key| keys.rank(key).is_some())
+                .map(|key| keys.place(key)),
             place: keys.place("expect.outcome"),
         })
+    }
+
+    /// Whether it says anything about a run.
+    pub(crate) fn is_about_runs(&self) -> bool {
+        let about_findings = self.adversary_won.is_some() || self.damage.is_some();
+        self.outcome.is_some() || self.asks_for_abort() || about_findings
+    }
+
+    /// Refuses to let `command` pass a point with nothing expected but what `distinguish` checks.
+    pub(crate) fn admit_without_comparison(&self, command: &str) -> Result<(), BadInput> {
+        let Some(place) = self.verdict_place.as_ref().filter(|_| !self.is_about_runs()) else {
+            return Ok(());
+        };
+        let cause = format!("`{command}` compares no worlds, so it cannot check this expectation");
+        Err(place.error(cause, "use `uclab distinguish`, or expect an `outcome` too"))
+    }
+
+    /// The wins and the damage of `run` that are not among those expected.
+    pub(super) fn unnamed<'a>(&self, run: &'a RunReport) -> Vec<&'a String> {
+        let named = Vec::from_iter(self.adversary_won.iter().chain(&self.damage).flatten());
+        let found = run.adversary_won.iter().chain(&run.damage);
+        found.filter(|finding| !named.contains(&&finding.as_str())).collect()
     }
 
     fn asks_for_abort(&self) -> bool {

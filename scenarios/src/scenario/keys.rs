@@ -6,10 +6,11 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 use uclab_runtime::PartyId;
-use uclab_runtime::registry::{Invalid, Registry, Settings, Spec};
+use uclab_runtime::registry::{Invalid, Registry, Settings, Spec, Usage};
 
 use super::document::{Entry, Layer};
 use super::known::holds_names;
+use super::unused::{Effect, KeyUse};
 use crate::error::{BadInput, Place, suggest};
 use crate::output::format;
 
@@ -18,11 +19,58 @@ pub(super) struct Keys<'a> {
     entries: &'a BTreeMap<String, Entry>,
     source: &'a Place,
     pub(super) settings: Settings,
+    /// For the keys that the user has set, what they would be otherwise.
+    defaults: BTreeMap<String, Value>,
+    /// What has become of the keys, as far as anything has.
+    effects: BTreeMap<String, Effect>,
 }
 
 impl<'a> Keys<'a> {
     pub(super) fn new(layer: &'a Layer, source: &'a Place) -> Self {
-        Self { entries: &layer.entries, source, settings: Settings::default() }
+        Self {
+            entries: &layer.entries,
+            source,
+            settings: Settings::default(),
+            defaults: BTreeMap::new(),
+            effects: BTreeMap::new(),
+        }
+    }
+
+    /// Says that `key` has no effect at this point, even though it was read.
+    pub(super) fn ignore(&mut self, key: &str, why: impl Display) {
+        self.effects.insert(key.to_owned(), Effect::None(why.to_string()));
+    }
+
+    /// Says that `key` has no effect if a layer below that with the precedence `rank` has set it.
+    pub(super) fn override_below(&mut self, key: &str, rank: Option<usize>) {
+        if self.rank(key) < rank {
+            self.effects.insert(key.to_owned(), Effect::Overridden);
+        }
+    }
+
+    /// Takes over what the protocol's plan has made of the keys.
+    pub(super) fn adopt(&mut self, usage: Usage) {
+        self.effects.extend(usage.read.into_iter().map(|key| (key, Effect::Read)));
+        self.effects.extend(usage.ignored.into_iter().map(|(key, why)| (key, Effect::None(why))));
+    }
+
+    /// What has become of each key that the user wrote.
+    pub(super) fn uses(&mut self) -> Vec<KeyUse> {
+        let mut uses = Vec::new();
+        for (key, entry) in self.entries.iter().filter(|(_, entry)| !entry.is_implied) {
+            let unread = || Effect::None("nothing in this scenario reads it".to_owned());
+            let default = match self.effects.contains_key(key) {
+                true => self.defaults.get(key),
+                false => self.settings.get(key),
+            };
+            let effect = match self.effects.remove(key).unwrap_or_else(unread) {
+                Effect::None(_) if default == Some(&entry.value) => Effect::Default,
+                effect => effect,
+            };
+            let (key, place) = (key.clone(), entry.key_place.clone());
+            uses.push(KeyUse { key, place, rank: entry.rank, effect });
+        }
+        uses
     }
 
     /// The precedence of the layer that set `key`, if the user did.
@@ -79,6 +127,12 @@ impl<'a> Keys<'a> {
         let cause = || format!("`{key}` cannot be {value}");
         let parsed = parse(&value).map_err(|help| self.error(key, cause(), help))?;
         let is_users = self.entries.contains_key(key);
+        if is_users && !self.effects.get(key).is_some_and(|effect| matches!(effect, Effect::Read)) {
+            self.effects.entry(key.to_owned()).or_insert(Effect::Read);
+            if let Some(default) = self.settings.get(key) {
+                self.defaults.entry(key.to_owned()).or_insert(default.clone());
+            }
+        }
         self.settings
             .set(key, if is_users && holds_names(key) { lower_case(value) } else { value });
         Ok(Some(parsed))

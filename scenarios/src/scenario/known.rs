@@ -34,12 +34,14 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("format", Integer, "The scenario format's version, 1"),
     ("title", Text, "One line about the scenario"),
     ("protocol", Name, "The protocol to run"),
-    ("seed", Integer, "Fixes all randomness; default 1"),
+    ("seed", Integer, "Fixes all randomness; at most 2^53 - 1, and by default 1"),
     ("runs", Integer, "Repetitions, each with a seed of its own; default 1"),
     ("network.model", Name, "`flow`: reliable links with shared bandwidth; `quic`: simulated packets; `live`: real processes"),
     ("network.preset", Name, "Defaults for the other network keys; default `lan`"),
     ("network.rtt", Quantity, "The round trip between any two parties, such as \"100ms\""),
     ("network.matrix", Text, "A CSV file of round trips between sites, relative to the scenario"),
+    ("network.one_way", Flag, "Whether the matrix holds one-way delays, and not round trips"),
+    ("network.columns", Names, "The columns of a long matrix: source, destination and time. Repeated pairs give their median"),
     ("network.servers", Names, "Sites, dealt out to servers 1..=n in turn"),
     ("network.client", Name, "The client's site"),
     ("network.bandwidth", Quantity, "Per host and direction, such as \"1Gbps\", or \"unlimited\""),
@@ -49,7 +51,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("network.queue", Quantity, "The longest that a packet waits for a link; default \"100ms\""),
     ("network.connections", Name, "`warm`, the default, or `cold`: each phase begins with handshakes"),
     ("live.dealer", Flag, "Whether a trusted dealer process may stand in for an ideal `setup`"),
-    ("live.shape", Flag, "Whether the [network] keys are applied to the packets; false with --roster"),
+    ("live.shape", Flag, "Whether the [network] keys are applied to the packets; by default they are, except with --roster"),
     ("live.timeout", Quantity, "How long a process may be silent; default \"10s\""),
     ("live.deadline", Quantity, "How long a phase may take; default \"10min\""),
     ("live.allowance", Quantity, "The most that one party takes from another in a phase; default \"512MiB\""),
@@ -81,9 +83,9 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("workload.refill", Name, "When presignatures run out: `none`, the default, `blocking` or `background`"),
     ("workload.low_water", Share, "The share of a batch that is left when a background refill starts; default \"50%\""),
     ("fault.N.kind", Name, "`down`, `slow`, `partition`, `restart`, `snapshot` or `restore`"),
-    ("fault.N.parties", Names, "Whom it befalls"),
+    ("fault.N.parties", Names, "The parties that the fault affects"),
     ("fault.N.at", Quantity, "When, from the workload's start"),
-    ("fault.N.until", Quantity, "When it ends; default never, and for `restart` at once"),
+    ("fault.N.until", Quantity, "When the fault ends. Without it a fault lasts to the end of the run, except `restart`, which is instant"),
     ("fault.N.factor", Number, "For `slow`: how many times as long computation takes"),
     ("weaken.skip", Names, "Checks to switch off"),
     ("weaken.eavesdrop", Flag, "Whether the adversary reads what honest parties send each other"),
@@ -148,7 +150,8 @@ pub(super) fn refuse_unknown(
         known.extend(registry.specs().flat_map(protocol_keys));
     }
     let entries = drafts.iter().flat_map(|draft| &draft.layer.entries);
-    let unknown = entries.filter(|(key, _)| !known.contains(&generalise(key)));
+    let unknown =
+        entries.filter(|(key, entry)| !entry.is_implied && !known.contains(&generalise(key)));
     if let Some((key, entry)) = unknown.min_by_key(|(_, entry)| entry.key_place.span.start) {
         let help = suggest_key(&generalise(key), &Vec::from_iter(known));
         return Err(entry.key_place.error(format!("unknown key `{key}`"), help));

@@ -8,6 +8,7 @@ use uclab_runtime::registry::Spec;
 
 use super::adversary::Threat;
 use super::keys::{Keys, flag};
+use super::model::MODEL;
 use super::units;
 use crate::error::BadInput;
 
@@ -90,7 +91,13 @@ impl LiveKeys {
             caveats.push("a live run has no referee, so wins and damage go unreported".into());
         }
         if !self.shaped {
+            for key in keys.below("network").into_iter().filter(|key| key != MODEL) {
+                keys.ignore(&key, "the links are real, as `live.shape` is off");
+            }
             caveats.push("the links were real, and not those of the [network] keys".into());
+        }
+        for key in ["compute.mode", "compute.cores", "compute.scale", "compute.sync"] {
+            keys.ignore(key, "in a live run, computation takes its real time");
         }
         if keys.settings.choice("compute.mode") == "free"
             || keys.settings.get("compute.scale").and_then(Value::as_f64) != Some(1.0)

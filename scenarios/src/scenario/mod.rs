@@ -12,18 +12,19 @@ mod model;
 mod network;
 mod point;
 mod presets;
+mod range;
 mod schema;
 mod search;
-mod sheet;
 mod source;
 mod sweep;
 mod units;
+mod unused;
 mod workload;
 mod write;
 
 pub(crate) use adversary::ACTIONS;
 pub(crate) use cloud::REGIONS;
-use document::Document;
+use document::{Document, Layer};
 pub(crate) use expect::VERDICTS;
 pub(crate) use known::KEYS;
 pub(crate) use live::LiveKeys;
@@ -32,10 +33,12 @@ pub(crate) use point::Point;
 pub(crate) use presets::PRESETS;
 pub(crate) use schema::schema;
 pub(crate) use search::Search;
+use serde::{Deserialize, Serialize};
 use source::Source;
 pub(crate) use source::{Input, read_text};
 use uclab_runtime::registry::Registry;
 pub(crate) use units::{bandwidth, window};
+use unused::Unused;
 pub(crate) use write::{literal, resolved_files, to_toml};
 
 use crate::error::BadInput;
@@ -44,8 +47,20 @@ use crate::error::BadInput;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Run,
+    /// The command chooses corrupt parties of its own.
+    Explore,
     /// The layer under comparison decides what is real and what is ideal.
     Distinguish,
+}
+
+/// What a command adds to the keys of a file, each as `KEY=VALUE`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Additions {
+    /// These win over the file's keys.
+    pub(crate) overrides: Vec<String>,
+    /// These hold where neither the file nor an override sets the key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) defaults: Vec<String>,
 }
 
 /// A validated file.
@@ -56,18 +71,31 @@ pub(crate) struct Scenario<'r> {
 }
 
 impl<'r> Scenario<'r> {
-    /// Loads files or bundled scenarios, with `KEY=VALUE` overrides on top of each. All are
-    /// validated before any runs.
+    /// Loads files or bundled scenarios. All are validated before any runs.
     pub(crate) fn load_all(
         files: &[String],
-        overrides: &[String],
+        additions: &Additions,
         purpose: Purpose,
         registry: &'r Registry,
     ) -> Result<Vec<Self>, BadInput> {
-        files
-            .iter()
-            .map(|file| Self::load(&Source::open(file)?, overrides, purpose, registry))
-            .collect()
+        let load = |file: &String| {
+            let source = Source::open(file)?;
+            let (scenario, mut unused) = Self::load(&source, additions, purpose, registry)?;
+            // A file serves several commands, and `--set` cannot take a key away. So a key of the
+            // file is fine if it has an effect when the file is run as it stands.
+            let as_it_stands = Additions::default();
+            for (additions, purpose) in
+                [(additions, Purpose::Run), (&as_it_stands, purpose), (&as_it_stands, Purpose::Run)]
+            {
+                if unused.has_keys()
+                    && let Ok((_, other)) = Self::load(&source, additions, purpose, registry)
+                {
+                    unused.excuse_keys_read_in(&other);
+                }
+            }
+            unused.refuse().map(|()| scenario)
+        };
+        files.iter().map(load).collect()
     }
 
     /// Loads a scenario that is no file.
@@ -78,37 +106,42 @@ impl<'r> Scenario<'r> {
     ) -> Result<Self, BadInput> {
         Self::reload(
             &Input { name: name.to_owned(), text, matrices: Default::default() },
-            &[],
+            &Additions::default(),
             registry,
         )
     }
 
-    /// Loads a scenario as it was when it ran.
+    /// Loads a scenario as it was when it ran. What has run once is not refused for unused keys.
     pub(crate) fn reload(
         input: &Input,
-        overrides: &[String],
+        additions: &Additions,
         registry: &'r Registry,
     ) -> Result<Self, BadInput> {
-        Self::load(&Source::stored(input), overrides, Purpose::Run, registry)
+        Ok(Self::load(&Source::stored(input), additions, Purpose::Run, registry)?.0)
     }
 
     fn load(
         source: &Source,
-        overrides: &[String],
+        additions: &Additions,
         purpose: Purpose,
         registry: &'r Registry,
-    ) -> Result<Self, BadInput> {
+    ) -> Result<(Self, Unused), BadInput> {
+        let parse_all = |texts: &[String]| -> Result<Vec<Document>, BadInput> {
+            texts.iter().map(|text| Document::assignment(text)).collect()
+        };
         let document = Document::parse(&source.start)?;
-        let overrides: Vec<Document> =
-            overrides.iter().map(|text| Document::assignment(text)).collect::<Result<_, _>>()?;
-        let drafts = sweep::expand(&document, &overrides, &source.start)?;
+        let overrides = parse_all(&additions.overrides)?;
+        let defaults = parse_all(&additions.defaults)?.into_iter();
+        let defaults: Vec<Layer> = defaults.map(|lower| lower.layer.implied()).collect();
+        let drafts = sweep::expand(&defaults, &document, &overrides, &source.start)?;
         known::refuse_unknown(&drafts, &source.start, registry)?;
-        let points = drafts.into_iter().map(|draft| {
+        let (mut points, mut unused) = (Vec::new(), Unused::default());
+        for draft in drafts {
             let label = draft.label.clone();
-            Point::resolve(draft, source, purpose, registry).map_err(|error| error.at_point(&label))
-        });
-        let points = points.collect::<Result<_, _>>()?;
-        Ok(Self { file: source.name.clone(), input: source.input(), points })
+            let point = Point::resolve(draft, source, purpose, registry, &mut unused);
+            points.push(point.map_err(|error| error.at_point(&label))?);
+        }
+        Ok((Self { file: source.name.clone(), input: source.input(), points }, unused))
     }
 }
 

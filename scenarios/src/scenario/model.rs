@@ -10,6 +10,7 @@ pub(super) const MODEL: &str = "network.model";
 pub(super) const MODELS: &[&str] = &["flow", "quic", "live"];
 pub(super) const CONNECTIONS: &[&str] = &["warm", "cold"];
 
+const DEFAULT_QUEUE: Nanos = 100_000_000;
 /// Every pair shakes hands for real, and every packet is encrypted.
 const MOST_QUIC_HOSTS: usize = 129;
 const MOST_PROCESSES: usize = 33;
@@ -50,6 +51,9 @@ impl Model {
         access.queue = keys.read("network.queue", units::duration)?.unwrap_or(0);
         let warm = keys.read("network.connections", choice(CONNECTIONS))? != Some("cold");
         if name == "flow" {
+            if access.queue != DEFAULT_QUEUE {
+                keys.ignore("network.queue", "the flow model has no packets that could queue");
+            }
             let help = r#"set model = "quic", or use --live"#;
             return match (access.loss > 0.0, warm) {
                 (true, _) => {

@@ -1,10 +1,11 @@
 //! `[network]`
 
+use serde_json::Value;
 use uclab_netsim::{Nanos, Topology};
 use uclab_runtime::PartyId;
 
-use super::keys::{Keys, list, named, text};
-use super::matrix::Matrix;
+use super::keys::{Keys, flag, list, named, text};
+use super::matrix::{Layout, Matrix};
 use super::model::Model;
 use super::presets::{Distances, PRESETS, Preset};
 use super::source::Source;
@@ -13,6 +14,8 @@ use crate::error::{BadInput, suggest};
 
 const RTT: &str = "network.rtt";
 const MATRIX: &str = "network.matrix";
+const ONE_WAY: &str = "network.one_way";
+const COLUMNS: &str = "network.columns";
 const PRESET: &str = "network.preset";
 const SERVERS: &str = "network.servers";
 const CLIENT: &str = "network.client";
@@ -22,33 +25,35 @@ pub(super) fn resolve(
     keys: &mut Keys,
     source: &Source,
     parties: &[PartyId],
-    caveats: &mut Vec<String>,
 ) -> Result<(Topology, Model), BadInput> {
     let preset = keys.read_or(PRESET, PRESETS[0].name, named(PRESETS, |preset| preset.name))?;
-    let own_distances = keys.rank(RTT).max(keys.rank(MATRIX));
-    if own_distances.is_some() && keys.rank(PRESET) > own_distances {
-        let name = preset.name;
-        caveats.push(format!("the scenario's own round trips win over those of the preset {name}"));
-    }
     let topology = topology(keys, source, parties, &preset)?;
     Model::resolve(keys, preset.bandwidth, &topology).map(|model| (topology, model))
 }
 
-/// Of `rtt` and `matrix`, the one from the higher layer counts.
+/// Of `preset`, `rtt` and `matrix`, the one from the highest layer gives the round trips. Within
+/// one layer, the preset gives way.
 fn topology(
     keys: &mut Keys,
     source: &Source,
     parties: &[PartyId],
     preset: &Preset,
 ) -> Result<Topology, BadInput> {
-    let (rtt, matrix) = (keys.rank(RTT), keys.rank(MATRIX));
-    if matrix.is_some() && matrix == rtt {
+    let highest = [PRESET, RTT, MATRIX].into_iter().filter_map(|key| keys.rank(key)).max();
+    let [rtt, matrix] =
+        [RTT, MATRIX].map(|key| keys.rank(key).filter(|&rank| Some(rank) == highest));
+    if matrix.is_some() && rtt.is_some() {
         return Err(keys.error(MATRIX, "`rtt` and `matrix` both give the round trips", "keep one"));
     }
-    if matrix > rtt {
-        let path = keys.need(MATRIX, text, "")?;
-        let matrix = source.matrix(&path, &keys.place(MATRIX))?;
+    keys.override_below(RTT, highest);
+    if matrix.is_some() {
+        let (path, layout) = (keys.need(MATRIX, text, "")?, read_layout(keys)?);
+        let matrix = source.matrix(&path, &layout, &keys.place(MATRIX))?;
         return place(keys, parties, &matrix);
+    }
+    for key in [MATRIX, ONE_WAY, COLUMNS] {
+        keys.ignore(key, "the round trips do not come from a matrix");
+        keys.override_below(key, highest.filter(|_| keys.rank(MATRIX).is_some()));
     }
     let round_trip = match preset.distances {
         Distances::Uniform(round_trip) => round_trip,
@@ -58,7 +63,7 @@ fn topology(
         }
         Distances::Cloud { .. } => "",
     };
-    let uniform = rtt.or(keys.rank(PRESET)).unwrap_or(0);
+    let uniform = highest.unwrap_or(0);
     if let Some(key) =
         [SERVERS, CLIENT, SITES].into_iter().find(|key| keys.rank(key) >= Some(uniform))
     {
@@ -70,11 +75,30 @@ fn topology(
             help,
         ));
     }
-    Ok(Topology::uniform(parties.len(), keys.read_or(RTT, round_trip, units::duration)?))
+    for key in [SERVERS, CLIENT, SITES] {
+        keys.override_below(key, highest);
+    }
+    keys.set(RTT, round_trip);
+    let round_trip = match rtt {
+        Some(_) => keys.need(RTT, units::duration, "")?,
+        None => units::duration(&round_trip.into()).expect("a preset's round trip is a time"),
+    };
+    Ok(Topology::uniform(parties.len(), round_trip))
 }
 
-fn site(value: &serde_json::Value) -> Result<String, String> {
-    text(value).map(|name| name.trim().to_lowercase())
+fn read_layout(keys: &mut Keys) -> Result<Layout, BadInput> {
+    let three_columns = |value: &Value| {
+        let help = r#"name three columns, as in ["src_region", "dst_region", "avg_rtt"]"#;
+        let names = list(site)(value).map_err(|_| help)?;
+        <[String; 3]>::try_from(names).map_err(|_| help.to_owned())
+    };
+    Ok(Layout { one_way: keys.read(ONE_WAY, flag)?, columns: keys.read(COLUMNS, three_columns)? })
+}
+
+/// A name, in lower case. The sites of a matrix without names are numbers.
+fn site(value: &Value) -> Result<String, String> {
+    let name = value.as_u64().map_or_else(|| text(value), |number| Ok(number.to_string()))?;
+    Ok(name.trim().to_lowercase())
 }
 
 fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topology, BadInput> {
@@ -112,7 +136,7 @@ fn place(keys: &mut Keys, parties: &[PartyId], matrix: &Matrix) -> Result<Topolo
         let (from, to) = (sites[from], sites[to]);
         matrix.round_trip(from, to).or(alone.then_some(0)).ok_or_else(|| {
             let cause = format!("{} has no round trip from `{from}` to `{to}`", matrix.name());
-            keys.error(SERVERS, cause, "add it to the matrix; the diagonal is within a site")
+            keys.error(SERVERS, cause, "add it to the matrix. The diagonal is within a site, and a zero between two sites counts as missing")
         })
     };
     let row = |from| (0..sites.len()).map(|to| round_trip(from, to)).collect();

@@ -53,10 +53,9 @@ pub(super) fn layer_keys(
     for &(key, value) in
         layer.settings.iter().chain(&[(LAYER, layer.name), ("compute.mode", "free")])
     {
-        let (key_place, place) = (place.clone(), place.clone());
-        forced.insert(key, Entry { value: value.into(), key_place, place, rank: 0 })?;
+        forced.insert(key, Entry::new(value.into(), &place, place.clone()))?;
     }
-    Ok(forced)
+    Ok(forced.implied())
 }
 
 pub(super) fn admit_comparison(

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::matrix::Matrix;
+use super::matrix::{Layout, Matrix};
 use crate::bundled;
 use crate::error::{BadInput, Place, nearest};
 
@@ -26,8 +26,13 @@ pub(super) struct Source {
     pub(super) name: String,
     pub(super) start: Place,
     home: Home,
-    /// Those read so far, by the path in the scenario.
-    matrices: RefCell<BTreeMap<String, (Place, Rc<Matrix>)>>,
+    /// Those read so far, by the path in the scenario and the way to read it.
+    matrices: RefCell<BTreeMap<(String, Layout), ReadMatrix>>,
+}
+
+struct ReadMatrix {
+    file: Place,
+    matrix: Rc<Matrix>,
 }
 
 enum Home {
@@ -74,7 +79,7 @@ impl Source {
     pub(super) fn input(&self) -> Input {
         let matrices = self.matrices.borrow();
         let matrices =
-            matrices.iter().map(|(path, (file, _))| (path.clone(), file.text().to_owned()));
+            matrices.iter().map(|((path, _), read)| (path.clone(), read.file.text().to_owned()));
         Input {
             name: self.name.clone(),
             text: self.start.text().to_owned(),
@@ -83,9 +88,15 @@ impl Source {
     }
 
     /// The matrix at a path relative to the scenario, which is given at `place`.
-    pub(super) fn matrix(&self, relative: &str, place: &Place) -> Result<Rc<Matrix>, BadInput> {
-        if let Some((_, matrix)) = self.matrices.borrow().get(relative) {
-            return Ok(matrix.clone());
+    pub(super) fn matrix(
+        &self,
+        relative: &str,
+        layout: &Layout,
+        place: &Place,
+    ) -> Result<Rc<Matrix>, BadInput> {
+        let key = (relative.to_owned(), layout.clone());
+        if let Some(read) = self.matrices.borrow().get(&key) {
+            return Ok(read.matrix.clone());
         }
         let file = self.neighbour(relative).map_err(|error| {
             place.error(
@@ -93,8 +104,8 @@ impl Source {
                 "the path is relative to the scenario file",
             )
         })?;
-        let matrix = Rc::new(Matrix::parse(&file)?);
-        self.matrices.borrow_mut().insert(relative.to_owned(), (file, matrix.clone()));
+        let matrix = Rc::new(Matrix::parse(&file, layout)?);
+        self.matrices.borrow_mut().insert(key, ReadMatrix { file, matrix: matrix.clone() });
         Ok(matrix)
     }
 
@@ -121,14 +132,9 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 4 MiB"));
     }
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit))).ok()
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    let text = text.ok_or_else(|| io::Error::other("it is not UTF-8 text"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(io::Error::other("it is not UTF-8 text"));
+    }
+    Ok(text.into_owned())
 }

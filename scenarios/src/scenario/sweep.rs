@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
 use super::document::{Document, Entry, Layer, Node, field, in_order, plain_value};
+use super::range;
 use crate::error::{BadInput, Place};
 use crate::output::format;
 
@@ -15,7 +16,7 @@ const MAX_KEY_BYTES: usize = 1 << 29;
 /// One swept key.
 pub(super) struct Axis {
     key: String,
-    start: usize,
+    place: Place,
     /// Each value as text, and as the keys that it sets.
     values: Vec<(String, Layer)>,
 }
@@ -27,7 +28,17 @@ pub(super) struct Draft {
     /// What sets it apart from the file's other points.
     pub(super) label: String,
     pub(super) swept: Map<String, Value>,
+    pub(super) sweeps: Vec<Sweep>,
     pub(super) layer: Layer,
+}
+
+/// A sweep that a point is part of.
+#[derive(Clone)]
+pub(super) struct Sweep {
+    pub(super) key: String,
+    pub(super) place: Place,
+    /// The precedence of the layer that it gives the point.
+    pub(super) rank: usize,
 }
 
 impl Axis {
@@ -42,7 +53,7 @@ impl Axis {
             place,
             &mut axes,
         )?;
-        axes.sort_by_key(|axis| axis.start);
+        axes.sort_by_key(|axis| axis.place.span.start);
         Ok(axes)
     }
 
@@ -55,19 +66,18 @@ impl Axis {
                 values.push((format::value(&plain_value(node, key_place)?), layer));
             }
         } else if node.get_ref().is_table() {
-            for number in range(&plain_value(node, key_place)?, &place)? {
-                let (mut layer, key_place) = (Layer::default(), key_place.clone());
-                let entry =
-                    Entry { value: number.into(), key_place, place: place.clone(), rank: 0 };
-                layer.insert(&key, entry)?;
-                values.push((number.to_string(), layer));
+            // One too many is enough for the limit on points to refuse it.
+            for value in range::values(&plain_value(node, key_place)?, MAX_POINTS + 1, &place)? {
+                let (text, mut layer) = (format::value(&value), Layer::default());
+                layer.insert(&key, Entry::new(value, key_place, place.clone()))?;
+                values.push((text, layer));
             }
         }
         if values.is_empty() {
             let help = "give a list such as [2, 4], or a range such as { from = 2, to = 30 }";
             return Err(place.error(format!("the sweep of `{key}` has no values"), help));
         }
-        Ok(Self { key, start: key_place.span.start, values })
+        Ok(Self { key, place: key_place.clone(), values })
     }
 }
 
@@ -98,30 +108,10 @@ fn collect(
     Ok(())
 }
 
-/// `{ from, to }`, both included, with a `step` to add or a `factor` to multiply by.
-fn range(table: &Value, place: &Place) -> Result<Vec<u64>, BadInput> {
-    let number = |key| table.get(key).and_then(Value::as_u64);
-    let keys = table.as_object().map_or(0, serde_json::Map::len);
-    let (from, to, step, factor) =
-        match (number("from"), number("to"), number("step"), number("factor")) {
-            (Some(from), Some(to), None, None) if keys == 2 => (from, to, 1, 1),
-            (Some(from), Some(to), Some(step @ 1..), None) if keys == 3 => (from, to, step, 1),
-            (Some(from @ 1..), Some(to), None, Some(factor @ 2..)) if keys == 3 => {
-                (from, to, 0, factor)
-            }
-            _ => {
-                let help =
-                    "use whole numbers: { from = 2, to = 30 }, with step = 2 or factor = 2 at will";
-                return Err(place.error("this is not a range", help));
-            }
-        };
-    let numbers = std::iter::successors(Some(from), |x| x.checked_mul(factor)?.checked_add(step));
-    // One too many is enough for the limit on points to refuse it.
-    Ok(numbers.take_while(|&x| x <= to).take(MAX_POINTS + 1).collect())
-}
-
 /// The cases in file order, times the cross product of the sweep, whose last key changes fastest.
+/// `defaults` lie below the file's keys, and `overrides` above all.
 pub(super) fn expand(
+    defaults: &[Layer],
     file: &Document,
     overrides: &[Document],
     source: &Place,
@@ -136,10 +126,17 @@ pub(super) fn expand(
     for (name, case) in cases {
         let axes = axes(file, case, overrides);
         let mut layer = Layer::default();
+        defaults.iter().for_each(|lower| layer.stack(lower));
         layer.stack(&file.layer);
         layer.stack(&case.layer);
         let label = name.cloned().unwrap_or_default();
-        let mut drafts = vec![Draft { case: name.cloned(), label, swept: Map::new(), layer }];
+        let mut drafts = vec![Draft {
+            case: name.cloned(),
+            label,
+            swept: Map::new(),
+            sweeps: Vec::new(),
+            layer,
+        }];
         for axis in axes {
             drafts = drafts.iter().flat_map(|draft| draft.along(axis)).collect();
         }
@@ -205,6 +202,10 @@ impl Draft {
         axis.values.iter().map(move |(text, layer)| {
             let mut draft = self.clone();
             draft.layer.stack(layer);
+            if !layer.entries.is_empty() {
+                let (key, place) = (axis.key.clone(), axis.place.clone());
+                draft.sweeps.push(Sweep { key, place, rank: draft.layer.top_rank() });
+            }
             draft.swept.insert(axis.key.clone(), text.as_str().into());
             draft.label = format!("{} {short_key}={text}", self.label).trim_start().to_owned();
             draft

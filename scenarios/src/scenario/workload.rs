@@ -3,6 +3,7 @@
 use serde_json::Value;
 use uclab_runtime::PartyId;
 use uclab_runtime::load::{Choice, Fault, FaultKind, Refill, Workload};
+use uclab_runtime::sim::RunReport;
 
 use super::keys::{Keys, choice, integer, list, party};
 use super::units;
@@ -37,6 +38,17 @@ fn rate(value: &Value) -> Result<f64, String> {
         .map_err(|help| help + ", of requests per second")
 }
 
+/// The faults that made no difference in any of `runs`, by their position.
+pub(super) fn idle_faults<'a>(
+    workload: &Workload,
+    runs: impl Iterator<Item = &'a RunReport> + Clone,
+) -> impl Iterator<Item = usize> {
+    let loads = runs.flat_map(|run| &run.phases).filter_map(|phase| phase.load.as_ref());
+    let is_idle =
+        move |fault: &usize| loads.clone().all(|load| load.fault_hits.get(*fault) == Some(&0));
+    (0..workload.faults.len()).filter(is_idle)
+}
+
 /// If there is a workload, its clients take the place of the protocol's in `parties`.
 pub(super) fn resolve(
     keys: &mut Keys,
@@ -68,6 +80,12 @@ pub(super) fn resolve(
         "blocking" => Refill::Blocking,
         _ => Refill::Background,
     };
+    if workload.refill != Refill::Background {
+        keys.ignore("workload.low_water", r#"it is for refill = "background""#);
+    }
+    if workload.choice != Choice::Fixed {
+        keys.ignore("params.signers", "the workload's clients choose their own signers");
+    }
     let sites =
         keys.read("workload.sites", list(|_| Ok(())))?.map_or(1, |sites| sites.len().max(1));
     workload.clients =
@@ -104,6 +122,13 @@ fn read_fault(keys: &mut Keys, table: &str, parties: &[PartyId]) -> Result<Fault
         format!("add a kind, one of: {}", format::list(FAULTS)),
     )?;
     let mut own = keys.need(&key("parties"), list(party(parties)), "add parties = [1]")?;
+    if own.is_empty() {
+        return Err(keys.error(
+            &key("parties"),
+            "the fault affects no party",
+            "list one, as in [1]",
+        ));
+    }
     own.sort_unstable();
     own.dedup();
     let at = keys.need(&key("at"), units::duration, r#"add at = "5s""#)?;

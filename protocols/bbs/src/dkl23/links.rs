@@ -26,6 +26,12 @@ pub(super) fn declare(spec: Spec) -> Spec {
     spec.phase("setup").with(mul::declare::<Scalar>).with(zero::declare)
 }
 
+/// Reads the keys that [`set_up`] will read.
+pub(super) fn plan(settings: &Settings) {
+    mul::plan(settings);
+    zero::plan(settings);
+}
+
 /// Roughly what the setup and the messages of one signature take up.
 pub(super) fn memory(committee: &Committee, settings: &Settings) -> u64 {
     let [n, t] = [committee.n, committee.t].map(u64::from);

@@ -15,6 +15,7 @@ use ff::Field;
 use links::Links;
 use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::keygen;
+use uclab_runtime::load::ignore_refills;
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::uc::{Comparison, Endings};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
@@ -51,6 +52,9 @@ impl Protocol for Dkl23 {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        links::plan(settings);
+        commit::plan(settings);
+        ignore_refills(settings);
         let strongly_blind = settings.choice("params.blind") == "strong";
         Ok(Box::new(Run { issuance: Issuance::plan(settings, true)?, strongly_blind }))
     }

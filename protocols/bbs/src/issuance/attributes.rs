@@ -72,14 +72,16 @@ impl Source {
             .map(|texts| Vec::from_iter(texts.into_iter().map(Vec::from)));
         let mut count: usize = settings.integer("params.attributes");
         if let Some(listed) = texts.as_ref().map(Vec::len) {
-            if (count != 1 && count != listed) || !(1..=MOST as usize).contains(&listed) {
+            if !(1..=MOST as usize).contains(&listed) {
+                let cause = format!("{listed} texts are listed, but uclab signs 1 to {MOST}");
+                let help = r#"list at least one, which may be empty: texts = [""]"#;
+                let help = if listed == 0 { help } else { "list fewer" };
+                return Err(Invalid::new("params.texts", cause, help));
+            }
+            if count != 1 && count != listed {
                 let cause =
                     format!("{listed} texts are listed, but a signature has {count} attributes");
-                return Err(Invalid::new(
-                    "params.texts",
-                    cause,
-                    format!("list 1 to {MOST}, and leave `attributes` out"),
-                ));
+                return Err(Invalid::new("params.texts", cause, "leave `attributes` out"));
             }
             count = listed;
             settings.set("params.attributes", count);
@@ -91,6 +93,11 @@ impl Source {
                 cause,
                 r#"set variant = "lean", or blind = "none""#,
             ));
+        }
+        if is_ietf(settings) {
+            settings.will_read("params.header");
+        } else if texts.is_none() {
+            settings.ignore("params.suite", "only `ietf` and `texts` hash attributes");
         }
         let source =
             Self { count, suite: suite(settings), is_ietf: is_ietf(settings), texts: None };

@@ -119,7 +119,7 @@ impl Issuance {
             return Err(Invalid::new("params.blind", cause, r#"set receiver = "client""#));
         }
         let script = Script::plan(settings, &committee, policy.as_ref(), source)?;
-        let (variant, settings) = (variant(settings), settings.clone());
+        let (variant, settings) = (variant(settings), settings.for_the_run());
         Ok(Self { committee, variant, with_client, script, settings, policy, show })
     }
 

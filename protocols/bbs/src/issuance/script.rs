@@ -152,7 +152,7 @@ impl Script {
             settings.set("params.signatures", scripted.len());
         }
         Ok(Self {
-            count: settings.integer("params.signatures"),
+            count: committee.plan_requests(settings, "params.signatures") as usize,
             source,
             signers: committee.signers.clone(),
             scripted,

@@ -1,8 +1,10 @@
 //! The generators' parameters as scenario keys.
 
+use uclab_blocks::ot;
 use uclab_primitives::bbs::Variant;
 use uclab_primitives::pcf;
 use uclab_primitives::pcg::{Correlation, Distribution, Params};
+use uclab_runtime::load;
 use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
 
 use super::Config;
@@ -32,6 +34,7 @@ pub(crate) fn plan(
     variant: Variant,
 ) -> Result<Config, Invalid> {
     let on_demand = settings.choice("realize.prep") == "pcf";
+    note_usage(settings);
     let pcf = on_demand.then(|| {
         pcf::Params::new(settings.integer("params.pcf_depth"), settings.integer("params.pcf_width"))
     });
@@ -43,7 +46,11 @@ pub(crate) fn plan(
             r#"set setup = "ideal", or prep = "pcg""#,
         ));
     }
-    let needed = if on_demand { 0 } else { settings.integer("params.signatures") };
+    let needed = if on_demand || settings.has_workload() {
+        0
+    } else {
+        settings.integer("params.signatures")
+    };
     let (c, tau) = (settings.integer("params.compression"), settings.integer("params.weight"));
     let pcg = plan_batch(settings, needed)?.with_noise(c, tau).ok_or_else(|| {
         let (cause, help) = match c * tau > Params::MAX_TERMS {
@@ -59,6 +66,27 @@ pub(crate) fn plan(
         Invalid::new("params.weight", cause, help).or_at("params.compression")
     })?;
     Ok(Config { n: committee.n, t: committee.t, variant, pcg, pcf })
+}
+
+/// A [`Config`] has the parameters of both generators, of which a run uses at most one.
+fn note_usage(settings: &Settings) {
+    let prep = settings.choice("realize.prep");
+    if prep != "pcg" {
+        for key in ["params.noise", "params.compression", "params.weight"] {
+            settings.ignore(key, r#"it is a parameter of the PCG, and `prep` is not "pcg""#);
+        }
+    }
+    if prep == "pcf" {
+        settings.ignore("params.batch", "a PCF makes presignatures on demand, with no batch");
+        load::ignore_refills(settings);
+    }
+    if !has_seeds(settings) {
+        for key in ["params.pcf_depth", "params.pcf_width"] {
+            settings.ignore(key, r#"it is a parameter of prep = "pcf" with pcf = "vdlpn""#);
+        }
+    } else if is_distributed(settings) {
+        ot::plan(settings);
+    }
 }
 
 fn plan_batch(settings: &Settings, signatures: u64) -> Result<Params, Invalid> {

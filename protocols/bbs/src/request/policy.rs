@@ -42,6 +42,7 @@ impl Policy {
         if settings.get("params.blind").is_none_or(|blind| blind == "none") {
             return Ok(None);
         }
+        settings.will_read("realize.zk");
         let attributes: usize = settings.integer("params.attributes");
         let hidden = settings.optional("params.hidden").unwrap_or(attributes);
         let Some(in_the_clear) = attributes.checked_sub(hidden) else {

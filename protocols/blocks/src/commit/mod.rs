@@ -35,6 +35,13 @@ pub fn declare(spec: Spec) -> Spec {
         .with(broadcast::declare)
 }
 
+/// Reads the keys that [`realize`] will read.
+pub fn plan(settings: &Settings) {
+    if settings.choice("realize.commit") != "ideal" {
+        settings.will_read("realize.broadcast");
+    }
+}
+
 /// Builds the chosen implementation.
 pub fn realize(env: &mut Env, settings: &Settings) -> Rc<dyn Commit> {
     match settings.choice("realize.commit") {

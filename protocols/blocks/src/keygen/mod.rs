@@ -60,6 +60,13 @@ pub fn declare<G: Curve>(spec: Spec) -> Spec {
         .message::<ideal::KeygenCall>()
 }
 
+/// Reads the keys that [`realize`] will read.
+pub fn plan(settings: &Settings) {
+    if settings.choice("realize.keygen") != "ideal" {
+        zk::plan(settings);
+    }
+}
+
 /// Builds the chosen implementation, for keys that any `threshold` servers can use.
 pub fn realize<G: Curve>(env: &mut Env, settings: &Settings, threshold: u16) -> Rc<dyn KeyGen<G>> {
     match settings.choice("realize.keygen") {

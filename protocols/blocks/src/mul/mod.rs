@@ -149,6 +149,19 @@ pub fn memory(settings: &Settings, setups: u64, products: u64) -> u64 {
     setups * per_setup + products * (transfers(settings) as u64 * BYTES_PER_TRANSFER).max(20_000)
 }
 
+/// Reads the keys that [`realize`] will read.
+pub fn plan(settings: &Settings) {
+    match settings.choice("realize.mul") {
+        "ideal" => return,
+        "jl" | "paillier" => {
+            settings.will_read("params.keys");
+            settings.will_read("realize.key_proofs");
+        }
+        _ => ot::plan(settings),
+    }
+    settings.will_read("params.profile");
+}
+
 /// Builds the chosen implementation.
 pub fn realize<F: WireField + WideField>(
     env: &mut Env,

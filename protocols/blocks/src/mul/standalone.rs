@@ -85,7 +85,11 @@ impl Protocol for OneMultiplier {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
-        Ok(Box::new(Run(settings.clone())))
+        for key in ["params.multiplications", "params.products", "params.usage"] {
+            settings.will_read(key);
+        }
+        super::plan(settings);
+        Ok(Box::new(Run(settings.for_the_run())))
     }
 }
 

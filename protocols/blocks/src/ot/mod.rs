@@ -68,6 +68,13 @@ pub fn declare(spec: Spec) -> Spec {
         .check(&OT_SETUP_INTACT)
 }
 
+/// Reads the keys that [`realize`] will read.
+pub fn plan(settings: &Settings) {
+    if settings.choice("realize.ot") != "ideal" {
+        settings.will_read("realize.base_ot");
+    }
+}
+
 /// Builds the chosen implementation.
 pub fn realize(env: &mut Env, settings: &Settings) -> Rc<dyn OtExtension> {
     match settings.choice("realize.ot") {

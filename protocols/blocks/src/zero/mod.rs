@@ -32,6 +32,13 @@ pub fn declare(spec: Spec) -> Spec {
         .with(commit::declare)
 }
 
+/// Reads the keys that [`realize`] will read.
+pub fn plan(settings: &Settings) {
+    if settings.choice("realize.zero") != "ideal" {
+        commit::plan(settings);
+    }
+}
+
 /// Builds the chosen implementation.
 pub fn realize<F: WireField>(env: &mut Env, settings: &Settings) -> Rc<dyn ZeroSharing<F>> {
     match settings.choice("realize.zero") {

@@ -41,6 +41,13 @@ fn declare_choice<G: Curve>(spec: Spec) -> Spec {
         .check(&PROOF_VERIFIES)
 }
 
+/// Reads the keys that [`realize`] will read.
+pub fn plan(settings: &Settings) {
+    if settings.choice("realize.zk") != "ideal" {
+        commit::plan(settings);
+    }
+}
+
 /// Builds the chosen implementation.
 pub fn realize<G: Curve>(env: &mut Env, settings: &Settings) -> Rc<dyn CommittedProof<G>> {
     match settings.choice("realize.zk") {

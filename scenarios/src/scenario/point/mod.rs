@@ -14,16 +14,20 @@ use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
 use uclab_runtime::sim::Compute;
 
 use super::adversary::Threat;
-use super::document::FORMAT;
+use super::document::{FORMAT, Layer};
 use super::expect::Expect;
 use super::keys::{Keys, choice, flag, integer, is_word, list, text};
 use super::known::generalise;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
+use super::unused::{Effect, Unused};
 use super::{LiveKeys, Model, Purpose, network, units, workload};
 use crate::error::{BadInput, Place};
 use crate::machine;
+
+/// Any JSON reader keeps a number up to this.
+const MAX_SEED: u64 = (1 << 53) - 1;
 
 /// One fully resolved configuration.
 pub(crate) struct Point<'r> {
@@ -45,8 +49,11 @@ pub(crate) struct Point<'r> {
     pub(crate) expect: Expect,
     pub(crate) search: Search,
     pub(crate) caveats: Vec<String>,
+    /// The keys that the user wrote, and that have no effect at this point.
+    pub(crate) idle_keys: Vec<String>,
     compute: Compute,
     workload: Option<Workload>,
+    fault_places: Vec<Place>,
     artifacts: bool,
     topology: Topology,
     pub(crate) model: Model,
@@ -59,7 +66,9 @@ impl<'r> Point<'r> {
         source: &Source,
         purpose: Purpose,
         registry: &'r Registry,
+        unused: &mut Unused,
     ) -> Result<Self, BadInput> {
+        migrate_resolved_file(&mut draft.layer);
         if purpose == Purpose::Distinguish {
             draft.layer.stack(&search::layer_keys(&draft.layer, &source.start, registry)?);
         }
@@ -69,14 +78,18 @@ impl<'r> Point<'r> {
         let spec = keys.protocol(registry)?;
         read_declared(&mut keys, spec)?;
         let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
-        let experiment = protocol.plan(&mut keys.settings).map_err(|error| keys.locate(error))?;
+        // The plan asks whether there is a workload. Its keys are validated afterwards.
+        keys.read("workload.rate", |_| Ok(()))?;
+        let (experiment, usage) = keys.settings.watch(|settings| protocol.plan(settings));
+        let experiment = experiment.map_err(|error| keys.locate(error))?;
+        keys.adopt(usage);
 
         let (mut parties, mut caveats) = (experiment.parties(), experiment.caveats());
         let workload = workload::resolve(&mut keys, &mut parties)?;
         if workload.is_some() {
             experiment.admit_workload().map_err(|error| keys.locate(error))?;
         }
-        let (mut measured, mut compute) = read_compute(&mut keys)?;
+        let (mut measured, mut compute) = read_compute(&mut keys, workload.is_some())?;
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
         if !threat.skipped.is_empty() {
             caveats.push(format!("insecure, without {}", threat.skipped.join(" and ")));
@@ -84,11 +97,17 @@ impl<'r> Point<'r> {
         if threat.eavesdropping {
             caveats.push("insecure, without private channels".to_owned());
         }
+        if threat.corrupt.is_empty() && purpose != Purpose::Explore {
+            keys.ignore("adversary.rushing", "no party is corrupt");
+        }
+        if threat.attack.is_none() && purpose != Purpose::Explore {
+            keys.ignore("weaken.eavesdrop", "only a named attack can use what it overhears");
+        }
         let search = Search::resolve(&mut keys, spec)?;
         if purpose == Purpose::Distinguish {
             search::admit_comparison(&keys, &*experiment, &threat.corrupt)?;
         }
-        let (topology, model) = network::resolve(&mut keys, source, &parties, &mut caveats)?;
+        let (topology, model) = network::resolve(&mut keys, source, &parties)?;
         let mut live = LiveKeys::read(&mut keys, matches!(model, Model::Live(_)))?;
         if let Some(live) = &mut live {
             if workload.is_some() {
@@ -105,15 +124,31 @@ impl<'r> Point<'r> {
         // Like a key, a phase may belong to the protocol of another point.
         let phases = BTreeSet::from_iter(registry.specs().flat_map(Spec::phases).copied());
         let phases = Vec::from_iter(phases);
-        keys.read("output.phases", list(choice(&phases)))?;
+        let shown = keys.read("output.phases", list(choice(&phases)))?.unwrap_or_default();
+        if !shown.is_empty() && !shown.iter().any(|phase| spec.phases().contains(phase)) {
+            keys.ignore("output.phases", format!("{} has none of these phases", spec.name()));
+        }
+        let seed = keys.read_or("seed", 1, integer(0..=MAX_SEED))?;
+        let runs = keys.read_or("runs", 1, integer(1..=1_000_000))?;
+        let artifacts = keys.read("output.artifacts", flag)?.unwrap_or(true);
+        let expect = Expect::resolve(&mut keys, spec, &parties)?;
+        let uses = keys.uses();
+        unused.add_point(&uses, &draft.sweeps);
+        let idle = uses.into_iter().filter(|key| matches!(key.effect, Effect::None(_)));
         Ok(Self {
             file: source.name.clone(),
             place: keys.place("protocol"),
-            seed: keys.read_or("seed", 1, integer(0..=u64::MAX))?,
-            runs: keys.read_or("runs", 1, integer(1..=1_000_000))?,
-            artifacts: keys.read("output.artifacts", flag)?.unwrap_or(true),
+            seed,
+            runs,
+            artifacts,
+            idle_keys: idle.map(|key| key.key).collect(),
+            fault_places: keys
+                .tables("fault")
+                .iter()
+                .map(|table| keys.place(&format!("{table}.kind")))
+                .collect(),
             workload,
-            expect: Expect::resolve(&mut keys, spec, &parties)?,
+            expect,
             settings: keys.settings,
             case: draft.case,
             label: draft.label,
@@ -162,38 +197,52 @@ impl<'r> Point<'r> {
     }
 }
 
-/// Reads `[params]`, `[[request]]` and `[realize]` as the protocol declares them.
+/// The folder `resolved` has files with every default written out. Up to version 0.1.1 that of
+/// `realize.pcf` was `vdlpn`, so there it stands for no choice of the user's.
+fn migrate_resolved_file(layer: &mut Layer) {
+    let has_every_default = ["params.pcf_depth", "params.pcf_width", "weaken.eavesdrop"]
+        .iter()
+        .all(|key| layer.entries.contains_key(*key));
+    if let Some(entry) = layer.entries.get_mut("realize.pcf").filter(|_| has_every_default) {
+        entry.is_implied = true;
+    }
+}
+
+/// Validates `[params]`, `[[request]]` and `[realize]` as the protocol declares them. Whether they
+/// have an effect is for the protocol's plan to say, by reading them.
 fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     for (key, default) in spec.defaults().iter() {
         keys.set(key, default.clone());
     }
     let scripted = keys.below("request");
-    let mut read = |key: &str, kind: &Kind| {
+    let mut read = |key: &str, kind: &Kind, summary: &str| {
         let admit =
             |value: &Value| kind.admits(value).then_some(()).ok_or_else(|| format!("give {kind}"));
+        keys.ignore(key, format!("{} does not use it with these keys ({summary})", spec.name()));
         match kind {
             Kind::Choice(names) => keys.read_name(key, names),
             _ => keys.read(key, admit).map(drop),
         }
     };
     for parameter in spec.parameters() {
-        read(&format!("params.{}", parameter.name), &parameter.kind)?;
+        read(&format!("params.{}", parameter.name), &parameter.kind, parameter.summary)?;
     }
     for key in scripted {
         let general = generalise(&key);
         let name = general.strip_prefix("request.N.");
         if let Some(declared) = spec.request_keys().iter().find(|known| Some(known.name) == name) {
-            read(&key, &declared.kind)?;
+            read(&key, &declared.kind, declared.summary)?;
         }
     }
     for functionality in spec.functionalities() {
-        let (key, names) = (format!("realize.{}", functionality.name), functionality.realizations);
-        keys.read_name(&key, names)?;
+        let key = format!("realize.{}", functionality.name);
+        keys.ignore(&key, "nothing that these keys choose is built on it");
+        keys.read_name(&key, functionality.realizations)?;
     }
     Ok(())
 }
 
-fn read_compute(keys: &mut Keys) -> Result<(bool, Compute), BadInput> {
+fn read_compute(keys: &mut Keys, has_workload: bool) -> Result<(bool, Compute), BadInput> {
     let measured =
         keys.read_or("compute.mode", "measured", choice(&["measured", "free"]))? != "free";
     let cores = keys.read_or("compute.cores", 1, integer(1..=4096))?;
@@ -207,6 +256,13 @@ fn read_compute(keys: &mut Keys) -> Result<(bool, Compute), BadInput> {
             .ok_or("give a time, since the temporary folder cannot be written".into()),
         false => units::duration(value).map_err(|help| help + r#", or "measured""#),
     })?;
+    if !measured {
+        keys.ignore("compute.scale", "computation is free");
+        keys.ignore("compute.sync", "computation is free, and so is the store");
+        if !has_workload {
+            keys.ignore("compute.cores", "computation is free");
+        }
+    }
     Ok((
         measured,
         if measured {

@@ -1,12 +1,16 @@
 //! Making a point's runs, and judging them.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use uclab_quic::{QuicNetwork, Stack};
 use uclab_runtime::registry::Attack;
-use uclab_runtime::sim::{RunReport, Simulation};
+use uclab_runtime::sim::{Outcome, RunReport, Simulation};
 
 use super::Point;
 use crate::machine;
+use crate::output::format;
+use crate::scenario::workload::idle_faults;
 use crate::scenario::{Model, Packets, run_seed};
 
 impl<'r> Point<'r> {
@@ -63,20 +67,46 @@ impl<'r> Point<'r> {
         }
     }
 
-    /// Why `runs`, each with its number, fail the scenario, if they do.
-    pub(crate) fn failures(&self, runs: Vec<(u64, &RunReport)>) -> Vec<String> {
+    /// How `runs`, each with its number, differ from `[expect]`, if they do.
+    pub(crate) fn unmet_expectation(&self, runs: &[(u64, &RunReport)]) -> Option<String> {
         let mut violations =
             runs.iter().filter_map(|(number, run)| Some((number, self.expect.violation(run)?)));
-        let first = violations.next().map(|(number, violation)| match violations.count() {
+        let (number, violation) = violations.next()?;
+        let text = match violations.count() {
             _ if self.runs == 1 => violation,
             0 => format!("{violation} in run {number}"),
             more => format!("{violation} in run {number}, and {more} more runs fail"),
-        });
-        let violation = first.map(|text| (&self.expect.place, text));
+        };
+        Some(self.blame(&self.expect.place, text))
+    }
+
+    /// Why `runs`, each with its number, fail the scenario, if they do.
+    pub(crate) fn failures(&self, runs: Vec<(u64, &RunReport)>) -> Vec<String> {
+        let mut failures = Vec::new();
         // A shard cannot tell whether a rule fired in another's runs.
-        let is_whole = runs.len() as u64 == self.runs;
-        let idle = is_whole.then(|| self.threat.idle_parts(runs.iter().map(|(_, run)| *run)));
-        let all = violation.into_iter().chain(idle.into_iter().flatten());
-        all.map(|(place, text)| self.blame(place, text)).collect()
+        if runs.len() as u64 == self.runs {
+            let runs = runs.iter().map(|(_, run)| *run);
+            failures.extend(self.threat.idle_parts(runs.clone()));
+            for fault in self.workload.iter().flat_map(|own| idle_faults(own, runs.clone())) {
+                let why = "it affected no message, session, computation or store";
+                let text = format!("fault {} had no effect: {why}", fault + 1);
+                failures.push((&self.fault_places[fault], text));
+            }
+        }
+        let idle = failures.into_iter().map(|(place, text)| self.blame(place, text));
+        self.unmet_expectation(&runs).into_iter().chain(idle).collect()
+    }
+
+    /// What `--strict` holds against `runs`, beyond the scenario's own expectations.
+    pub(crate) fn strict_failures(&self, runs: &[RunReport]) -> Vec<String> {
+        let unsuccessful = runs.iter().filter(|run| run.outcome != Outcome::Success).count();
+        let unsuccessful = (unsuccessful > 0)
+            .then(|| format!("{} did not succeed", format::count(unsuccessful, "run")));
+        let findings = BTreeSet::from_iter(runs.iter().flat_map(|run| self.expect.unnamed(run)));
+        let findings = (!findings.is_empty()).then(|| {
+            format!("the referee found {}, which [expect] does not name", format::list(findings))
+        });
+        let all = unsuccessful.into_iter().chain(findings);
+        all.map(|what| self.blame(&self.place, format!("--strict, and {what}"))).collect()
     }
 }

@@ -59,7 +59,10 @@ impl Protocol for Vrf {
         if settings.integer::<u64>("params.refresh") > 0 {
             return Err(Invalid::new("params.refresh", "the VRF has no refresh", "remove it"));
         }
-        Ok(Box::new(Run { committee: Committee::plan(settings)?, settings: settings.clone() }))
+        links::plan(settings);
+        settings.will_read("params.evaluations");
+        let committee = Committee::plan(settings)?;
+        Ok(Box::new(Run { committee, settings: settings.for_the_run() }))
     }
 }
 

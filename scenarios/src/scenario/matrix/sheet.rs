@@ -1,7 +1,5 @@
 //! The rows of a CSV file as people and spreadsheets save it, and times in its cells.
 
-use std::time::Duration;
-
 use serde_json::Value;
 use uclab_netsim::Nanos;
 use uclab_runtime::registry::parse_duration;
@@ -43,6 +41,27 @@ fn could_group(cell: &str, mark: char) -> bool {
     })
 }
 
+/// A Markdown table has a bar before each row, and a row of dashes below its header.
+fn strip_markdown(rows: &mut Vec<Row>) {
+    let is_rule = |cell: &String| cell.contains("--") && cell.chars().all(|c| "-:".contains(c));
+    rows.retain(|row| !row.cells.iter().filter(|cell| !cell.is_empty()).all(is_rule));
+    if rows.iter().all(|row| row.cells.len() == 1 || row.cell(0).is_empty()) {
+        for row in rows.iter_mut().filter(|row| row.cells.len() > 1) {
+            row.cells.remove(0);
+        }
+    }
+}
+
+pub(super) fn from_milliseconds(milliseconds: f64) -> Option<Nanos> {
+    let nanoseconds = (milliseconds * 1e6).round();
+    (0.0..=MAX_NANOSECONDS).contains(&nanoseconds).then_some(nanoseconds as Nanos)
+}
+
+/// Whether `cell` is neither a time nor the mark of a missing one, however its number is written.
+pub(super) fn is_name(cell: &str) -> bool {
+    !MISSING.contains(&cell) && number_in(cell).replace(',', ".").parse::<f64>().is_err()
+}
+
 impl Sheet {
     pub(super) fn read(file: &Place) -> Result<Self, BadInput> {
         // Commas come last, as they are also decimal marks, and occur in titles.
@@ -67,6 +86,9 @@ impl Sheet {
             if cells.first().is_some_and(|first| !first.starts_with('#')) {
                 rows.push(Row { cells, place });
             }
+        }
+        if delimiter == b'|' {
+            strip_markdown(&mut rows);
         }
         let is_decimal = |cell: &String| {
             cell.contains(',')
@@ -94,12 +116,9 @@ impl Sheet {
             ));
         }
         let text = cell.replace(',', ".");
-        let bare = text.parse().ok().map(|milliseconds: f64| (milliseconds * 1e6).round());
-        let bare = bare
-            .filter(|ns| (0.0..=MAX_NANOSECONDS).contains(ns))
-            .map(|ns| Duration::from_nanos(ns as u64));
-        let time = bare.or_else(|| parse_duration(&Value::from(text)));
+        let bare = text.parse().ok().and_then(from_milliseconds);
+        let time = bare.or_else(|| Some(parse_duration(&Value::from(text))?.as_nanos() as Nanos));
         let refusal = || place.error(format!("`{cell}` is not a time in milliseconds"), help);
-        time.map(|time| Some(time.as_nanos() as Nanos)).ok_or_else(refusal)
+        time.map(Some).ok_or_else(refusal)
     }
 }
