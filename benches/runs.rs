@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use uclab::runtime::PartyId;
-use uclab::runtime::registry::Registry;
-use uclab::runtime::sim::{Compute, Observer, Outcome, RunReport, Simulation};
 use uclab_netsim::{Links, Topology};
+use uclab_runtime::PartyId;
+use uclab_runtime::registry::Registry;
+use uclab_runtime::sim::{Compute, Observer, Outcome, RunReport, Simulation};
 
 use crate::harness::time_each;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::{items, read, repository, uclab};
 
@@ -19,12 +19,18 @@ fn small_forms(folder: &str, command: &str) -> Vec<Value> {
     let (listing, mut points) = (listing(), Vec::new());
     for name in names(&listing["scenarios"]).into_iter().filter(|name| name.starts_with(folder)) {
         let text = read(repository(), &format!("scenarios/{name}.toml"));
-        assert!(text.contains("format = 1") && text.contains("expect"), "{name}");
+        assert!(text.lines().any(|line| line == "format = 1"), "{name}");
         let quick = text.lines().filter_map(|line| line.strip_prefix("# Quick:"));
         uclab(&[], &["check", name]).text();
         let arguments =
             [command, name, "--json"].into_iter().chain(quick.flat_map(str::split_whitespace));
-        points.extend(uclab(&[], &Vec::from_iter(arguments)).points());
+        for point in uclab(&[], &Vec::from_iter(arguments)).points() {
+            let keys = point["settings"].as_object().unwrap();
+            let mut expected = keys.iter().filter(|(key, _)| key.starts_with("expect."));
+            // That nothing is found says little, unless the outcome is expected too.
+            assert!(expected.any(|(_, value)| *value != json!([])), "{name} expects nothing");
+            points.push(point);
+        }
     }
     assert!(!points.is_empty());
     points

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::harness::{figure, items, points, run};
 use crate::oracle::valid_signatures;
 
-const QUICK: &str = "compute.mode = 'free'\nrealize = { keygen = 'ideal', base_ot = 'ideal', key_proofs = 'ideal' }\n";
+const QUICK: &str = "compute.mode = 'free'\nrealize = { keygen = 'ideal', base_ot = 'ideal' }\n";
 
 /// The number of a run's signatures. libsecp256k1 must accept each, which it does only with low s.
 #[track_caller]
@@ -64,7 +64,9 @@ fn traffic_is_that_of_the_papers() {
 #[test]
 fn every_multiplier_works_under_both_protocols() {
     let sweep = "[sweep]\nprotocol = ['dkls19', 'dkl23']\nrealize.mul = ['dkls18', 'dkls19', 'jl', 'paillier', 'ideal']";
-    for point in points(&format!("{QUICK}params.n = 2\n{sweep}")) {
+    for point in
+        points(&format!("{}params.n = 2\n{sweep}", QUICK.replace(" }", ", key_proofs = 'ideal' }")))
+    {
         let count =
             if point["settings"]["protocol"] == "dkl23" { valid_signatures } else { accepted };
         assert_eq!(count(&point["runs"][0]), 1, "{}", point["label"]);

@@ -109,6 +109,7 @@ const TARGETS: &[(&str, &str, &str, &[&str])] = &[
     ("dkl23", "params = { n = 2, profile = 'paper' }, realize = { keygen = 'ideal', base_ot = 'ideal' }", "2", &["base-ot-send-call", "base-ot-receive-call", "opening", "mul-reply", "output-share"]),
     ("dkl23", "params.n = 2, realize = { keygen = 'ideal', ot = 'ideal', zero = 'ideal' }", "2", &["ot-choose-call", "ot-transfer-call", "zero-call"]),
     ("dkl23", "params = { n = 2, blind = 'strong', profile = 'paper' }, realize = { keygen = 'ideal', base_ot = 'ideal' }", "'client'", &["ot-extension"]),
+    ("vrf", "params.n = 2, realize = { keygen = 'ideal', mul = 'ideal' }", "2", &["product-share"]),
     ("dkls19", "params.n = 2, realize = { keygen = 'ideal', mul = 'ideal' }, workload = { rate = 2, arrivals = 'constant', duration = '1s' }", "2", &["share-reply"]),
     ("dkls19", "params.n = 3, realize = { keygen = 'ideal', base_ot = 'ideal' }", "2", &["mul-batch-reply", "mul-adjustment", "opening", "signature-share"]),
     ("dkls19", "realize = { keygen = 'ideal', mul = 'ideal', inv = 'ideal' }", "2", &["mul-call", "inverse-call"]),

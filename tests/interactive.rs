@@ -68,7 +68,9 @@ fn one_multiplication_is_two_messages_of_the_papers_size() {
     // Table 6.2 gives 306,739 bits per party.
     let ratio = figure(&points[0], "multiply", "bytes") as f64 / (2.0 * 306_739.0 / 8.0);
     assert!((0.9..1.1).contains(&ratio), "{ratio}");
-    assert_eq!([items(&points[0]["caveats"]).len(), items(&points[1]["caveats"]).len()], [1, 0]);
+    for (point, caveat) in points.iter().zip(["whose proof has a gap", "is unproved"]) {
+        assert!(point["caveats"].to_string().contains(caveat), "{}", point["caveats"]);
+    }
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn what_has_no_live_form_is_refused_with_the_reason() {
 }
 
 /// A process that does not outlive its test.
-struct Process(Option<Child>);
+pub struct Process(Option<Child>);
 
 impl Process {
     fn start(folder: &TempDir, line: &str) -> Self {
@@ -121,11 +121,11 @@ impl Process {
         Self(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
     }
 
-    fn party(folder: &TempDir, id: &str) -> Self {
+    pub fn party(folder: &TempDir, id: &str) -> Self {
         Self::start(folder, &format!("party --roster roster.toml --id {id}"))
     }
 
-    fn finish(mut self) -> crate::harness::Finished {
+    pub fn finish(mut self) -> crate::harness::Finished {
         self.0.take().unwrap().wait_with_output().unwrap().into()
     }
 }
@@ -309,4 +309,35 @@ fn a_party_with_a_strangers_key_or_another_partys_is_refused() {
         assert!(finished.stderr.contains("refused: the keys"), "{}", finished.stderr);
         finished.refused_with("party 2 was silent");
     }
+}
+
+#[test]
+fn signers_whose_state_was_cut_short_refuse_to_go_on() {
+    // The client waits before its second request, which leaves time for the kill.
+    let waits = "adversary = { corrupt = ['client'], rule = [{ phase = 'sign', nth = 2, action = 'delay', by = '4s' }] }";
+    let requests = "request = [{ index = 5 }, { index = 6 }, { index = 5 }]";
+    let folder = rostered(&format!("{TBBS}live.timeout = '20s'\n{waits}\n{requests}"));
+    let [first, _others @ ..] =
+        ["1", "2", "client", "dealer"].map(|id| Process::party(&folder, id));
+    let coordinator = Process::start(&folder, "run s.toml --roster roster.toml --json");
+    let state = eventually(|| state_with(folder.path().into(), "spent presignatures"));
+    std::thread::sleep(Duration::from_millis(500));
+    drop(first);
+    let whole = std::fs::read(&state).unwrap();
+    let mark = whole.windows(5).position(|bytes| bytes == b"spent").unwrap();
+    std::fs::write(&state, &whole[..mark]).unwrap();
+    let _again = Process::party(&folder, "1");
+
+    let run = &coordinator.finish().json()["points"][0]["runs"][0];
+    assert!(run["halted"].as_str().unwrap().contains("cut short"), "{run}");
+    assert!(valid_signatures(run) <= 1);
+}
+
+#[test]
+fn a_file_may_ask_for_shaped_links_on_a_roster() {
+    let folder = rostered("protocol = 'bbs'\nnetwork.rtt = '300ms'\nlive.shape = true");
+    let _parties = ["1", "client"].map(|id| Process::party(&folder, id));
+    let point = &command(&folder, "run s.toml --roster roster.toml --json").points()[0];
+    assert_eq!(point["caveats"], json!([]));
+    assert!(crate::harness::figure(point, "sign", "latency_ns") >= 300_000_000);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{command, folder_with, items, phase, points, run, uclab};
+use crate::harness::{Finished, command, folder_with, items, phase, points, run, uclab};
 use crate::oracle::valid_signatures;
 
 const FREE: &str = "compute.mode = 'free'\nnetwork = { rtt = '10ms', bandwidth = 'unlimited' }\n";
@@ -17,15 +17,16 @@ fn millis(load: &Value, key: &str) -> u64 {
 }
 
 /// Ten seconds of a request every 100 ms, to two servers that take 1 ms.
-fn with_faults(faults: &str) -> Value {
+fn run_with_faults(faults: &str) -> Finished {
     let workload =
         "workload = { rate = 10, arrivals = 'constant', timeout = '50ms', avoid = '1s' }";
-    load(
-        &points(&format!(
-            "protocol = 'constant'\nparams.n = 2\n{FREE}{workload}\nfault = [{faults}]"
-        ))[0],
-    )
-    .clone()
+    let scenario =
+        format!("protocol = 'constant'\nparams.n = 2\n{FREE}{workload}\nfault = [{faults}]");
+    run(&scenario, &["--json"])
+}
+
+fn with_faults(faults: &str) -> Value {
+    load(&run_with_faults(faults).points()[0]).clone()
 }
 
 #[test]
@@ -48,7 +49,7 @@ fn latency_counts_from_the_scheduled_arrival_and_cores_serve_side_by_side() {
         both.iter().map(|point| millis(load(point), "mean_ns")).collect::<Vec<_>>(),
         [510, 11]
     );
-    assert!((980.0..1000.0).contains(&load(&both[0])["throughput"].as_f64().unwrap()));
+    assert_eq!([&load(&both[0])["throughput"], &load(&both[1])["throughput"]], [1000.0, 2000.0]);
 }
 
 #[test]
@@ -67,17 +68,80 @@ fn a_client_fails_over_and_comes_back() {
         json!({ "timeout": 50 })
     );
     // The request of 1 s arrives 5 ms later, and is answered after one more.
-    let restart = |at| with_faults(&format!("{{ kind = 'restart', parties = [1], at = '{at}' }}"));
-    assert_eq!(
-        ["1002ms", "1005.5ms", "1007ms"].map(|at| restart(at)["retries"].take()),
-        [json!({}), json!({ "timeout": 1 }), json!({})]
-    );
-    let back_in_time =
-        with_faults("{ kind = 'down', parties = [1], at = '950ms', until = '1002ms' }");
-    assert_eq!(back_in_time["retries"], json!({}));
+    let restart = |at| format!("{{ kind = 'restart', parties = [1], at = '{at}' }}");
+    assert_eq!(with_faults(&restart("1005.5ms"))["retries"], json!({ "timeout": 1 }));
     let slow =
         with_faults("{ kind = 'slow', parties = [1], at = '1s', until = '2s', factor = 30 }");
     assert_eq!([millis(&slow, "p50_ns"), millis(&slow, "p95_ns")], [11, 40]);
+}
+
+#[test]
+fn a_fault_that_affects_nothing_fails_the_scenario() {
+    for fault in [
+        "kind = 'restart', parties = [1], at = '1002ms'",
+        "kind = 'restart', parties = [1], at = '1007ms'",
+        "kind = 'down', parties = [1], at = '950ms', until = '1002ms'",
+        "kind = 'down', parties = [2], at = '0s'",
+        "kind = 'slow', parties = [2], at = '0s', factor = 10",
+        "kind = 'partition', parties = [1, 2, 'client'], at = '0s'",
+        "kind = 'snapshot', parties = [1], at = '1s'",
+    ] {
+        let finished = run_with_faults(&format!("{{ {fault} }}"));
+        assert!(
+            finished.status == 1 && finished.stderr.contains("fault 1 had no effect"),
+            "{fault}"
+        );
+        assert_eq!(load(&finished.json()["points"][0])["retries"], json!({}));
+    }
+}
+
+#[test]
+fn a_failed_request_is_no_success_and_never_ends() {
+    let exhausted = "protocol = 'tbbs'\nparams = { n = 2, batch = 16 }\nrealize.prep = 'dealt'\n\
+        workload = { rate = 20, arrivals = 'constant', duration = '1s' }\nexpect.check = 'exhausted'";
+    let stalled_refill = format!(
+        "{}\nfault = [{{ kind = 'down', parties = [3], at = '0s' }}]",
+        exhausted.replace("n = 2", "n = 3, t = 2").replace("'1s'", "'1s', refill = 'background'")
+    );
+    for scenario in [exhausted, &stalled_refill] {
+        let finished = run(&format!("{FREE}{scenario}"), &["--json", "--strict"]);
+        assert!(finished.status == 1 && finished.stderr.contains("1 run did not succeed"));
+        let point = &finished.json()["points"][0];
+        assert_eq!(
+            (&point["runs"][0]["outcome"], &load(point)["completed"]),
+            (&json!("abort"), &json!(16))
+        );
+        assert_eq!(millis(load(point), "p50_ns"), 10);
+        assert!(["mean_ns", "p95_ns", "p99_ns"].iter().all(|key| load(point)[key].is_null()));
+    }
+    assert!(run(&format!("{FREE}{exhausted}"), &[]).text().contains("| failed | failed |"));
+}
+
+#[test]
+fn throughput_and_utilisation_are_those_of_the_steady_state() {
+    let workload =
+        "workload = { rate = 100, arrivals = 'constant', duration = '1s', timeout = '9s' }";
+    let sweep = "sweep.network.rtt = ['1ms', '500ms', '4s']";
+    for point in points(&format!("protocol = 'constant'\n{FREE}{workload}\n{sweep}")) {
+        assert_eq!([&load(&point)["throughput"], &load(&point)["utilisation"]["1"]], [100.0, 0.1]);
+        assert_eq!(load(&point)["bottleneck"], "processor of server 1");
+    }
+}
+
+#[test]
+fn a_link_or_a_window_can_be_the_bottleneck() {
+    let scenario = "protocol = 'bbs'\nparams.attributes = 100\ncompute.mode = 'free'\n\
+        workload = { rate = 100, arrivals = 'constant', duration = '200ms', clients = 1 }\n\
+        sweep.network = [{ bandwidth = '10Mbps' }, { rtt = '10ms', window = '8kB' }]";
+    let both = points(scenario);
+    // A request has 100 scalars, so 100 a second are 2.56 Mbit/s, or 3.2 kB per round trip.
+    for (point, (names, share)) in
+        both.iter().zip([("link of ", 0.256), ("window from client", 0.4)])
+    {
+        assert!(load(point)["bottleneck"].as_str().unwrap().contains(names), "{}", load(point));
+        let measured = load(point)["bottleneck_utilisation"].as_f64().unwrap();
+        assert!((measured / share - 1.0).abs() < 0.02, "{measured}");
+    }
 }
 
 #[test]
@@ -155,7 +219,7 @@ fn a_refill_that_a_fault_cuts_short_is_not_counted_as_one() {
 }
 
 #[test]
-fn a_figure_shows_the_requests_that_its_latencies_leave_out() {
+fn a_figure_shows_the_requests_that_failed() {
     let workload =
         "workload = { arrivals = 'constant', duration = '2s', timeout = '20ms', retries = 0 }";
     let scenario =
@@ -164,13 +228,17 @@ fn a_figure_shows_the_requests_that_its_latencies_leave_out() {
     let overloaded = load(&command(&folder, "run s.toml --out r --json").points()[1]).clone();
     let failed = &overloaded["failures"]["timeout"];
     let report = |options| command(&folder, &format!("report r --x rate {options}")).text();
-    assert!(report("--y p99 --format markdown").contains(&format!("; {failed} requests failed")));
+    assert!(report("--y p99 --format markdown").contains(&format!("{failed} requests failed")));
+    assert!(report("--y p99 --format markdown").contains(" failed |"));
     assert!(
         report("--y p99 --format svg").contains('×') && !report("--y throughput").contains('×')
     );
-    assert!(report("--y p99 --format csv").trim_end().ends_with(&format!(",{failed}")));
+    assert!(report("--y p99 --format csv").contains(&format!(",,,,,0,0,,,{failed},")));
     assert!(report("--y throughput --format csv").contains(",load,0.5,0.5,0.5,"));
-    assert_eq!(report("--y failed --format csv").matches(",failed,").count(), 1);
+    assert_eq!(
+        report("--y failed --format csv").lines().next().unwrap().matches(",failed,").count(),
+        1
+    );
 }
 
 #[test]

@@ -29,6 +29,11 @@ impl<T> Ending<T> {
         if let Self::Output(output) = self { Some(output) } else { None }
     }
 
+    /// The output, if there is one, to change.
+    pub fn output_mut(&mut self) -> Option<&mut T> {
+        if let Self::Output(output) = self { Some(output) } else { None }
+    }
+
     /// Replaces an output by another ending.
     pub fn and_then<U>(self, change: impl FnOnce(T) -> Ending<U>) -> Ending<U> {
         match self {
@@ -84,6 +89,23 @@ impl<F: Functionality, S: Simulator<F>> World<F::Input, F::Output> for IdealWorl
         let mut endings = self.1.simulate(env, self.0.activate(input))?;
         endings.retain(|&party, _| env.is_corrupt(party));
         endings.extend(self.0.endings());
+        Ok(endings)
+    }
+}
+
+/// A world whose endings are changed before the environment sees them. A test of an environment
+/// uses it to show that each invariant and distinguisher catches what it is there for.
+pub struct Altered<W, F> {
+    /// The world that runs.
+    pub world: W,
+    /// Changes the endings of each activation.
+    pub change: F,
+}
+
+impl<I, O, W: World<I, O>, F: FnMut(&mut Endings<O>)> World<I, O> for Altered<W, F> {
+    fn activate(&mut self, env: &mut Env, input: &I) -> Result<Endings<O>, Failure> {
+        let mut endings = self.world.activate(env, input)?;
+        (self.change)(&mut endings);
         Ok(endings)
     }
 }
@@ -155,6 +177,13 @@ impl Observation {
         endings
     }
 
+    /// The invariants that are broken here, and the distinguishers whose value is not as in `other`.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let differing =
+            self.distinguishers.iter().filter(|own| !other.distinguishers.contains(own));
+        self.broken.iter().copied().chain(differing.map(|(name, _)| *name)).collect()
+    }
+
     /// Notes something that must hold in every run of both worlds.
     pub fn invariant(&mut self, name: &'static str, holds: bool) {
         self.broken.extend((!holds).then_some(name));
@@ -163,5 +192,28 @@ impl Observation {
     /// Notes a distinguisher's value. It should have few possible ones, and be noted once a run.
     pub fn distinguisher(&mut self, name: &'static str, value: impl Display) {
         self.distinguishers.push((name, value.to_string()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::registry::Spec;
+    use crate::sim::Simulation;
+
+    struct GivingUp;
+
+    impl World<(), ()> for GivingUp {
+        fn activate(&mut self, _: &mut Env, (): &()) -> Result<Endings<()>, Failure> {
+            Err(Failure("it cannot go on"))
+        }
+    }
+
+    #[test]
+    fn a_simulator_that_gives_up_breaks_an_invariant() {
+        let (spec, mut seen) = (Spec::new("none", ""), Observation::default());
+        let activate = |env: &mut Env| drop(seen.activate(&mut GivingUp, env, &()));
+        Simulation::new(&spec, &PartyId::servers(1)).run(activate).unwrap();
+        assert_eq!(seen.broken, ["simulator-never-fails"]);
     }
 }

@@ -4,12 +4,13 @@
 //! [`Protocol`](runtime::registry::Protocol) and add it to the registry:
 //!
 //! ```no_run
-//! # use uclab::blocks::all_to_all::AllToAll as MyProtocol;
+//! # use uclab::bbs::PlainBbs as MyProtocol;
 //! fn main() -> std::process::ExitCode {
 //!     uclab::main(uclab::registry().with(MyProtocol))
 //! }
 //! ```
 
+mod api;
 mod bundled;
 mod cli;
 mod commands;
@@ -25,13 +26,9 @@ mod results;
 mod runner;
 mod scenario;
 
+pub use api::{bbs, blocks, ecdsa, primitives, runtime};
 pub use cli::main;
 use uclab_runtime::registry::Registry;
-pub use {
-    uclab_bbs as bbs, uclab_blocks as blocks, uclab_ecdsa as ecdsa, uclab_primitives as primitives,
-    uclab_runtime as runtime,
-};
-
 /// The position of `item`, which is added if it is new.
 fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
     all.iter().position(|known| *known == item).unwrap_or_else(|| {
@@ -49,6 +46,6 @@ pub fn registry() -> Registry {
         .with(bbs::Vrf)
         .with(ecdsa::Dkls19)
         .with(blocks::mul::OneMultiplier)
-        .with(blocks::all_to_all::AllToAll)
-        .with(blocks::constant::Constant)
+        .with(uclab_blocks::all_to_all::AllToAll)
+        .with(uclab_blocks::constant::Constant)
 }

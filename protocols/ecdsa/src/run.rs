@@ -86,6 +86,12 @@ impl Protocol for Dkls19 {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        Ok(Box::new(Run::plan(settings)?))
+    }
+}
+
+impl Run {
+    pub(crate) fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
         let committee = Committee::plan(settings)?;
         let signatures = committee.plan_requests(settings, "params.signatures");
         mul::plan(settings);
@@ -93,11 +99,9 @@ impl Protocol for Dkls19 {
         settings.will_read("realize.inv");
         settings.will_read("params.presign");
         ignore_refills(settings);
-        Ok(Box::new(Run { committee, signatures, settings: settings.for_the_run() }))
+        Ok(Self { committee, signatures, settings: settings.for_the_run() })
     }
-}
 
-impl Run {
     pub(crate) fn signers(&self) -> Vec<PartyId> {
         committee::parties(&self.committee.signers)
     }
@@ -208,7 +212,12 @@ pub(crate) fn artifact(message: &[u8], der: &str) -> Value {
 }
 
 /// Judges what honest parties have accepted as signatures on `message`.
-fn referee(env: &mut Env, public_key: &ProjectivePoint, message: &[u8], accepted: &[Signature]) {
+pub(crate) fn referee(
+    env: &mut Env,
+    public_key: &ProjectivePoint,
+    message: &[u8],
+    accepted: &[Signature],
+) {
     if !env.can_referee() {
         return;
     }

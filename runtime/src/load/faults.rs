@@ -29,6 +29,10 @@ impl FaultInjector {
             }
             if matches!(fault.kind, FaultKind::Down | FaultKind::Restore) {
                 activity.lose_sessions(party, number);
+                // A party that restarts has to rely on its store, even if it had no session.
+                if fault.until == Some(fault.at) && host.store.is_written.get() {
+                    activity.floor().faults.hit(number);
+                }
                 host.cores.borrow_mut().fill(now);
             }
         }

@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::folder::Folder;
 use crate::machine;
 use crate::output::format;
+use crate::results::migration;
 use crate::runner::{Batch, Progress, Record, Records, in_parallel, plan_jobs};
 use crate::scenario::points;
 
@@ -51,6 +52,9 @@ pub(crate) fn execute(
         // Hashes compare only within one version.
         if provenance.version != machine::VERSION {
             again.trace_hash.clone_from(&report.trace_hash);
+        }
+        if migration::is_before_0_2(&provenance.version) {
+            migration::remove_later_fields(&mut again);
         }
         Ok::<_, Error>(Record::new(*slot, provenance.clone(), *stack, again))
     })?;

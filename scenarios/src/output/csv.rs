@@ -30,7 +30,8 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
     let header = ["format", "file", "point", "case", "ideal", "caveats"].into_iter();
     let header = header.chain(keys.iter().copied());
     let header = header.chain(["run_seed", "phase_number", "phase", "outcome"]).map(str::to_owned);
-    let verdicts = ["ideal_phase", "adversary_won", "damage", "bottleneck_name"].map(str::to_owned);
+    let verdicts =
+        ["ideal_phase", "assumes", "adversary_won", "damage", "bottleneck_name"].map(str::to_owned);
     let header = header.chain(metrics.iter().map(Metric::column)).chain(verdicts).collect();
 
     let (keys, metrics) = (&keys, &metrics);
@@ -40,7 +41,7 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
             point.file.clone(),
             point.number.to_string(),
             point.case.clone().unwrap_or_default(),
-            point.all_ideal(),
+            format::list(&point.ideal),
             point.caveats.join("; "),
         ];
         about.extend(
@@ -64,6 +65,7 @@ pub(crate) fn write_results(results: &Results, out: &mut dyn Write) -> io::Resul
             }));
             row.extend([
                 phase.ideal.to_string(),
+                format::list(&run.assumes),
                 format::list(&run.adversary_won),
                 format::list(&run.damage),
                 phase.load.as_ref().and_then(|load| load.bottleneck.clone()).unwrap_or_default(),

@@ -15,6 +15,12 @@ pub(crate) fn former_defaults(version: &str) -> Vec<String> {
     defaults.iter().map(|&assignment| assignment.to_owned()).collect()
 }
 
+/// Makes `run` comparable with one that a version before 0.2 has recorded.
+pub(crate) fn remove_later_fields(run: &mut RunReport) {
+    run.assumes.clear();
+    run.phases.iter_mut().for_each(|phase| phase.ideal = false);
+}
+
 /// Versions before 0.2 did not mark ideal phases, and left failed requests out of a workload's
 /// outcome and quantiles.
 pub(crate) fn upgrade_point(point: &mut PointResult) {

@@ -48,6 +48,11 @@ impl<'a> Keys<'a> {
         }
     }
 
+    /// Whether the protocol's plan or the runner has a use for `key`.
+    pub(super) fn is_read(&self, key: &str) -> bool {
+        matches!(self.effects.get(key), Some(Effect::Read))
+    }
+
     /// Takes over what the protocol's plan has made of the keys.
     pub(super) fn adopt(&mut self, usage: Usage) {
         self.effects.extend(usage.read.into_iter().map(|key| (key, Effect::Read)));
@@ -127,7 +132,7 @@ impl<'a> Keys<'a> {
         let cause = || format!("`{key}` cannot be {value}");
         let parsed = parse(&value).map_err(|help| self.error(key, cause(), help))?;
         let is_users = self.entries.contains_key(key);
-        if is_users && !self.effects.get(key).is_some_and(|effect| matches!(effect, Effect::Read)) {
+        if is_users && !self.is_read(key) {
             self.effects.entry(key.to_owned()).or_insert(Effect::Read);
             if let Some(default) = self.settings.get(key) {
                 self.defaults.entry(key.to_owned()).or_insert(default.clone());

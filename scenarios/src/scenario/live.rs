@@ -58,7 +58,8 @@ impl LiveKeys {
         caveats: &mut Vec<String>,
     ) -> Result<(), BadInput> {
         let is_ideal = |name: &&str| {
-            matches!(keys.settings.choice(&format!("realize.{name}")), "ideal" | "dealt")
+            let key = format!("realize.{name}");
+            keys.is_read(&key) && matches!(keys.settings.choice(&key), "ideal" | "dealt")
         };
         let ideal = spec.functionalities().iter().map(|f| f.name).filter(is_ideal);
         let (dealt, other): (Vec<&str>, Vec<&str>) = ideal.partition(|name| DEALT.contains(name));

@@ -3,6 +3,8 @@
 
 mod attacks;
 pub(crate) mod sign;
+#[cfg(test)]
+mod tests;
 mod worlds;
 
 use std::collections::BTreeMap;
@@ -57,9 +59,15 @@ impl Protocol for Tbbs {
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        Ok(Box::new(Run::plan(settings)?))
+    }
+}
+
+impl Run {
+    fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
         let issuance = Issuance::plan(settings, settings.choice("params.receiver") == "client")?;
         let prep = prep::plan(settings, &issuance.committee, issuance.variant)?;
-        Ok(Box::new(Run { prep, issuance }))
+        Ok(Self { prep, issuance })
     }
 }
 

@@ -56,6 +56,12 @@ impl Comparison for Protocol {
             Side::Real => &mut self.clone(),
             Side::Ideal => &mut IdealWorld(FCom::new(env.corrupt()), CommitSimulator(self.clone())),
         };
+        self.environment(world, env)
+    }
+}
+
+impl Protocol {
+    fn environment(&self, world: &mut dyn World<Values, Values>, env: &mut Env) -> Observation {
         let mut rng = env.rng("values");
         let mut draw = || Bytes((0..VALUE_BYTES).map(|_| rng.next_u32() as u8).collect());
         let inputs: Values = self.servers.iter().map(|&server| (server, draw())).collect();
@@ -201,5 +207,40 @@ impl Simulator<FCom> for CommitSimulator {
             f.deliver(party, ending.clone().and_then(as_extracted));
         }
         extractor.borrow().failure.map_or(Ok(endings), Err)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use uclab_runtime::registry::Spec;
+    use uclab_runtime::sim::Simulation;
+    use uclab_runtime::uc::Altered;
+
+    use super::*;
+
+    /// What the environment sees with server 3 corrupt, if everyone's view of `garbled` is wrong.
+    fn observe(garbled: Option<u16>) -> Observation {
+        let (spec, servers) =
+            (Spec::new("commit", "").with(super::super::declare), PartyId::servers(3));
+        let protocol = Protocol { settings: spec.defaults(), servers: servers.clone() };
+        let change = |endings: &mut Endings<Values>| {
+            for view in endings.values_mut().filter_map(Ending::output_mut) {
+                if let Some(value) = garbled.and_then(|of| view.get_mut(&PartyId::server(of))) {
+                    value.0[0] ^= 1;
+                }
+            }
+        };
+        let (mut world, mut seen) = (Altered { world: protocol.clone(), change }, None);
+        let run = |env: &mut Env| seen = Some(protocol.environment(&mut world, env));
+        Simulation::new(&spec, &servers).corrupt(&servers[2..]).run(run).unwrap();
+        seen.unwrap()
+    }
+
+    #[test]
+    fn every_test_of_the_environment_catches_its_case() {
+        let sound = observe(None);
+        assert!(sound.broken.is_empty());
+        assert_eq!(observe(Some(1)).broken, ["honest-values-arrive"]);
+        assert_eq!(observe(Some(3)).differences(&sound), ["values-changed"]);
     }
 }

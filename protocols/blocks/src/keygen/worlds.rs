@@ -62,6 +62,12 @@ impl<G: Curve> Comparison for Protocol<G> {
                 &mut IdealWorld(FKg::new(self, env.rng("F_KG")), KeygenSimulator(self.clone()))
             }
         };
+        self.environment(world, env)
+    }
+}
+
+impl<G: Curve> Protocol<G> {
+    fn environment(&self, world: &mut dyn World<(), KeyShare<G>>, env: &mut Env) -> Observation {
         let mut seen = Observation::default();
         let endings = seen.activate(world, env, &());
         let keys = endings.iter().filter_map(|(&party, ending)| Some((party, ending.output()?)));
@@ -202,3 +208,6 @@ impl<G: Curve> Simulator<FKg<G>> for KeygenSimulator<G> {
         Ok(endings)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -175,3 +175,45 @@ fn referee(env: &mut Env, inputs: [(PartyId, Vec<Scalar>); 2]) {
         env.confirm(HONEST_INPUT);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use uclab_runtime::sim::Simulation;
+    use uclab_runtime::{Ctx, Pending};
+
+    use super::super::Spoken;
+    use super::*;
+
+    /// Gives both parties zeros, whatever their inputs.
+    struct Broken;
+
+    impl Multiplier<Scalar> for Broken {
+        fn alice(&self, _: Ctx) -> Pending<'_, Box<dyn Alice<Scalar>>> {
+            Box::pin(async { Ok(Box::new(Self) as _) })
+        }
+
+        fn bob(&self, _: Ctx) -> Pending<'_, Box<dyn Bob<Scalar>>> {
+            Box::pin(async { Ok(Box::new(Self) as _) })
+        }
+    }
+
+    impl Alice<Scalar> for Broken {
+        fn multiply(&self, _: Ctx, a: Vec<Scalar>) -> Pending<'_, Vec<Scalar>> {
+            Box::pin(async move { Ok(vec![Scalar::ZERO; a.len()]) })
+        }
+    }
+
+    impl Bob<Scalar> for Broken {
+        fn input(&self, ctx: Ctx, b: Vec<Scalar>) -> Pending<'_, Spoken<'_, Scalar>> {
+            Box::pin(async move { Ok(super::super::said_all(self.multiply(ctx, b))) })
+        }
+    }
+
+    #[test]
+    fn a_wrong_product_between_honest_parties_is_damage() {
+        let spec = OneMultiplier.spec();
+        let run = |env: &mut Env| Run(spec.defaults()).run_with(env, &Broken);
+        let report = Simulation::new(&spec, &[ALICE, BOB]).run(run).unwrap();
+        assert_eq!(report.damage, ["wrong-product"]);
+    }
+}

@@ -2,6 +2,8 @@
 
 mod functionality;
 mod simulator;
+#[cfg(test)]
+mod tests;
 
 use functionality::Ecdsa;
 use k256::ecdsa::Signature;

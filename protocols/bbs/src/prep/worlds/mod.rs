@@ -6,6 +6,8 @@
 mod functionality;
 pub(super) mod relations;
 mod simulator;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,0 +1,77 @@
+//! What other crates may use: the names that an author of a protocol, an attack or an ideal world
+//! needs. What only the runner needs stays out, and is free to change.
+
+/// Parties, sessions, messages, ideal functionalities and the adversary.
+///
+/// A party is an async function of a [`Ctx`](runtime::Ctx), and an [`Env`](runtime::Env) runs it for
+/// every party, one phase at a time.
+pub mod runtime {
+    pub use uclab_runtime::{
+        Abort, Bug, Bytes, Check, Ctx, Env, Message, Outputs, PartyId, Pending, Phase, Requirement,
+        Rng, Step, Store, Trusted, messages, rand_core,
+    };
+
+    /// For attacks.
+    pub mod adversary {
+        pub use uclab_runtime::adversary::{
+            Action, Adversary, Decision, Header, Packet, Port, Rule,
+        };
+    }
+
+    /// From values to bytes and back, and values that rules can tamper with.
+    pub mod codec {
+        pub use uclab_runtime::codec::{
+            Atom, MAX_MESSAGE_BYTES, Mutation, decode, deserialize_atom, encode, serialize_atom,
+        };
+    }
+
+    /// For protocols that serve a workload.
+    pub mod load {
+        pub use uclab_runtime::load::{Attempt, Service, Workload, ignore_refills};
+    }
+
+    /// How a protocol makes itself known to scenario files.
+    pub mod registry {
+        pub use uclab_runtime::registry::{
+            Attack, Experiment, Finding, Invalid, Kind, Layer, Parameter, Protocol, Registry,
+            Settings, Spec, Target,
+        };
+    }
+
+    /// For a test that runs a protocol without a scenario file.
+    pub mod sim {
+        pub use uclab_runtime::sim::{
+            AbortReport, Compute, Outcome, PhaseReport, RunReport, Simulation,
+        };
+    }
+
+    /// For ideal worlds, simulators and the environments that compare them.
+    pub mod uc {
+        pub use uclab_runtime::uc::{
+            Altered, Comparison, Ending, Endings, Failure, Functionality, Hooks, IdealWorld,
+            Observation, Oracle, Side, Simulator, World,
+        };
+    }
+}
+
+/// The functionalities that protocols are built from, each ideal beside real.
+pub mod blocks {
+    pub use uclab_blocks::{
+        base_ot, broadcast, commit, committee, keygen, mul, ot, wire, zero, zk,
+    };
+}
+
+/// The BBS+ protocols, and what an attack on them can see and claim.
+pub mod bbs {
+    pub use uclab_bbs::{Dkl23, Forgery, PlainBbs, Tbbs, Vrf, prep};
+}
+
+/// Threshold ECDSA, and what an attack on it can choose.
+pub mod ecdsa {
+    pub use uclab_ecdsa::{CorruptInverse, Dkls19};
+}
+
+/// The cryptography that the interfaces above are written in.
+pub mod primitives {
+    pub use uclab_primitives::{Transcript, WideField, bbs, sharing};
+}
