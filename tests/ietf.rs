@@ -33,6 +33,25 @@ fn scalars(suite: Suite, messages: &[Vec<u8>]) -> Vec<Scalar> {
     messages.iter().map(|message| suite.message(message)).collect()
 }
 
+/// The number of a run's signatures, each of which zkryptium must accept.
+pub fn accepted(settings: &Value, run: &Value) -> usize {
+    let key = BBSplusPublicKey::from_bytes(&bytes(&run["artifacts"]["public_key"])).unwrap();
+    let signatures = items(&run["artifacts"]["signatures"]);
+    for signed in signatures {
+        let (messages, header) = (list(&signed["messages"]), bytes(&signed["header"]));
+        let encoded = bytes(&signed["signature"]).try_into().unwrap();
+        let verdict = if settings["params.suite"] == "sha-256" {
+            let signature = Signature::<BBSplus<Bls12381Sha256>>::from_bytes(&encoded).unwrap();
+            signature.verify(&key, Some(&messages), Some(&header))
+        } else {
+            let signature = Signature::<BBSplus<Bls12381Shake256>>::from_bytes(&encoded).unwrap();
+            signature.verify(&key, Some(&messages), Some(&header))
+        };
+        verdict.unwrap();
+    }
+    signatures.len()
+}
+
 macro_rules! interoperates {
     ($test:ident, $name:literal, $suite:expr, $theirs:ty) => {
         #[test]

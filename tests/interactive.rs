@@ -73,19 +73,25 @@ fn one_multiplication_is_two_messages_of_the_papers_size() {
     }
 }
 
-#[test]
-fn the_vrf_proof_is_the_one_for_the_clients_input() {
-    let points = points("protocol = 'vrf'\nparams = { n = 3, t = 2, evaluations = 2 }");
-    let artifacts = &points[0]["runs"][0]["artifacts"];
-    let (key, g2) = (point::<G2Affine>(&artifacts["public_key"]), G2Affine::generator());
-    let [first, second] = items(&artifacts["evaluations"]) else { panic!("{artifacts}") };
-    for evaluation in [first, second] {
+/// The number of a run's evaluations of the VRF, each of which must be the one for its input.
+pub fn valid_evaluations(run: &serde_json::Value) -> usize {
+    let (key, g2) = (point::<G2Affine>(&run["artifacts"]["public_key"]), G2Affine::generator());
+    let evaluations = items(&run["artifacts"]["evaluations"]);
+    for evaluation in evaluations {
         let left = Bls12_381::pairing(
             point::<G1Affine>(&evaluation["proof"]),
             g2 * scalar(&evaluation["input"]) + key,
         );
         assert_eq!(left, Bls12_381::pairing(G1Affine::generator(), g2));
     }
+    evaluations.len()
+}
+
+#[test]
+fn the_vrf_proof_is_the_one_for_the_clients_input() {
+    let points = points("protocol = 'vrf'\nparams = { n = 3, t = 2, evaluations = 2 }");
+    assert_eq!(valid_evaluations(&points[0]["runs"][0]), 2);
+    let [first, second] = [0, 1].map(|k| &points[0]["runs"][0]["artifacts"]["evaluations"][k]);
     assert_ne!(first["value"], second["value"]);
     assert_eq!(figure(&points[0], "evaluate", "rounds"), 4);
 }

@@ -310,3 +310,23 @@ fn a_workload_that_cannot_be_is_refused() {
         run(&format!("protocol = 'tbbs'\n{keys}"), &[]).refused_with(cause);
     }
 }
+
+#[test]
+fn clients_do_not_queue_for_their_cores_and_a_blocking_refill_has_all_of_a_servers() {
+    // Verifying costs several times what signing does, so one core of a client's would end last.
+    let slow_client = "protocol = 'bbs'\ncompute.scale = 1000\n\
+        workload = { rate = 1000, arrivals = 'constant', duration = '10ms', timeout = '60s' }";
+    let crowd = &points(slow_client)[0];
+    let client_cpu = phase(crowd, "load")["cpu_ns"]["client"].as_u64().unwrap();
+    assert!(phase(crowd, "load")["latency_ns"].as_u64().unwrap() < client_cpu);
+
+    let refilling = "protocol = 'tbbs'\nparams = { n = 2, batch = 16 }\ncompute.cores = 8\n\
+        workload = { rate = 20, arrivals = 'constant', duration = '1s', timeout = '60s' }\n\
+        sweep.workload.refill = ['blocking', 'background']";
+    let is_spread = |point: &Value| {
+        let refill = phase(point, "refill");
+        assert!(refill.get("ideal").is_none(), "its expansion is real");
+        refill["latency_ns"].as_u64() < refill["cpu_ns"]["1"].as_u64()
+    };
+    assert_eq!(Vec::from_iter(points(refilling).iter().map(is_spread)), [true, false]);
+}

@@ -141,3 +141,122 @@ fn the_page_renders_whole_in_a_browser() {
         Some("faults: []")
     );
 }
+
+#[test]
+fn an_ideal_phase_has_no_figure_and_a_real_one_beside_it_has() {
+    let folder = results(
+        "params = { n = 2, batch = 16 }\nrealize.base_ot = 'ideal'\nsweep.protocol = ['tbbs', 'dkl23']",
+    );
+    let report =
+        |format| command(&folder, &format!("report o --phase setup --format {format}")).text();
+    let table = report("markdown").replace(' ', "");
+    assert!(table.contains("|tbbs|ideal|") && !table.contains("|dkl23|ideal|"), "{table}");
+    assert_eq!(report("svg").matches(" from 1 sample").count(), 1);
+    let points = command(&folder, "run s.toml --json").points();
+    assert_eq!(points[0]["assumes"], serde_json::json!(["storage"]));
+    let synced = command(&folder, "run s.toml --json --set compute.sync=1ms").points();
+    assert_eq!(synced[0]["assumes"], serde_json::json!([]));
+}
+
+#[test]
+fn the_default_phase_is_the_last_and_a_log_axis_says_so() {
+    let folder = results(
+        "protocol = 'tbbs'\nparams = { n = 2, signatures = 3 }\nrealize.prep = 'dealt'\n\
+        compute.mode = 'free'\nsweep.params.refresh = [0, 1, 2]",
+    );
+    let table = command(&folder, "report o --format csv").text();
+    assert_eq!(table.matches(",sign,").count(), 3, "{table}");
+    let plot = |options| command(&folder, &format!("report o --format svg {options}")).text();
+    assert!(plot("--y-scale log").contains(", log scale") && !plot("").contains("log scale"));
+}
+
+#[test]
+fn a_report_replaces_only_an_untouched_report() {
+    let folder = results("protocol = 'bbs'");
+    std::fs::write(folder.path().join("mine.html"), "my own page").unwrap();
+    for (file, cause) in [
+        ("mine.html", "is not a report"),
+        ("o/results.csv", "is not a report"),
+        ("s.toml --format csv", "is not a report"),
+        ("s.toml", "names no format"),
+        ("new.svg --format csv", "another format"),
+    ] {
+        command(&folder, &format!("report o --out {file}")).refused_with(cause);
+    }
+    assert_eq!(read(&folder, "mine.html"), "my own page");
+    for (file, start) in
+        [("a.svg", "<svg"), ("a.tex", "\\begin"), ("a.csv", "format,"), ("a.md", "|")]
+    {
+        let write = || command(&folder, &format!("report o --out {file}"));
+        assert!(
+            write().status == 0 && write().status == 0 && read(&folder, file).starts_with(start)
+        );
+    }
+    std::fs::write(folder.path().join("a.tex"), read(&folder, "a.tex").replace("hline", "midrule"))
+        .unwrap();
+    command(&folder, "report o --out a.tex").refused_with("is not a report");
+}
+
+#[test]
+fn a_shard_does_not_join_the_shards_of_another_scenario() {
+    let folder = folder_with(&[("s.toml", "protocol = 'bbs'\nruns = 2")]);
+    command(&folder, "run s.toml --out o --shard 1/2").text();
+    for flags in ["--shard 2/2 --set seed=2", "--shard 2/3", "--set seed=2"] {
+        command(&folder, &format!("run s.toml --out o {flags}"))
+            .refused_with("holds the results of");
+    }
+}
+
+#[test]
+fn no_output_has_a_control_character_or_a_path_of_the_machine() {
+    let scenario = r#"
+        title = "\u001b[31m\u0007\u009b"
+        protocol = "tbbs"
+        realize.prep = "dealt"
+        distinguish.trials = 1
+        explore.trials = 1
+        case = [{ name = "\u001b[2J\u009b", expect.outcome = "abort" }, { name = "b" }]
+        network = { servers = ["a"], client = "a" }"#;
+    let folder =
+        folder_with(&[("s.toml", scenario), ("m.csv", ",a\na,1"), ("bad.toml", "\u{1b}[2J = 1")]);
+    let home = folder.path().display();
+    let files = format!("{home}/s.toml --set network.matrix={home}/m.csv");
+    let mut lines = Vec::from_iter(
+        ["run --out o", "run --json", "check", "distinguish", "explore"]
+            .map(|verb| format!("{verb} {files}")),
+    );
+    lines.extend(
+        ["svg", "csv", "latex", "markdown"].map(|format| format!("report o --format {format}")),
+    );
+    lines.extend(["report o".to_owned(), "run bad.toml".to_owned()]);
+    for line in lines {
+        let finished = command(&folder, &line);
+        let mut printed = finished.stdout.chars().chain(finished.stderr.chars());
+        assert!(!printed.any(|c| c.is_control() && c != '\n'), "{line}");
+        assert!(
+            line.starts_with("check") || !finished.stdout.contains(&home.to_string()),
+            "{line}"
+        );
+    }
+    for file in ["o/report.html", "o/results.json", "o/results.csv"] {
+        assert!(!read(&folder, file).contains(&home.to_string()), "{file}");
+    }
+    assert!(read(&folder, "o/results.json").contains(r"\u001b[31m\u0007\u009b"));
+}
+
+#[test]
+#[ignore = "it needs pdflatex"]
+fn a_latex_table_compiles_whatever_its_labels() {
+    let all = ('\u{20}'..'\u{500}').chain('\u{2000}'..'\u{2300}').chain(['東', '😀']);
+    let escapes = Vec::from_iter(all.map(|character| format!("\\U{:08X}", u32::from(character))));
+    let case = |name: &[String]| format!("[[case]]\nname = \"{}\"\n", name.concat());
+    let cases = String::from_iter(escapes.chunks(40).map(case));
+    let folder = results(&format!("protocol = 'constant'\ntitle = '] κ % \\par #'\n{cases}"));
+    command(&folder, "report o --out table.tex").text();
+    let document = r"\documentclass{article}\begin{document}\input{table}\end{document}";
+    std::fs::write(folder.path().join("paper.tex"), document).unwrap();
+    let mut pdflatex = Command::new("pdflatex");
+    let compiled =
+        pdflatex.args(["-halt-on-error", "paper.tex"]).current_dir(&folder).output().unwrap();
+    assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stdout));
+}

@@ -98,7 +98,8 @@ pub struct PhaseReport {
     /// How it ended.
     pub outcome: Outcome,
     /// Whether ideal functionalities did its work, so that its figures say nothing about its cost.
-    /// Its parties have used one, have sent each other nothing, and have had no span.
+    /// Its parties have used one, have sent each other nothing, and have had no span or
+    /// parallel work.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ideal: bool,
     /// When it began, counted from the run's start.

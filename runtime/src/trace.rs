@@ -7,6 +7,10 @@ use uclab_netsim::Nanos;
 
 use crate::report::PhaseReport;
 
+/// A run with more messages or slices gets no trace: one that is cut short would have wrong
+/// critical paths.
+pub const MAX_ENTRIES: usize = 500_000;
+
 /// The course of one run. Times count from its start, and phases are positions in its report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -27,7 +27,7 @@ pub mod runtime {
 
     /// For protocols that serve a workload.
     pub mod load {
-        pub use uclab_runtime::load::{Attempt, Service, Workload, ignore_refills};
+        pub use uclab_runtime::load::{Attempt, RequestCost, Service, Workload, ignore_refills};
     }
 
     /// How a protocol makes itself known to scenario files.

@@ -5,7 +5,7 @@ use ff::Field;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
-use uclab_runtime::load::ignore_refills;
+use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, messages};
@@ -60,6 +60,14 @@ impl Experiment for Run {
 
     fn report_memory(&self) -> u64 {
         self.0.report_memory()
+    }
+
+    fn messages(&self) -> u64 {
+        self.0.messages(0)
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        self.0.request_cost()
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {

@@ -54,6 +54,10 @@ impl Experiment for Exchange {
         u64::from(self.n).pow(2) * (self.size as u64 + KERNEL_BYTES_PER_MESSAGE)
     }
 
+    fn messages(&self) -> u64 {
+        u64::from(self.n).pow(2) * self.rounds as u64
+    }
+
     fn run(&self, env: &mut Env) {
         env.phase("exchange", &self.parties(), async |ctx| self.exchange(ctx).await);
     }

@@ -144,6 +144,14 @@ impl Committee {
             .expect("a client chooses t servers")
     }
 
+    /// Roughly the messages of key generation, a setup, and `requests` with so many `rounds` among
+    /// their signers.
+    pub fn messages(&self, requests: u64, rounds: u64) -> u64 {
+        let [n, t] = [self.n, self.t].map(u64::from);
+        let setups = 1 + requests.checked_div(self.refresh).unwrap_or(0);
+        setups * (4 + rounds) * n * n + requests * (rounds * t * t + 4 * t)
+    }
+
     /// Roughly what key generation needs.
     pub fn memory(&self) -> u64 {
         8000 * u64::from(self.n).pow(2)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use uclab_runtime::load::{self, Attempt, Service};
+use uclab_runtime::load::{self, Attempt, RequestCost, Service};
 use uclab_runtime::registry::{Experiment, Invalid, Kind, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending};
 
@@ -64,6 +64,12 @@ impl Experiment for Servers {
             "a fixed service time exists only in a simulation",
             "leave out --live",
         ))
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        let mut cost = RequestCost::among(1);
+        cost.spent = self.service.as_nanos() as u64;
+        cost
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {

@@ -12,7 +12,7 @@ use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::committee::{self, Committee};
 use uclab_blocks::{keygen, mul};
 use uclab_primitives::sharing::Quorum;
-use uclab_runtime::load::ignore_refills;
+use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Requirement};
@@ -253,6 +253,21 @@ impl Experiment for Run {
 
     fn admit_live(&self) -> Result<(), Invalid> {
         mul::admit_live(&self.settings)
+    }
+
+    fn messages(&self) -> u64 {
+        const MESSAGES_PER_PAIR: u64 = 14;
+        self.committee.messages(self.signatures, MESSAGES_PER_PAIR)
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        let t = u64::from(self.committee.t);
+        let mut cost = RequestCost::among(t);
+        cost.computation += 1_000_000;
+        cost.artifact = 700;
+        // Each pair of signers has four products.
+        mul::add_request_cost(&self.settings, 2 * t * (t - 1), &mut cost);
+        cost
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {

@@ -37,6 +37,7 @@ impl Ctx {
     /// [`admit_live`](crate::registry::Experiment::admit_live).
     pub fn spend(&self, duration: Duration) {
         self.host.tick();
+        self.host.work.borrow_mut().is_substantial = true;
         self.host.occupy(nanos(duration), nanos(duration));
     }
 

@@ -30,6 +30,8 @@ pub(crate) struct Work {
     pub(crate) depth: u32,
     /// Whether it has left a step to an ideal functionality without calling it.
     pub(crate) skipped_as_ideal: bool,
+    /// Whether it has spent time on purpose, or has spread work over threads.
+    pub(crate) is_substantial: bool,
 }
 
 /// The cost of work that is done, and not charged yet.
@@ -174,6 +176,7 @@ impl Host {
     /// Runs `code`, and charges the times of the jobs that it has spread over threads.
     pub(crate) fn spread<T>(&self, code: impl FnOnce() -> (T, Vec<Nanos>)) -> T {
         let is_charged = self.on_meter.get();
+        self.work.borrow_mut().is_substantial = true;
         self.unmetered(|| {
             let (result, jobs) = code();
             if is_charged {

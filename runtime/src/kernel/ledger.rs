@@ -35,6 +35,8 @@ struct Entry {
     last_slice: Option<usize>,
     /// True if every member is corrupt. Otherwise only honest members count towards latency.
     all_corrupt: bool,
+    /// Whether a party has done more than call functionalities.
+    has_real_work: bool,
     spans: BTreeMap<(&'static str, PartyId), Nanos>,
 }
 
@@ -47,6 +49,7 @@ impl Ledger {
             name,
             last_slice: None,
             all_corrupt,
+            has_real_work: false,
             spans: BTreeMap::new(),
         });
         self.phases.len() - 1
@@ -120,6 +123,7 @@ impl Ledger {
             return;
         }
         let entry = &mut self.phases[session.phase];
+        entry.has_real_work |= work.is_substantial;
         let report = &mut entry.report;
         let cpu = report.cpu_ns.entry(host.id).or_default();
         *cpu = cpu.saturating_add(work.cpu);
@@ -190,11 +194,12 @@ impl Ledger {
     }
 
     pub(crate) fn take_phases(&mut self, trace: Option<&Trace>) -> Vec<PhaseReport> {
-        let finish = |Entry { report, last_slice, .. }| {
+        let finish = |Entry { report, last_slice, has_real_work, .. }| {
             let path =
                 trace.zip(last_slice).map(|(t, last)| t.critical_path(last, report.start_ns));
             // So far `ideal` says only that a functionality was used.
-            let ideal = report.ideal && report.messages == 0 && report.spans.is_empty();
+            let is_real = has_real_work || report.messages > 0 || !report.spans.is_empty();
+            let ideal = report.ideal && !is_real;
             PhaseReport { critical_path: path, ideal, ..report }
         };
         self.phases.drain(..).map(finish).collect()

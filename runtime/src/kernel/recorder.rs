@@ -6,10 +6,7 @@ use rustc_hash::FxHashMap;
 use uclab_netsim::Nanos;
 
 use crate::adversary::Packet;
-use crate::trace::{Slice, Trace, Transfer};
-
-/// A longer run gets no trace: one that is cut short would have wrong critical paths.
-const MAX_ENTRIES: usize = 500_000;
+use crate::trace::{MAX_ENTRIES, Slice, Trace, Transfer};
 
 /// A packet's place in the trace, counted from 1.
 pub(crate) type Record = Option<NonZeroU32>;

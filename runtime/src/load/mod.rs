@@ -129,6 +129,32 @@ pub struct Attempt {
     pub rng: Rng,
 }
 
+/// Roughly what one request takes, from which the runner estimates a workload's memory.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RequestCost {
+    /// The servers that work on it.
+    pub signers: u64,
+    /// The bytes that it holds while it is under way.
+    pub memory: u64,
+    /// The bytes that its busiest party sends or receives.
+    pub traffic: u64,
+    /// The CPU time of each signer, if computation is measured.
+    pub computation: Nanos,
+    /// The time that each signer [spends](Ctx::spend).
+    pub spent: Nanos,
+    /// The bytes that its result takes among the artifacts.
+    pub artifact: u64,
+}
+
+impl RequestCost {
+    /// That of a request to so many `signers`, who hardly work or talk.
+    pub fn among(signers: u64) -> Self {
+        let memory = 1700 * (signers + 1);
+        Self { signers, memory, traffic: 0, computation: 2000, spent: 0, artifact: 0 }
+    }
+}
+
 /// For the plan of a [`Service`] without batches: the keys about refills have no effect.
 pub fn ignore_refills(settings: &Settings) {
     for key in ["workload.refill", "workload.low_water"] {

@@ -15,6 +15,7 @@ pub use settings::{Usage, parse_duration};
 pub use spec::{CheckSpec, Field, Functionality, MessageSpec};
 pub use spec::{Layer, Spec};
 
+use crate::load::RequestCost;
 use crate::uc::Comparison;
 use crate::{Env, PartyId};
 
@@ -42,6 +43,17 @@ pub trait Experiment: Send + Sync {
     /// Roughly what a run's report takes, beyond that of a few phases. It stays until all runs end.
     fn report_memory(&self) -> u64 {
         0
+    }
+
+    /// Roughly how many messages a run sends, those to and from functionalities included. It is for
+    /// the memory of a trace.
+    fn messages(&self) -> u64 {
+        10 * (self.parties().len() as u64).pow(2)
+    }
+
+    /// Roughly what one request of a workload takes. It is for the memory of a backlog.
+    fn request_cost(&self) -> RequestCost {
+        RequestCost::among(1)
     }
 
     /// Warnings that go with its results, such as toy parameters.

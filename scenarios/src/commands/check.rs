@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::machine;
 use crate::output::terminal::one_line;
 use crate::output::{format, new_table};
+use crate::runner::Batch;
 use crate::scenario::Purpose;
 
 #[derive(clap::Args)]
@@ -42,6 +43,8 @@ pub(crate) fn execute(
         }
         let points = format::count(scenario.points.len(), "point");
         writeln!(out, "{} is valid, with {points}\n{}", scenario.file, table.trim_fmt())?;
+        let memory = format::memory(Batch::of(&Vec::from_iter(&scenario.points)).memory());
+        writeln!(out, "All of it needs about {memory}, at one run at a time.")?;
     }
     Ok(Verdict::Held)
 }

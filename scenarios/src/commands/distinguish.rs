@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::output::terminal::one_line;
 use crate::output::{format, json};
 use crate::results::paths;
-use crate::runner::{Progress, plan_jobs};
+use crate::runner::{Batch, Progress, plan_jobs};
 use crate::scenario::{Point, Purpose, VERDICTS, points};
 
 /// Below this, even a value that one world always shows and the other never may be no evidence.
@@ -37,7 +37,7 @@ pub(crate) fn execute(
     let points = points(&scenarios);
     points.iter().try_for_each(|point| point.refuse_live_or_load("`distinguish`"))?;
     let mut all_failures = args.files.check_runs(&scenarios, registry)?;
-    let jobs = plan_jobs(&points, args.jobs)?;
+    let jobs = plan_jobs(&Batch::of(&points), args.jobs)?;
     let progress = Progress::new(points.iter().map(|p| 2 * p.search.trials_per_world).sum());
     let compared = points.iter().map(|&point| Ok((point, compare(point, jobs, &progress)?)));
     let compared: Vec<_> = compared.collect::<Result<_, Error>>()?;

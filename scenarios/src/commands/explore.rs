@@ -11,7 +11,7 @@ use crate::machine;
 use crate::output::terminal::one_line;
 use crate::output::{format, json};
 use crate::results::paths;
-use crate::runner::{Progress, plan_jobs};
+use crate::runner::{Batch, Progress, plan_jobs};
 use crate::scenario::{Point, Purpose, points};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub(crate) fn execute(
     points.iter().try_for_each(|point| point.refuse_live_or_load("`explore`"))?;
     points.iter().try_for_each(|point| point.expect.admit_without_comparison("explore"))?;
     let unmet = args.files.check_runs(&scenarios, registry)?;
-    let jobs = plan_jobs(&points, args.jobs.or(NonZeroUsize::new(machine::cores())))?;
+    let jobs = plan_jobs(&Batch::of(&points), args.jobs.or(NonZeroUsize::new(machine::cores())))?;
     let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
     let explored =
         points.iter().map(|&point| Ok((point, explore(point, registry, jobs, &progress)?)));

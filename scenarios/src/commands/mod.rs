@@ -73,8 +73,8 @@ impl Files {
             loaded.iter().filter(has_expectation).map(as_for_run).collect::<Result<_, _>>()?;
         let mut points = points(&scenarios);
         points.retain(|point| point.expect.is_about_runs());
-        let batch = Batch { points, shard: None, trace: false };
-        let (slots, jobs) = (batch.slots(), plan_jobs(&batch.points, None)?);
+        let batch = Batch::of(&points);
+        let (slots, jobs) = (batch.slots(), plan_jobs(&batch, None)?);
         let progress = Progress::new(slots.len());
         let reports = in_parallel(slots.len(), jobs, |index| {
             let slot = slots[index];

@@ -41,7 +41,7 @@ pub(crate) fn execute(
     batch.admit_trace()?;
     let recorded = Vec::from_iter(folder.records(&batch)?.into_values());
     // Nothing is measured, so runs cannot disturb each other.
-    let jobs = plan_jobs(&batch.points, machine::cores().try_into().ok())?;
+    let jobs = plan_jobs(&batch, machine::cores().try_into().ok())?;
     let progress = Progress::new(recorded.len());
     let replayed = in_parallel(recorded.len(), jobs, |index| {
         let Record { slot, provenance, stack, report, .. } = &recorded[index];

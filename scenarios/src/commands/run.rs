@@ -58,7 +58,7 @@ pub(crate) fn execute(
     let batch = Batch { points: points(&scenarios), shard: args.shard, trace: args.trace };
     batch.points.iter().try_for_each(|point| point.expect.admit_without_comparison("run"))?;
     batch.admit_trace()?;
-    let jobs = plan_jobs(&batch.points, args.jobs)?;
+    let jobs = plan_jobs(&batch, args.jobs)?;
     let claim = |parent: &PathBuf| {
         let manifest = Manifest::new(&scenarios, &additions, &batch);
         Folder::claim_within(parent, manifest)

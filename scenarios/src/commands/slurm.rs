@@ -5,12 +5,11 @@ use uclab_runtime::registry::Registry;
 
 use super::{Files, Verdict};
 use crate::error::{BadInput, Error};
-use crate::runner::{self, MAX_SHARDS};
+use crate::runner::{Batch, MAX_SHARDS, Shard};
 use crate::scenario::{Purpose, points};
 
-/// Slurm kills a job that outgrows its memory, and the estimate is rough.
-const MEMORY_MARGIN: u64 = 2;
-const LEAST_MEGABYTES: u64 = 256;
+/// The largest array that Slurm takes, unless the cluster has raised its `MaxArraySize` of 1001.
+const USUAL_MOST_TASKS: u64 = 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,7 +32,19 @@ pub(crate) fn execute(
     out: &mut dyn Write,
 ) -> Result<Verdict, Error> {
     let scenarios = args.files.load(Purpose::Run, registry)?;
-    let megabytes = (runner::memory(&points(&scenarios)) >> 20).saturating_mul(MEMORY_MARGIN);
+    let shard = Some(Shard { number: 1, count: args.shards as usize });
+    let batch = Batch { points: points(&scenarios), shard, trace: args.trace };
+    batch.points.iter().try_for_each(|point| point.expect.admit_without_comparison("run"))?;
+    batch.admit_trace()?;
+    let array_size = if args.shards > USUAL_MOST_TASKS {
+        let needed = args.shards + 1;
+        format!(
+            "# This array needs a MaxArraySize of {needed} in slurm.conf; the default is 1001.\n"
+        )
+    } else {
+        String::new()
+    };
+    eprint!("{}", array_size.trim_start_matches("# "));
     let text = |path: &Path| {
         let refusal = || BadInput::new(format!("{} is not UTF-8", path.display()), "rename it");
         path.to_str().map(str::to_owned).ok_or_else(refusal)
@@ -51,6 +62,7 @@ pub(crate) fn execute(
         "#!/bin/bash\n\
         # Submit this with sbatch, and add your cluster's --partition and --time. A task that is\n\
         # submitted again resumes. When all have ended, run `uclab merge DIR --out DIR`.\n\
+        {array_size}\
         #SBATCH --job-name=uclab\n\
         #SBATCH --array=1-{shards}\n\
         #SBATCH --cpus-per-task=1\n\
@@ -60,7 +72,7 @@ pub(crate) fn execute(
         cd {folder}\n\
         exec {command} --shard=\"$SLURM_ARRAY_TASK_ID/{shards}\" -- {files}\n",
         shards = args.shards,
-        megabytes = megabytes.max(LEAST_MEGABYTES),
+        megabytes = batch.memory().div_ceil(1 << 20),
         folder = quoted(&[folder]),
         command = quoted(&command),
         files = quoted(&args.files.files),

@@ -94,7 +94,10 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
     notes.extend(point.wins().iter().map(|win| format!("The adversary won: {win}.")));
     notes.extend(point.damage().iter().map(|damage| format!("Damage: {damage}.")));
     if !point.bottlenecks().is_empty() {
-        notes.push(format!("The bottleneck: {}.", format::list(point.bottlenecks())));
+        notes.push(format!(
+            "The busiest resource, and so the bottleneck: {}.",
+            format::list(point.bottlenecks())
+        ));
     }
     notes
 }

@@ -55,6 +55,37 @@ impl Record {
 }
 
 impl<'a> Batch<'a> {
+    /// All runs of `points`, without traces.
+    pub(crate) fn of(points: &[&'a Point<'a>]) -> Self {
+        Self { points: points.to_vec(), shard: None, trace: false }
+    }
+
+    /// Roughly the memory of its largest run.
+    pub(crate) fn run_memory(&self) -> u64 {
+        self.points.iter().map(|point| point.run_memory(self.trace)).max().unwrap_or(0)
+    }
+
+    /// Roughly the most memory that it needs at one run at a time. For a shard, that is of the
+    /// largest of all shards.
+    pub(crate) fn memory(&self) -> u64 {
+        let shards = self.shard.map_or(1, |shard| shard.count);
+        // Runs are dealt out in turn, so each point gives all shards the same number, and one
+        // more to a stretch of them.
+        let (mut results, mut next_shard) = (vec![0u64; shards], 0);
+        for point in &self.points {
+            let traces = if self.trace { point.runs.min(KEPT_TRACES) } else { 0 };
+            for turn in 0..point.runs.min(shards as u64) {
+                let own = |all: u64| all.saturating_sub(turn).div_ceil(shards as u64);
+                let total = &mut results[(next_shard + turn as usize) % shards];
+                *total = total.saturating_add(point.results_memory(own(point.runs), own(traces)));
+            }
+            next_shard = (next_shard + point.runs as usize) % shards;
+        }
+        let keys: u64 = self.points.iter().map(|point| point.keys_memory()).sum();
+        let results = results.into_iter().max().unwrap_or(0);
+        self.run_memory().saturating_add(keys).saturating_add(results)
+    }
+
     pub(crate) fn admit_trace(&self) -> Result<(), BadInput> {
         let mut traced = self.points.iter().filter(|_| self.trace);
         traced.try_for_each(|point| point.refuse_live_or_load("--trace"))

@@ -14,18 +14,10 @@ pub(crate) use shard::{MAX_SHARDS, Shard};
 use crate::error::Error;
 use crate::machine;
 use crate::output::format;
-use crate::scenario::Point;
-
-/// Roughly what the largest run and the results of all take up together.
-pub(crate) fn memory(points: &[&Point]) -> u64 {
-    let results = points.iter().map(|point| point.results_memory());
-    results
-        .fold(points.iter().map(|point| point.run_memory()).max().unwrap_or(0), u64::saturating_add)
-}
 
 /// Refuses what cannot fit in memory, and runs no more at once than can.
-pub(crate) fn plan_jobs(points: &[&Point], asked: Option<NonZeroUsize>) -> Result<usize, Error> {
-    let (needed, available) = (memory(points), machine::memory());
+pub(crate) fn plan_jobs(batch: &Batch, asked: Option<NonZeroUsize>) -> Result<usize, Error> {
+    let (needed, available, points) = (batch.memory(), machine::memory(), &batch.points);
     let Some(largest) = points.iter().max_by_key(|point| point.memory()) else { return Ok(1) };
     if needed > available {
         let [needed, available] = [needed, available].map(format::memory);
@@ -35,9 +27,8 @@ pub(crate) fn plan_jobs(points: &[&Point], asked: Option<NonZeroUsize>) -> Resul
     }
     // Runs side by side disturb each other's measurements.
     let default = if points.iter().any(|point| point.measured) { 1 } else { machine::cores() };
-    let per_job = points.iter().map(|point| point.run_memory()).max().unwrap_or(1);
-    let fitting = usize::try_from(1 + (available - needed) / per_job).unwrap_or(usize::MAX);
-    Ok(asked.map_or(default, usize::from).min(fitting))
+    let fitting = usize::try_from(1 + (available - needed) / batch.run_memory().max(1));
+    Ok(asked.map_or(default, usize::from).min(fitting.unwrap_or(usize::MAX)))
 }
 
 /// Returns `job(0), ..., job(count - 1)`, or the first error. Each job has a plain thread to

@@ -22,6 +22,9 @@ pub(crate) struct Links {
     pub(super) bob: BTreeMap<PartyId, Box<dyn Bob<Scalar>>>,
 }
 
+/// Roughly how many messages one signer sends another for a signature.
+pub(super) const MESSAGES_PER_PAIR: u64 = 9;
+
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.phase("setup").with(mul::declare::<Scalar>).with(zero::declare)
 }

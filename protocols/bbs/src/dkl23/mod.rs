@@ -15,7 +15,7 @@ use ff::Field;
 use links::Links;
 use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::keygen;
-use uclab_runtime::load::ignore_refills;
+use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::uc::{Comparison, Endings};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
@@ -79,6 +79,17 @@ impl Experiment for Run {
 
     fn admit_live(&self) -> Result<(), Invalid> {
         uclab_blocks::mul::admit_live(&self.issuance.settings)
+    }
+
+    fn messages(&self) -> u64 {
+        self.issuance.messages(links::MESSAGES_PER_PAIR)
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        let mut cost = self.issuance.request_cost();
+        let products = cost.signers * (cost.signers - 1);
+        uclab_blocks::mul::add_request_cost(&self.issuance.settings, products, &mut cost);
+        cost
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {

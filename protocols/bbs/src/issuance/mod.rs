@@ -13,6 +13,7 @@ pub use referee::Forgery;
 use script::Script;
 use show::Show;
 use uclab_primitives::bbs::{Scheme, Variant};
+use uclab_runtime::load::RequestCost;
 use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
 use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
@@ -159,9 +160,25 @@ impl Issuance {
     }
 
     pub(crate) fn report_memory(&self) -> u64 {
-        let [signatures, attributes]: [u64; 2] =
-            ["params.signatures", "params.attributes"].map(|key| self.settings.integer(key));
-        signatures * (1500 + 300 * attributes + 400 * u64::from(self.committee.t))
+        let per_phase = 1400 + 400 * u64::from(self.committee.t);
+        self.script.count() * (per_phase + self.request_cost().artifact)
+    }
+
+    /// `rounds` are those among the signers of a request.
+    pub(crate) fn messages(&self, rounds: u64) -> u64 {
+        self.committee.messages(self.script.count(), rounds)
+    }
+
+    /// Without anything that signers say to each other.
+    pub(crate) fn request_cost(&self) -> RequestCost {
+        let attributes: u64 = self.settings.integer("params.attributes");
+        let t = u64::from(self.committee.t);
+        let mut cost = RequestCost::among(t);
+        cost.memory += (t + 1) * (1300 + 64 * attributes);
+        cost.traffic += t * (150 + 32 * attributes);
+        cost.computation += 250_000 + 50_000 * attributes;
+        cost.artifact = 1700 + 300 * attributes;
+        cost
     }
 }
 

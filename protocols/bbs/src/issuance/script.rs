@@ -174,6 +174,11 @@ impl Script {
         Order { octets, ..Order::new(index, signers, scalars) }
     }
 
+    /// The number of requests.
+    pub(super) fn count(&self) -> u64 {
+        self.count as u64
+    }
+
     pub(super) fn is_scripted(&self) -> bool {
         !self.scripted.is_empty()
     }

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use uclab_blocks::{commit, keygen};
+use uclab_runtime::load::RequestCost;
 use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::uc::{Comparison, Endings};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
@@ -86,6 +87,14 @@ impl Experiment for Run {
 
     fn caveats(&self) -> Vec<String> {
         prep::caveats(&self.issuance.settings, &self.prep)
+    }
+
+    fn messages(&self) -> u64 {
+        self.issuance.messages(u64::from(!self.issuance.with_client))
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        self.issuance.request_cost()
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {

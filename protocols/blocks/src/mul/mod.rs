@@ -18,6 +18,7 @@ pub use standalone::{HonestBits, HonestInput, OneMultiplier};
 pub use uclab_homomorphic::MAX_BATCH;
 use uclab_primitives::gilboa::{self, Gadget};
 use uclab_primitives::{WideField, batched};
+use uclab_runtime::load::RequestCost;
 use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
 use uclab_runtime::{Ctx, Env, Pending, Requirement};
 
@@ -147,6 +148,21 @@ pub fn memory(settings: &Settings, setups: u64, products: u64) -> u64 {
         _ => 70_000,
     };
     setups * per_setup + products * (transfers(settings) as u64 * BYTES_PER_TRANSFER).max(20_000)
+}
+
+/// Adds to `cost` that of a request's `products`, which its signers share evenly.
+pub fn add_request_cost(settings: &Settings, products: u64, cost: &mut RequestCost) {
+    const NANOS_PER_TRANSFER: u64 = 1000;
+    const NANOS_PER_HOMOMORPHIC_PRODUCT: u64 = 50_000_000;
+    let nanos = match settings.choice("realize.mul") {
+        "jl" | "paillier" => NANOS_PER_HOMOMORPHIC_PRODUCT,
+        _ => transfers(settings) as u64 * NANOS_PER_TRANSFER,
+    };
+    let is_ideal = settings.choice("realize.mul") == "ideal";
+    let transfers = transfers(settings) as u64;
+    cost.memory += products * if is_ideal { 10_000 } else { 95_000 + 62 * transfers };
+    cost.traffic += products * 150 * transfers / cost.signers;
+    cost.computation += 2 * products * nanos / cost.signers;
 }
 
 /// Reads the keys that [`realize`] will read.

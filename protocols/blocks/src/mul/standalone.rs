@@ -112,6 +112,10 @@ impl Experiment for Run {
         1000 * self.multiplications()
     }
 
+    fn messages(&self) -> u64 {
+        6 * (self.multiplications() + 1)
+    }
+
     fn caveats(&self) -> Vec<String> {
         super::caveats(&self.0)
     }

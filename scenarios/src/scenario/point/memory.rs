@@ -1,38 +1,101 @@
-//! How much memory a point needs, roughly.
+//! How much memory a point needs. The constants are fitted to the peak resident size of runs, so
+//! that an estimate is above the peak and within twice it.
+
+use uclab_runtime::load::{Choice, RequestCost, Workload};
 
 use super::{Model, Point};
 
 /// The program, its threads and its tables.
-const BASE_MEMORY: u64 = 16 << 20;
-const MEMORY_PER_REPORT: u64 = 4 << 10;
-const MEMORY_PER_CONNECTION: u64 = 40 << 10;
-const MEMORY_PER_ARTIFACT: u64 = 2000;
-const MEMORY_PER_PARTY: u64 = 200;
+const BASE: u64 = 20 << 20;
+const PER_CONNECTION: u64 = 40 << 10;
+/// Of a point as every shard loads it, and once more as the results have it.
+const PER_KEY: u64 = 500;
+const PER_REPORT: u64 = 3000;
+const PER_PARTY_IN_A_REPORT: u64 = 200;
+const PER_WORKLOAD_REPORT: u64 = 3000;
+const PER_TRACED_MESSAGE: u64 = 260;
+/// What is left of a finished attempt until its servers would give it up.
+const PER_FINISHED_ATTEMPT: f64 = 1000.0;
 
 impl Point<'_> {
-    /// Roughly the most memory that running it needs.
+    /// Roughly the most memory that all of its runs need, without traces.
     pub(crate) fn memory(&self) -> u64 {
-        self.run_memory().saturating_add(self.results_memory())
+        let results = self.results_memory(self.runs, 0);
+        self.run_memory(false).saturating_add(self.keys_memory()).saturating_add(results)
     }
 
-    pub(crate) fn run_memory(&self) -> u64 {
+    /// That of the point itself, whether or not it runs.
+    pub(crate) fn keys_memory(&self) -> u64 {
+        PER_KEY * self.settings.iter().count() as u64
+    }
+
+    /// That of one run while it lasts.
+    pub(crate) fn run_memory(&self, is_traced: bool) -> u64 {
         let hosts = self.parties.len() as u64;
         // A message is also in packets, in a receiver's buffer, and live in a journal.
         let (copies, base) = match self.model {
-            Model::Flow(_) => (1, BASE_MEMORY),
-            Model::Quic(_) => (3, BASE_MEMORY + hosts * hosts * MEMORY_PER_CONNECTION),
-            Model::Live(_) => (5, BASE_MEMORY * (hosts + 2)),
+            Model::Flow(_) => (1, BASE),
+            Model::Quic(_) => (3, BASE + hosts * hosts * PER_CONNECTION),
+            Model::Live(_) => (5, BASE * (hosts + 2)),
         };
-        self.experiment.memory().saturating_mul(copies).saturating_add(base)
+        let backlog = self.workload.as_ref().map_or(0, |workload| self.backlog_memory(workload));
+        let trace = if is_traced { self.trace_memory() } else { 0 };
+        let protocol = self.experiment.memory().saturating_mul(copies);
+        [base, backlog, trace].into_iter().fold(protocol, u64::saturating_add)
     }
 
-    pub(crate) fn results_memory(&self) -> u64 {
-        let per_run = MEMORY_PER_REPORT + MEMORY_PER_PARTY * self.parties.len() as u64;
-        let kept = self.workload.iter().filter(|_| self.artifacts);
-        let per_run = per_run
-            + kept
-                .map(|load| (load.rate * load.duration as f64 / 1e9) as u64 * MEMORY_PER_ARTIFACT)
-                .sum::<u64>();
-        self.runs.saturating_mul(per_run.saturating_add(self.experiment.report_memory()))
+    /// That of the results of so many `runs`, of which some keep their `traces`.
+    pub(crate) fn results_memory(&self, runs: u64, traces: u64) -> u64 {
+        let mut per_run = PER_REPORT + PER_PARTY_IN_A_REPORT * self.parties.len() as u64;
+        if let Some(workload) = &self.workload {
+            let requests = workload.rate * seconds(workload.duration);
+            let artifact = if self.artifacts { self.experiment.request_cost().artifact } else { 0 };
+            per_run += PER_WORKLOAD_REPORT + requests as u64 * artifact;
+        }
+        let reports = runs.saturating_mul(per_run.saturating_add(self.experiment.report_memory()));
+        let keys = if runs > 0 { self.keys_memory() } else { 0 };
+        reports.saturating_add(traces * self.trace_memory()).saturating_add(keys)
     }
+
+    fn trace_memory(&self) -> u64 {
+        PER_TRACED_MESSAGE
+            * self.experiment.messages().min(uclab_runtime::trace::MAX_ENTRIES as u64)
+    }
+
+    /// That of the attempts that are under way at once. If the servers keep up, those are the ones
+    /// of one round trip. If not, they are up to all that the servers have not given up yet.
+    fn backlog_memory(&self, workload: &Workload) -> u64 {
+        let cost = self.experiment.request_cost();
+        let (duration, timeout) = (seconds(workload.duration), seconds(workload.timeout));
+        let kept = workload.rate * duration.min(2.0 * timeout);
+        let farthest = self.topology.round_trips().1.iter().flatten().copied().max().unwrap_or(0);
+        let in_flight = (1.5 * workload.rate * seconds(farthest)).min(kept);
+        // Attempts that wait also hold up those behind them, so a backlog outgrows the excess.
+        let waiting_share = (2.0 - 2.0 / self.demand(workload, &cost)).clamp(0.0, 1.0);
+        let attempts_per_timeout = (duration / timeout).clamp(1.0, f64::from(workload.retries + 1));
+        let waiting = waiting_share * kept * attempts_per_timeout;
+        (in_flight.max(waiting) * cost.memory as f64 + kept * PER_FINISHED_ATTEMPT) as u64
+    }
+
+    /// What the workload asks of a signer's processor or link, as a share of what that can do.
+    fn demand(&self, workload: &Workload, cost: &RequestCost) -> f64 {
+        let servers = (self.parties.len() - workload.clients.len()) as f64;
+        let share =
+            if workload.choice == Choice::Random { cost.signers as f64 / servers } else { 1.0 };
+        let number = |key| self.settings.get(key).and_then(|value| value.as_f64()).unwrap_or(1.0);
+        let scale = if self.measured { number("compute.scale") } else { 0.0 };
+        let busy =
+            (seconds(cost.computation) * scale + seconds(cost.spent)) / number("compute.cores");
+        let bandwidth = match self.model {
+            Model::Flow(links) => links.bandwidth().map_or(0, u64::from),
+            Model::Quic(packets) | Model::Live(packets) => packets.access.bandwidth,
+        };
+        let sending =
+            if bandwidth > 0 { 8.0 * cost.traffic as f64 / bandwidth as f64 } else { 0.0 };
+        workload.rate * share * busy.max(sending)
+    }
+}
+
+fn seconds(nanoseconds: u64) -> f64 {
+    nanoseconds as f64 / 1e9
 }

@@ -79,6 +79,10 @@ impl Experiment for Run {
         self.evaluations() * (3000 + 400 * u64::from(self.committee.t))
     }
 
+    fn messages(&self) -> u64 {
+        self.committee.messages(self.evaluations(), links::MESSAGES_PER_PAIR)
+    }
+
     fn caveats(&self) -> Vec<String> {
         uclab_blocks::mul::caveats(&self.settings)
     }
