@@ -50,9 +50,6 @@ fn a_key_is_fine_if_some_point_reads_it_or_it_is_the_default() {
     // `--set` cannot take a key away.
     let weighted = "protocol = 'tbbs'\nparams = { batch = 16, weight = 2 }";
     run(weighted, &["--set", "realize.prep=dealt"]).text();
-    // A case's own key is judged by that case.
-    let cases = "case = [{ name = 'a', params.hidden = 1 }, { name = 'b', params = { hidden = 1, blind = 'partial' } }]";
-    run(&format!("{BASE}{cases}"), &[]).refused_with("`params.hidden` has no effect");
 }
 
 #[test]

@@ -119,10 +119,10 @@ impl<'a> Figure<'a> {
         points: &mut Vec<&'a PointResult>,
         request: &Request,
     ) -> Result<(), BadInput> {
-        let x = request
-            .x
-            .as_ref()
-            .map_or_else(|| Ok(default_x(points)), |name| Dimension::named(name, points))?;
+        let x = request.x.as_ref().map_or_else(
+            || Ok(default_x(points, !self.left_out.is_empty())),
+            |name| Dimension::named(name, points),
+        )?;
         let without_x = points.extract_if(.., |point| x.text(point).is_none());
         self.left_out.extend(without_x.map(|point| (point, format!("no {}", x.short_name()))));
         if points.is_empty() {

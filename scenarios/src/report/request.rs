@@ -120,11 +120,17 @@ pub(super) fn choose_metric(
     }
 }
 
-/// The numeric dimension with the most values, or else the last that varies.
-pub(super) fn default_x(points: &[&PointResult]) -> Dimension {
+/// The numeric dimension with the most values, or else the last that varies. A point that `is_left`
+/// alone of several is named by its case.
+pub(super) fn default_x(points: &[&PointResult], is_left: bool) -> Dimension {
     let merit =
         |dimension: &Dimension| dimension.scale(points).map(|_| dimension.values(points).len());
-    Dimension::varied(points).into_iter().max_by_key(merit).unwrap_or(Dimension("protocol".into()))
+    let name = if is_left && points.iter().all(|point| point.case.is_some()) {
+        "case"
+    } else {
+        "protocol"
+    };
+    Dimension::varied(points).into_iter().max_by_key(merit).unwrap_or(Dimension(name.into()))
 }
 
 /// The dimensions of the series and of the panels, which with `x` tell all points apart.

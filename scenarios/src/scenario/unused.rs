@@ -28,11 +28,11 @@ pub(super) struct KeyUse {
     pub(super) effect: Effect,
 }
 
-/// A key or a sweep is known by its name and by where it was written, since cases may repeat it.
-type Written = (String, usize, String);
+/// The file or `--set` that has a key or a sweep, and its name.
+type Written = (String, String);
 
 fn written(key: &str, place: &Place) -> Written {
-    (place.source.name().to_owned(), place.span.start, key.to_owned())
+    (place.source.name().to_owned(), key.to_owned())
 }
 
 /// The keys and sweeps of the points so far. Those without any effect have their complaint.
@@ -79,10 +79,10 @@ impl Unused {
     pub(super) fn refuse(&self) -> Result<(), BadInput> {
         let help = "remove it, or change the keys that it depends on";
         for (what, all) in [("the sweep of ", &self.sweeps), ("", &self.keys)] {
-            for ((.., key), complaint) in all {
-                if let Some((place, why)) = complaint {
-                    return Err(place.error(format!("{what}`{key}` has no effect: {why}"), help));
-                }
+            let idle =
+                all.iter().filter_map(|((_, key), complaint)| Some((key, complaint.as_ref()?)));
+            if let Some((key, (place, why))) = idle.min_by_key(|(_, (place, _))| place.span.start) {
+                return Err(place.error(format!("{what}`{key}` has no effect: {why}"), help));
             }
         }
         Ok(())
