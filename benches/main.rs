@@ -14,7 +14,7 @@ use criterion::Criterion;
 use harness::{Figures, Reference};
 use runs::cpu;
 use serde_json::{Value, json};
-use uclab_netsim::Links;
+use uclab_netsim::LinkLimits;
 
 fn pcg(n: u32, noise: &str, log_batch: u32) -> Value {
     json!({
@@ -108,7 +108,7 @@ fn homomorphic_multiplication(figures: &mut Figures) {
 
 fn kernel(figures: &mut Figures) {
     // Like the peers, after a run that warms the caches and the allocator.
-    let small = || [(); 2].map(|()| runs::kernel(64, 10, Links::default()))[1];
+    let small = || [(); 2].map(|()| runs::kernel(64, 10, LinkLimits::default()))[1];
     let turmoils = [1, 10, 50, 100].map(simulator_peers::turmoil);
     for mut peer in [simulator_peers::madsim()].into_iter().chain(turmoils) {
         figures.measure(
@@ -117,7 +117,7 @@ fn kernel(figures: &mut Figures) {
             small,
         );
     }
-    let shared = Links::default().with_bandwidth(1_000_000_000);
+    let shared = LinkLimits::default().with_bandwidth(1_000_000_000);
     let name = "kernel/1,024 parties on shared bandwidth, per message";
     figures
         .measure(name, &mut Reference::new("64 parties", small), || runs::kernel(1024, 2, shared));

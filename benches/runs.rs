@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use uclab_netsim::{Links, Topology};
+use uclab_netsim::{LinkLimits, Topology};
 use uclab_runtime::PartyId;
 use uclab_runtime::registry::Registry;
 use uclab_runtime::sim::{Compute, Observer, Outcome, RunReport, Simulation};
@@ -16,7 +16,7 @@ use crate::harness::time_each;
 fn simulate_with(
     protocol: &str,
     overrides: &Value,
-    links: Links,
+    links: LinkLimits,
     adjust: impl FnOnce(Simulation) -> Simulation,
 ) -> RunReport {
     static REGISTRY: LazyLock<Registry> = LazyLock::new(uclab::registry);
@@ -36,7 +36,8 @@ fn simulate_with(
 /// `protocol` with its defaults but for `overrides`.
 pub fn cpu(protocol: &str, overrides: &Value, phase: &str, parties: &[&str]) -> Duration {
     let compute = Compute::measured(1, 1.0);
-    let report = simulate_with(protocol, overrides, Links::default(), |run| run.compute(compute));
+    let report =
+        simulate_with(protocol, overrides, LinkLimits::default(), |run| run.compute(compute));
     let phases = Vec::from_iter(report.phases.iter().filter(|own| own.name == phase));
     let times =
         phases.iter().flat_map(|phase| parties.iter().map(|p| phase.cpu_ns[&p.parse().unwrap()]));
@@ -59,7 +60,7 @@ pub fn expansion_wall(overrides: &Value, threads: usize) -> Duration {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
         let starts = PhaseStarts::default();
         let observer = Box::new(starts.clone());
-        simulate_with("tbbs", overrides, Links::default(), |run| run.observer(observer));
+        simulate_with("tbbs", overrides, LinkLimits::default(), |run| run.observer(observer));
         let starts = starts.0.take();
         let expand = starts.iter().position(|(name, _)| *name == "expand").unwrap();
         starts[expand + 1].1 - starts[expand].1
@@ -67,7 +68,7 @@ pub fn expansion_wall(overrides: &Value, threads: usize) -> Duration {
 }
 
 /// The wall time per message of `all-to-all`, with 100 bytes and free computation.
-pub fn kernel(parties: u32, rounds: u32, links: Links) -> Duration {
+pub fn kernel(parties: u32, rounds: u32, links: LinkLimits) -> Duration {
     let settings = json!({ "params.n": parties, "params.rounds": rounds });
     let run = || simulate_with("all-to-all", &settings, links, |run| run);
     time_each(1, run) / (parties * (parties - 1) * rounds)

@@ -40,7 +40,8 @@ fn every_tampering_with_a_partial_signature_ends_in_a_named_abort() {
             _ => ("signature-verifies", Value::Null),
         };
         let party = if settings["params.receiver"] == "client" { "client" } else { "1" };
-        let abort = json!({ "party": party, "check": check, "culprit": culprit, "phase": "sign" });
+        let culprits = Vec::from_iter(culprit.as_str());
+        let abort = json!({ "party": party, "check": check, "culprit": culprit, "culprits": culprits, "phase": "sign" });
         assert_eq!(run["aborts"], json!([abort]), "{}", point["case"]);
         assert_eq!(valid_signatures(run), 0);
     }

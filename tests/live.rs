@@ -101,10 +101,10 @@ fn cold_and_lossy_links_deliver_everything() {
 fn what_has_no_live_form_is_refused_with_the_reason() {
     for (scenario, cause) in [
         ("protocol = 'tbbs'".to_owned(), "live.dealer=true"),
-        (format!("{TBBS}realize.keygen = 'ideal'"), "an ideal `keygen` has no live form"),
-        (format!("{TBBS}realize.prep = 'dealt'"), "an ideal `prep` has no live form"),
-        (format!("{TBBS}weaken.skip = ['signature-verifies']"), "[weaken] has no live form"),
-        (format!("{TBBS}adversary.rushing = true"), "rushing has no live form"),
+        (format!("{TBBS}realize.keygen = 'ideal'"), "an ideal functionality does not go with"),
+        (format!("{TBBS}realize.prep = 'dealt'"), "an ideal functionality does not go with"),
+        (format!("{TBBS}weaken.skip = ['signature-verifies']"), "never switches a defence off"),
+        (format!("{TBBS}adversary.rushing = true"), "rushing does not go with a live run"),
         ("protocol = 'all-to-all'\nparams.n = 34".to_owned(), "cannot handle 34 parties"),
     ] {
         run(&scenario, &["--live"]).refused_with(cause);

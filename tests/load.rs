@@ -297,12 +297,8 @@ fn a_workload_that_cannot_be_is_refused() {
     let fault = |text: &str| format!("workload.rate = 1\nfault = [{{ parties = [1], {text} }}]");
     for (keys, cause) in [
         ("workload.duration = '1s'".to_owned(), "`workload.rate` is missing"),
-        ("fault = [{ kind = 'down' }]".to_owned(), "a fault needs a workload"),
         ("workload.rate = 1e6".to_owned(), "requests arrive within the timeout"),
-        (
-            "workload.rate = 1\nparams.receiver = 'signers'".to_owned(),
-            "does not go with a workload",
-        ),
+        ("workload.rate = 1\nrequest = [{ index = 3 }]".to_owned(), "does not go with a workload"),
         (fault("kind = 'restore', at = '1s'"), "no snapshot"),
         (fault("kind = 'down', at = '2s', until = '1s'"), "ends before it begins"),
         (fault("kind = 'down', at = '1min'"), "after the last request"),

@@ -103,8 +103,8 @@ fn measured_quic_runs_pay_for_the_stack_and_replay_with_the_recorded_one() {
 #[test]
 fn a_model_refuses_what_it_cannot_handle() {
     for (keys, cause) in [
-        ("network.loss = '1%'", "the flow model has no packet loss"),
-        ("network.connections = 'cold'", "the flow model has no handshakes"),
+        ("network.loss = '1%'", "packet loss does not go with the flow model"),
+        ("network.connections = 'cold'", "that model has no handshakes"),
         ("network = { model = 'quic', loss = 1 }", "a share of up to 50%"),
         ("network.model = 'quic'\nparams.n = 130", "cannot handle 130 parties"),
         ("network = { model = 'quic', rtt = '1min' }", "cannot handle a round trip"),

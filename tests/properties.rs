@@ -87,6 +87,7 @@ fn accepted<'a>(protocol: (&str, &str), keys: &[&'a str]) -> Vec<&'a str> {
 
 /// How many results of `run` an independent implementation verifies, and how many were asked for.
 fn verified_and_asked(settings: &Value, run: &Value) -> Option<[u64; 2]> {
+    let of_load = items(&run["phases"]).iter().find_map(|phase| phase["load"]["requests"].as_u64());
     let verified = match settings["protocol"].as_str().unwrap() {
         "dkls19" => crate::ecdsa::accepted(run),
         "tbbs" | "dkl23" | "bbs" if settings["params.variant"] == "ietf" => {
@@ -99,12 +100,11 @@ fn verified_and_asked(settings: &Value, run: &Value) -> Option<[u64; 2]> {
                 .map(|key| settings[key].as_u64().unwrap());
             return Some([
                 run["artifacts"]["correct_products"].as_u64().unwrap(),
-                count * products,
+                of_load.unwrap_or(count) * products,
             ]);
         }
         _ => return None,
     };
-    let of_load = items(&run["phases"]).iter().find_map(|phase| phase["load"]["requests"].as_u64());
     let scripted =
         settings["params.signatures"].as_u64().or(settings["params.evaluations"].as_u64());
     Some([verified as u64, of_load.or(scripted).unwrap()])

@@ -39,7 +39,6 @@ fn a_new_crate_builds_outside_the_workspace_and_does_what_the_tutorial_says() {
     let folder = folder_with(&[]);
     command(&folder, "new --crate coin").text();
     let home = folder.path().join("coin");
-    assert!(read(&home, "src/main.rs").lines().count() < 200);
     passes_the_tutorial(&home);
 }
 

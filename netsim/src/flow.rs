@@ -5,13 +5,13 @@ use crate::{EventQueue, Nanos, Topology};
 
 /// What all links have in common. By default nothing limits them and they do not jitter.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Links {
+pub struct LinkLimits {
     bandwidth: Option<NonZeroU64>,
     window: Option<NonZeroU64>,
     jitter: Nanos,
 }
 
-impl Links {
+impl LinkLimits {
     /// Limits every host's uplink and downlink. Zero means no limit.
     pub fn with_bandwidth(self, bits_per_second: u64) -> Self {
         Self { bandwidth: NonZeroU64::new(bits_per_second), ..self }
@@ -44,7 +44,7 @@ impl Links {
 /// downlink from one propagation delay later. It arrives when the later of the two is done.
 pub struct FlowNetwork<T> {
     topology: Topology,
-    config: Links,
+    config: LinkLimits,
     jitter_seed: u64,
     links: Vec<Link>,
     /// Host `h` has its uplink at `2 * h` and its downlink after it.
@@ -90,7 +90,7 @@ enum Event<T> {
 
 impl<T> FlowNetwork<T> {
     /// An idle network. `jitter_seed` fixes the jitter.
-    pub fn new(topology: Topology, config: Links, jitter_seed: u64) -> Self {
+    pub fn new(topology: Topology, config: LinkLimits, jitter_seed: u64) -> Self {
         let hosts = topology.hosts();
         let shared_links = if config.bandwidth.is_some() { hosts * hosts } else { 0 };
         Self {
@@ -112,7 +112,7 @@ impl<T> FlowNetwork<T> {
     }
 
     /// What limits its links.
-    pub fn links(&self) -> Links {
+    pub fn limits(&self) -> LinkLimits {
         self.config
     }
 

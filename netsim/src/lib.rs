@@ -3,9 +3,9 @@
 //! A network does no I/O and is told the time:
 //!
 //! ```
-//! use uclab_netsim::{FlowNetwork, Links, Topology};
+//! use uclab_netsim::{FlowNetwork, LinkLimits, Topology};
 //!
-//! let links = Links::default().with_bandwidth(8_000_000);
+//! let links = LinkLimits::default().with_bandwidth(8_000_000);
 //! let mut network = FlowNetwork::new(Topology::uniform(2, 100_000_000), links, 0);
 //! network.send(0, 0, 1, 1_000, "hello");
 //! // 1 ms to transmit, and half of the round trip.
@@ -19,14 +19,14 @@ mod queue;
 mod topology;
 mod transport;
 
-pub use flow::{FlowNetwork, Links};
+pub use flow::{FlowNetwork, LinkLimits};
 #[doc(hidden)]
 pub use packets::{Access, AccessLink, IP_AND_UDP_HEADERS};
 #[doc(hidden)]
 pub use queue::EventQueue;
 pub use topology::Topology;
 #[doc(hidden)]
-pub use transport::Transport;
+pub use transport::{Outage, Transport};
 
 /// An instant or a duration of virtual time, in nanoseconds. Sums saturate at [`Nanos::MAX`].
 pub type Nanos = u64;

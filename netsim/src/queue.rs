@@ -29,8 +29,14 @@ struct Key {
 
 impl<E> Default for EventQueue<E> {
     fn default() -> Self {
-        let (runs, heap, slots, free_slots) = Default::default();
-        Self { runs, heap, slots, free_slots, first: None, pushed: 0 }
+        Self {
+            runs: Default::default(),
+            heap: BinaryHeap::new(),
+            slots: Vec::new(),
+            free_slots: Vec::new(),
+            first: None,
+            pushed: 0,
+        }
     }
 }
 
@@ -58,6 +64,14 @@ impl<E> EventQueue<E> {
     /// When the next event is due.
     pub fn next_time(&self) -> Option<Nanos> {
         self.first.map(|(key, _)| key.time)
+    }
+
+    /// The next event.
+    pub fn peek(&self) -> Option<&E> {
+        match self.runs.get(self.first?.1) {
+            Some(run) => run.front().map(|(_, event)| event),
+            None => self.slots[self.heap.peek()?.0.1].as_ref(),
+        }
     }
 
     /// Removes the next event.

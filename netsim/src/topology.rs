@@ -42,6 +42,11 @@ impl Topology {
         if from < to { round_trip / 2 } else { round_trip.div_ceil(2) }
     }
 
+    /// The longest between any two sites, or within one.
+    pub fn longest_round_trip(&self) -> Nanos {
+        self.round_trips.iter().flatten().copied().max().unwrap_or(0)
+    }
+
     /// There and back again.
     pub fn round_trip(&self, a: usize, b: usize) -> Nanos {
         self.one_way(a, b).saturating_add(self.one_way(b, a))

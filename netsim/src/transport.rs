@@ -1,4 +1,16 @@
-use crate::{FlowNetwork, Links, Nanos, Topology};
+use std::ops::Range;
+
+use crate::{FlowNetwork, LinkLimits, Nanos, Topology};
+
+/// A stretch of time in which some links carry no packet.
+pub struct Outage {
+    /// The caller's name for it.
+    pub id: usize,
+    /// When the links are down.
+    pub window: Range<Nanos>,
+    /// Whether the link from the first host to the second is one of them.
+    pub covers: Box<dyn Fn(usize, usize) -> bool>,
+}
 
 /// Ordered, reliable links between all hosts in virtual time, carrying items of type `T`.
 pub trait Transport<T> {
@@ -6,7 +18,7 @@ pub trait Transport<T> {
     fn topology(&self) -> &Topology;
 
     /// The bandwidth and the window that limit its links.
-    fn links(&self) -> Links;
+    fn limits(&self) -> LinkLimits;
 
     /// Starts a transfer. Every step due before `now` must have been taken.
     fn send(&mut self, now: Nanos, from: usize, to: usize, bytes: u64, item: T);
@@ -22,6 +34,17 @@ pub trait Transport<T> {
         now
     }
 
+    /// Loses the packets that depart during `outage`, and recovers from that by itself. A model
+    /// without packets returns false, and its caller has to hold the messages back.
+    fn lose_packets(&mut self, _outage: Outage) -> bool {
+        false
+    }
+
+    /// How many packets the outage with this id has cost.
+    fn packets_lost_to(&self, _outage: usize) -> u64 {
+        0
+    }
+
     /// The size of all packets since [`Self::prepare`], if the model has packets.
     fn wire_bytes(&self) -> Option<u64> {
         None
@@ -33,8 +56,8 @@ impl<T> Transport<T> for FlowNetwork<T> {
         self.topology()
     }
 
-    fn links(&self) -> Links {
-        self.links()
+    fn limits(&self) -> LinkLimits {
+        self.limits()
     }
 
     fn send(&mut self, now: Nanos, from: usize, to: usize, bytes: u64, item: T) {

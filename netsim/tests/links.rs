@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use uclab_netsim::{FlowNetwork, Links, Nanos, Topology};
+use uclab_netsim::{FlowNetwork, LinkLimits, Nanos, Topology};
 
 const MS: Nanos = 1_000_000;
 const HOSTS: usize = 4;
@@ -22,7 +22,7 @@ fn send(at: Nanos, from: usize, to: usize, bytes: u64) -> Send {
 }
 
 /// (arrival, index of the send), in the order of delivery.
-fn deliveries(topology: Topology, links: Links, sends: &[Send]) -> Vec<(Nanos, usize)> {
+fn deliveries(topology: Topology, links: LinkLimits, sends: &[Send]) -> Vec<(Nanos, usize)> {
     let mut network = FlowNetwork::new(topology, links, 7);
     let mut delivered = Vec::new();
     for (index, send) in sends.iter().enumerate() {
@@ -35,14 +35,14 @@ fn deliveries(topology: Topology, links: Links, sends: &[Send]) -> Vec<(Nanos, u
     delivered
 }
 
-fn arrivals(round_trip: Nanos, links: Links, sends: &[Send]) -> Vec<Nanos> {
+fn arrivals(round_trip: Nanos, links: LinkLimits, sends: &[Send]) -> Vec<Nanos> {
     let mut delivered = deliveries(Topology::uniform(HOSTS, round_trip), links, sends);
     delivered.sort_by_key(|&(_, index)| index);
     delivered.into_iter().map(|(time, _)| time).collect()
 }
 
-fn limited() -> Links {
-    Links::default().with_bandwidth(BANDWIDTH)
+fn limited() -> LinkLimits {
+    LinkLimits::default().with_bandwidth(BANDWIDTH)
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn transfers_that_reach_a_downlink_at_different_times_do_not_compete() {
 #[test]
 fn a_window_caps_a_link_at_one_window_per_round_trip() {
     let sends = [send(0, 0, 1, 4000), send(0, 0, 1, 1000)];
-    for links in [Links::default(), limited()] {
+    for links in [LinkLimits::default(), limited()] {
         assert_eq!(arrivals(100 * MS, links.with_window(1000), &sends), [450 * MS, 550 * MS]);
     }
     let roomy = limited().with_window(1 << 30);
@@ -80,7 +80,7 @@ fn a_window_caps_a_link_at_one_window_per_round_trip() {
 #[test]
 fn jitter_is_uniform_up_to_its_bound() {
     let sends: Vec<_> = (0..4000).map(|k| send(k * 10 * MS, 0, 1, 1)).collect();
-    let arrived = arrivals(0, Links::default().with_jitter(4 * MS - 1), &sends);
+    let arrived = arrivals(0, LinkLimits::default().with_jitter(4 * MS - 1), &sends);
     let mut quarters = [0; 4];
     for (send, arrival) in sends.iter().zip(arrived) {
         quarters[((arrival - send.at) / MS) as usize] += 1;
@@ -135,7 +135,7 @@ proptest! {
         bytes in 0..1u64 << 28,
         bandwidth in 1_000..100_000_000_000u64,
     ) {
-        let links = Links::default().with_bandwidth(bandwidth);
+        let links = LinkLimits::default().with_bandwidth(bandwidth);
         let expected = at + (bytes * 8_000_000_000).div_ceil(bandwidth) + half_trip;
         prop_assert_eq!(arrivals(2 * half_trip, links, &[send(at, 0, 1, bytes)]), [expected]);
     }
@@ -163,7 +163,7 @@ proptest! {
         window in prop_oneof![Just(0), 100..20_000u64],
         jitter in 0..30 * MS,
     ) {
-        let links = Links::default().with_bandwidth(bandwidth).with_window(window);
+        let links = LinkLimits::default().with_bandwidth(bandwidth).with_window(window);
         let delivered = deliveries(Topology::uniform(HOSTS, 2 * MS), links.with_jitter(jitter), &sends);
         prop_assert_eq!(delivered.len(), sends.len());
         prop_assert!(delivered.is_sorted_by_key(|&(time, _)| time));

@@ -1,4 +1,4 @@
-use crate::PartyId;
+use crate::party::PartyId;
 
 /// A security check that yields nothing but yes or no. A simulated scenario can switch it off, to
 /// show what it is for.
@@ -51,7 +51,7 @@ pub(crate) const RESTARTED: Requirement = Requirement::new(
 );
 pub(crate) const EXHAUSTED: Requirement = Requirement::new(
     "exhausted",
-    "Trips under load when a request finds no presignature, and no refill brings one in time",
+    "Trips under load when a request finds its batch used up, and no refill comes in time",
 );
 pub(crate) const BUILT_IN: [Requirement; 7] = [
     MALFORMED_MESSAGE,
@@ -64,19 +64,33 @@ pub(crate) const BUILT_IN: [Requirement; 7] = [
 ];
 
 /// A party's verdict that a peer misbehaved. It is a result of the run, not an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the check {check} failed")]
 #[non_exhaustive]
 pub struct Abort {
     /// The declared name of the check that failed.
     pub check: &'static str,
-    /// Who is to blame, where the protocol can know.
-    pub culprit: Option<PartyId>,
+    /// All who are known to have failed it. It is empty where the protocol cannot know.
+    pub culprits: Vec<PartyId>,
 }
 
 impl Abort {
     pub(crate) fn new(requirement: &Requirement, culprit: Option<PartyId>) -> Self {
-        Self { check: requirement.0.name, culprit }
+        Self { check: requirement.0.name, culprits: Vec::from_iter(culprit) }
+    }
+
+    /// All of `results`, or else the first abort among them. That then also names the culprits of
+    /// the later ones on the same check, so that one cheater does not hide another.
+    pub fn collect<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let mut results = results.into_iter();
+        let values: Result<Vec<T>, Self> = results.by_ref().collect();
+        values.map_err(|mut first| {
+            for later in results.filter_map(Result::err).filter(|later| later.check == first.check)
+            {
+                first.culprits.extend(later.culprits);
+            }
+            first
+        })
     }
 }
 

@@ -32,37 +32,53 @@
 //! # Ok::<(), uclab_runtime::Bug>(())
 //! ```
 //!
-//! The crate root and [`registry`] are for protocol authors, [`adversary`] is for attackers,
-//! [`uc`] is for simulators, [`load`] is for protocols that serve requests, and [`sim`] and [`trace`] are for runners.
+//! The crate root, [`registry`] and [`deployment`] are for protocol authors, [`adversary`] is for
+//! attackers, [`uc`] is for simulators, and [`sim`], [`load`] and [`trace`] are for runners.
 
 mod abort;
 pub mod adversary;
 pub mod codec;
 mod ctx;
+mod decision;
+pub mod deployment;
+mod drive;
+mod ending;
 mod env;
+mod fault;
+mod host;
 mod kernel;
 #[doc(hidden)]
 pub mod live;
 pub mod load;
+mod networks;
 mod oracle;
 mod outputs;
+mod packet;
 mod party;
+mod readers;
 pub mod registry;
 mod report;
+mod rng;
+mod script;
 mod session;
 pub mod sim;
+mod spec;
 mod stage;
-pub mod trace;
+mod time;
 pub mod uc;
+mod workload;
 
 pub use abort::{Abort, Bug, Check, Requirement};
 pub use codec::{Bytes, Message};
-pub use ctx::{Ctx, Store, Trusted};
-pub use env::{Env, Phase};
+pub use ctx::concurrency::Spawned;
+pub use ctx::context::Ctx;
+pub use ctx::trusted::Trusted;
+pub use env::environment::Env;
+pub use env::phases::Phase;
+pub use host::store::Store;
 pub use outputs::Outputs;
 pub use party::PartyId;
 pub use rand_core;
+pub use report::trace;
+pub use rng::Rng;
 pub use stage::{Pending, Step};
-
-/// The generator behind [`Ctx::rng`].
-pub type Rng = rand_chacha::ChaCha20Rng;

@@ -1,3 +1,5 @@
+//! The random oracle.
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;

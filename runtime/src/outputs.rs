@@ -1,18 +1,20 @@
-use std::collections::BTreeMap;
-
-use crate::abort::STATE_MISSING;
-use crate::uc::{Ending, Endings};
-use crate::{Abort, Ctx, PartyId};
+use crate::abort::{Abort, STATE_MISSING};
+use crate::ctx::context::Ctx;
+use crate::ending::{Ending, Endings};
+use crate::party::PartyId;
 
 /// How each member ended a phase.
 ///
 /// In a live run, a process holds the output of its own party alone. What the environment does
 /// next may then depend only on [`Self::complete`] and on [`Env::announce`](crate::Env::announce).
+#[derive(Clone)]
 pub struct Outputs<T> {
     pub(crate) endings: Endings<T>,
     pub(crate) honest: Vec<PartyId>,
     /// The members that have an output, be it in another process.
     pub(crate) finished: Vec<PartyId>,
+    /// The members whose session a fault has ended.
+    pub(crate) interrupted: Vec<PartyId>,
 }
 
 impl<T> Outputs<T> {
@@ -31,6 +33,41 @@ impl<T> Outputs<T> {
         self.honest.iter().all(|party| self.finished.binary_search(party).is_ok())
     }
 
+    /// Whether `party` is a member, and was honest throughout the phase.
+    pub fn is_honest(&self, party: PartyId) -> bool {
+        self.honest.contains(&party)
+    }
+
+    /// The same with `change` made to each output.
+    pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Outputs<U> {
+        let mut changed =
+            |ending: Ending<T>| ending.and_then(|output| Ending::Output(change(output)));
+        let Self { endings, honest, finished, interrupted } = self;
+        let endings = endings.into_iter().map(|(party, ending)| (party, changed(ending)));
+        Outputs { endings: endings.collect(), honest, finished, interrupted }
+    }
+
+    /// A `part` of each output, for those `members` alone. One whose output has no such part counts
+    /// as silent.
+    pub fn select<U>(&self, members: &[PartyId], part: impl Fn(&T) -> Option<U>) -> Outputs<U> {
+        let flatten = |part: Option<U>| part.map_or(Ending::Silent, Ending::Output);
+        let endings = self.endings(part).into_iter().filter(|(party, _)| members.contains(party));
+        let among =
+            |all: &[PartyId]| all.iter().copied().filter(|party| members.contains(party)).collect();
+        Outputs {
+            endings: endings.map(|(party, ending)| (party, ending.and_then(flatten))).collect(),
+            honest: among(&self.honest),
+            finished: among(&self.finished),
+            interrupted: among(&self.interrupted),
+        }
+    }
+
+    /// Whether a fault has ended the session of `party`. It has no output then, but it may have sent
+    /// all that it had to.
+    pub fn was_interrupted(&self, party: PartyId) -> bool {
+        self.interrupted.contains(&party)
+    }
+
     /// The honest parties' outputs.
     pub fn honest(&self) -> impl Iterator<Item = (PartyId, &T)> {
         self.honest.iter().filter_map(|&party| Some((party, self.get(party)?)))
@@ -44,15 +81,21 @@ impl<T> Outputs<T> {
 
     /// Every member's ending, with `view` of its output.
     pub fn endings<U>(&self, view: impl Fn(&T) -> U) -> Endings<U> {
-        map(&self.endings, view)
+        let seen = |ending: &Ending<T>| match ending {
+            Ending::Output(output) => Ending::Output(view(output)),
+            Ending::Abort => Ending::Abort,
+            Ending::Silent => Ending::Silent,
+        };
+        self.endings.iter().map(|(&party, ending)| (party, seen(ending))).collect()
     }
 }
 
-pub(crate) fn map<T, U>(endings: &Endings<T>, view: impl Fn(&T) -> U) -> Endings<U> {
-    let seen = |ending: &Ending<T>| match ending {
-        Ending::Output(output) => Ending::Output(view(output)),
-        Ending::Abort => Ending::Abort,
-        Ending::Silent => Ending::Silent,
-    };
-    BTreeMap::from_iter(endings.iter().map(|(&party, ending)| (party, seen(ending))))
+impl Outputs<()> {
+    /// For `parties` that need no state.
+    pub fn stateless(parties: &[PartyId]) -> Self {
+        let endings: Endings<()> =
+            parties.iter().map(|&party| (party, Ending::Output(()))).collect();
+        let finished = endings.keys().copied().collect();
+        Self { endings, honest: parties.to_vec(), finished, interrupted: Vec::new() }
+    }
 }

@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use crate::PartyId;
+use crate::party::PartyId;
 
 /// A path such as `sign/7/mul/2-3`, with the parties that take part in it.
 pub(crate) struct Session {
@@ -11,13 +11,19 @@ pub(crate) struct Session {
     pub(crate) members: Rc<[PartyId]>,
     /// The position of its phase in the run.
     pub(crate) phase: usize,
-    /// Under load, the attempt or refill that it belongs to, from 1 on.
+    /// The job that it belongs to: a phase, an attempt at a request, or a refill.
     pub(crate) job: u64,
 }
 
 impl Session {
-    pub(crate) fn root(run: &[u8; 32], path: String, members: &[PartyId], phase: usize) -> Self {
-        Self { id: derive(run, &path, members), path, members: members.into(), phase, job: 0 }
+    pub(crate) fn root(
+        run: &[u8; 32],
+        path: String,
+        members: &[PartyId],
+        phase: usize,
+        job: u64,
+    ) -> Self {
+        Self { id: derive(run, &path, members), path, members: members.into(), phase, job }
     }
 
     pub(crate) fn child(&self, label: &str, members: Option<&[PartyId]>) -> Self {
@@ -53,4 +59,26 @@ fn derive(parent: &[u8; 32], label: &str, members: &[PartyId]) -> [u8; 32] {
         hasher.update(&member.code().to_le_bytes());
     }
     hasher.finalize().into()
+}
+
+/// A phase as scenarios name it: `sign/3` is the third that is called `sign`.
+#[derive(Clone, Copy)]
+pub(crate) struct PhaseLabel {
+    pub(crate) name: &'static str,
+    /// From 1 on.
+    pub(crate) ordinal: u64,
+}
+
+impl PhaseLabel {
+    /// Whether `selector` names this phase, or all of its name.
+    pub(crate) fn is_among(&self, selector: &str) -> bool {
+        match selector.split_once('/') {
+            Some((name, ordinal)) => name == self.name && ordinal.parse() == Ok(self.ordinal),
+            None => selector == self.name,
+        }
+    }
+
+    pub(crate) fn path(&self) -> String {
+        format!("{}/{}", self.name, self.ordinal)
+    }
 }

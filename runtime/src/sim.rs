@@ -1,60 +1,38 @@
 //! The runner's side: setting up one simulated run, and its report.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rand_core::SeedableRng;
-use uclab_netsim::{FlowNetwork, Links, Nanos, Topology, Transport};
+use uclab_netsim::{FlowNetwork, LinkLimits, Nanos, Topology, Transport};
 
-use crate::adversary::{Adversary, Packet, Port, Rule, Rules};
-use crate::kernel::{Kernel, Ledger, Meter, Recorder, Tape, World, derive};
-use crate::live::Live;
+use crate::abort::Bug;
+use crate::adversary::attack::{Adversary, AttackSlot, Move, Port};
+use crate::adversary::rules::{Rule, Rules};
+use crate::env::environment::Env;
+use crate::host::meter::Meter;
+use crate::host::run_state::RunState;
+use crate::host::tape::Tape;
+use crate::host::timeline::Timeline;
+use crate::kernel::network::Cargo;
+use crate::kernel::state::{Kernel, Threat};
 use crate::load::Workload;
-use crate::registry::Spec;
-pub use crate::report::{AbortReport, Outcome, PhaseReport, RunReport, Unread, Waiting};
-use crate::uc::Oracle;
-use crate::{Bug, Env, PartyId, Rng};
+use crate::networks::simulated::SimulatedNetwork;
+use crate::oracle::Oracle;
+use crate::party::PartyId;
+use crate::rng::{Rng, derive_key};
+use crate::spec::declarations::Spec;
 
-/// What computation costs.
-#[derive(Clone, Copy, Debug)]
-pub struct Compute {
-    measured: bool,
-    pub(crate) cores: u32,
-    pub(crate) scale: f64,
-    pub(crate) sync: Nanos,
-}
-
-impl Compute {
-    /// Nothing: only the network takes time, and runs repeat exactly.
-    pub const FREE: Self = Self { measured: false, cores: 1, scale: 1.0, sync: 0 };
-
-    /// Its CPU time on this machine times `scale`, on a machine of `cores` for each party.
-    pub fn measured(cores: u32, scale: f64) -> Self {
-        Self { measured: true, cores: cores.max(1), scale, sync: 0 }
-    }
-
-    /// Gives each party this many cores, which under load matter even if computation is free.
-    #[must_use]
-    pub fn with_cores(self, cores: u32) -> Self {
-        Self { cores: cores.max(1), ..self }
-    }
-
-    /// Makes a party wait this long for each new mark in its store, as it would for its disk. Free
-    /// computation ignores it.
-    #[must_use]
-    pub fn with_sync(self, sync: Nanos) -> Self {
-        Self { sync, ..self }
-    }
-}
-
-/// Follows a run, for a progress bar.
+pub use crate::fault::{Fault, FaultKind};
+pub use crate::host::compute::Compute;
 #[doc(hidden)]
-pub trait Observer {
-    /// A phase with this many members begins.
-    fn phase(&self, name: &'static str, members: usize);
-    /// A party has done `fraction` of its work in the phase.
-    fn progress(&self, party: PartyId, fraction: f64);
-}
+pub use crate::host::run_state::Observer;
+#[doc(hidden)]
+pub use crate::networks::live::Live;
+pub use crate::report::run::{
+    AbortReport, Interrupted, Outcome, PhaseReport, RunReport, Unread, Waiting,
+};
 
 /// One run. By default all parties are honest, and both network and computation are free.
 #[must_use]
@@ -63,14 +41,17 @@ pub struct Simulation<'a> {
     parties: Vec<PartyId>,
     seed: u64,
     topology: Topology,
-    links: Links,
-    transport: Option<Box<dyn Transport<Option<Packet>>>>,
+    links: LinkLimits,
+    transport: Option<Box<dyn Transport<Cargo>>>,
     live: Option<Live>,
     workload: Option<Workload>,
     artifacts: bool,
     compute: Compute,
     corrupt: Vec<PartyId>,
     rules: Vec<Rule>,
+    moves: Vec<Move>,
+    faults: Vec<Fault>,
+    has_volatile_stores: bool,
     rushing: bool,
     eavesdropping: bool,
     record_shapes: bool,
@@ -89,7 +70,7 @@ impl<'a> Simulation<'a> {
             parties: parties.to_vec(),
             seed: 0,
             topology: Topology::uniform(parties.len(), 0),
-            links: Links::default(),
+            links: LinkLimits::default(),
             transport: None,
             live: None,
             workload: None,
@@ -97,6 +78,9 @@ impl<'a> Simulation<'a> {
             compute: Compute::FREE,
             corrupt: Vec::new(),
             rules: Vec::new(),
+            moves: Vec::new(),
+            faults: Vec::new(),
+            has_volatile_stores: false,
             rushing: false,
             eavesdropping: false,
             record_shapes: false,
@@ -117,7 +101,7 @@ impl<'a> Simulation<'a> {
     ///
     /// # Panics
     /// If their numbers differ.
-    pub fn network(self, topology: Topology, links: Links) -> Self {
+    pub fn network(self, topology: Topology, links: LinkLimits) -> Self {
         assert_eq!(topology.hosts(), self.parties.len(), "one host per party");
         Self { topology, links, ..self }
     }
@@ -127,7 +111,7 @@ impl<'a> Simulation<'a> {
     /// # Panics
     /// If its hosts are not as many as the parties.
     #[doc(hidden)]
-    pub fn transport(self, transport: impl Transport<Option<Packet>> + 'static) -> Self {
+    pub fn transport(self, transport: impl Transport<Cargo> + 'static) -> Self {
         assert_eq!(transport.topology().hosts(), self.parties.len(), "one host per party");
         Self { transport: Some(Box::new(transport)), ..self }
     }
@@ -161,6 +145,21 @@ impl<'a> Simulation<'a> {
     /// Applies `rules`, in order, to whatever corrupt parties send.
     pub fn rules(self, rules: &[Rule]) -> Self {
         Self { rules: rules.to_vec(), ..self }
+    }
+
+    /// Lets the adversary move between parties.
+    pub fn moves(self, moves: &[Move]) -> Self {
+        Self { moves: moves.to_vec(), ..self }
+    }
+
+    /// Lets `faults` befall the parties.
+    pub fn faults(self, faults: &[Fault]) -> Self {
+        Self { faults: faults.to_vec(), ..self }
+    }
+
+    /// Whether a party that goes down forgets its store.
+    pub fn volatile_stores(self, has_volatile_stores: bool) -> Self {
+        Self { has_volatile_stores, ..self }
     }
 
     /// Whether corrupt parties get their mail at its departure.
@@ -214,46 +213,56 @@ impl<'a> Simulation<'a> {
 
     /// Lets `environment` drive the run.
     pub fn run(self, environment: impl FnOnce(&mut Env)) -> Result<RunReport, Bug> {
-        let rng = |purpose| Rng::from_seed(derive(self.seed, purpose));
-        let oracle = Oracle::default();
-        let world = Rc::new(World {
-            seed: self.seed,
-            now: 0.into(),
+        let (seed, oracle) = (self.seed, Oracle::default());
+        let attack = self.attack.map(|attack| {
+            let rng = Rng::from_seed(derive_key(seed, "attack"));
+            Rc::new(AttackSlot::new(attack, Port::new(&self.corrupt, rng, oracle.clone())))
+        });
+        let corrupt = BTreeSet::from_iter(self.corrupt);
+        let run = RunState {
+            seed,
+            now: Cell::new(0),
             compute: self.compute,
             meter: self.compute.measured.then(|| RefCell::new(Meter::new())),
             tape: RefCell::new(self.tape),
-            corrupt: self.corrupt.iter().copied().collect(),
+            faults: Timeline::new(self.faults),
+            corrupt: RefCell::new(corrupt.clone()),
             skipped: self.skipped,
             ignored_failures: RefCell::default(),
-            attack: RefCell::new(self.attack),
-            port: RefCell::new(Port::new(&self.corrupt, rng("attack"), oracle.clone())),
+            reused: RefCell::default(),
+            attack: attack.as_ref().map(|attack| Rc::downgrade(attack) as _),
             oracle,
             hooks: RefCell::default(),
             observer: self.observer,
-            live: self.live,
+            live: self.live.as_ref().and_then(Live::link),
             bug: RefCell::default(),
-        });
-        let jitter_seed = u64::from_le_bytes(world.derive("jitter").as_chunks().0[0]);
-        let mut kernel = Kernel {
-            spec: self.spec,
-            hosts: Vec::new(),
-            host_index: Default::default(),
-            functionalities: Default::default(),
-            network: self.transport.unwrap_or_else(|| {
-                Box::new(FlowNetwork::new(self.topology, self.links, jitter_seed))
-            }),
-            stint: None,
-            rules: Rules::new(self.rules, world.derive("rules")),
+        };
+        let threat = Threat {
+            attack,
+            rules: Rules::new(self.rules, derive_key(seed, "rules")),
+            moves: self.moves.into_iter().map(|own| (own, false)).collect(),
             rushing: self.rushing,
             eavesdropping: self.eavesdropping,
-            ledger: Ledger::default(),
-            recorder: self.trace.then(Recorder::default),
-            world,
+            ever_corrupt: corrupt,
+            kept_states: BTreeMap::new(),
         };
+        let mut kernel = Kernel::new(self.spec, Rc::new(run), threat);
         kernel.ledger.shape_sum = self.record_shapes.then_some(0);
+        kernel.faults.has_volatile_stores = self.has_volatile_stores;
         self.parties.iter().for_each(|&party| kernel.add_host(party, party.to_string()));
-        kernel.warm_up();
-        let mut env = Env::new(kernel, self.workload, self.artifacts);
+        let network = match (self.live, self.transport) {
+            (Some(live), _) => live.connect(),
+            (None, Some(transport)) => Box::new(SimulatedNetwork(transport)),
+            (None, None) => {
+                let jitter_seed = u64::from_le_bytes(derive_key(seed, "jitter").as_chunks().0[0]);
+                let flow = FlowNetwork::new(self.topology, self.links, jitter_seed);
+                Box::new(SimulatedNetwork(Box::new(flow)))
+            }
+        };
+        let mut env = Env::new(kernel, network, self.workload, self.artifacts);
+        if self.trace {
+            env.record_trace();
+        }
         environment(&mut env);
         env.into_report()
     }

@@ -3,7 +3,7 @@
 
 use std::pin::Pin;
 
-use crate::Abort;
+use crate::abort::Abort;
 
 /// A result that still has to be received. Nothing happens until it is awaited.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, Abort>> + 'a>>;

@@ -8,44 +8,11 @@
 
 use std::fmt::Display;
 
-use crate::adversary::{Decision, Packet};
+use crate::env::environment::Env;
+
+pub use crate::decision::Hooks;
+pub use crate::ending::{Ending, Endings};
 pub use crate::oracle::Oracle;
-use crate::{Env, PartyId};
-
-/// How a party's part in an activation ends.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Ending<T> {
-    /// With an output.
-    Output(T),
-    /// With an abort. The ideal world has no checks, so it has no name.
-    Abort,
-    /// It does not end.
-    Silent,
-}
-
-impl<T> Ending<T> {
-    /// The output, if there is one.
-    pub fn output(&self) -> Option<&T> {
-        if let Self::Output(output) = self { Some(output) } else { None }
-    }
-
-    /// The output, if there is one, to change.
-    pub fn output_mut(&mut self) -> Option<&mut T> {
-        if let Self::Output(output) = self { Some(output) } else { None }
-    }
-
-    /// Replaces an output by another ending.
-    pub fn and_then<U>(self, change: impl FnOnce(T) -> Ending<U>) -> Ending<U> {
-        match self {
-            Self::Output(output) => change(output),
-            Self::Abort => Ending::Abort,
-            Self::Silent => Ending::Silent,
-        }
-    }
-}
-
-/// Each party's ending.
-pub type Endings<T> = std::collections::BTreeMap<PartyId, Ending<T>>;
 
 /// Why a simulator had to give up.
 #[derive(Clone, Copy, Debug)]
@@ -108,21 +75,6 @@ impl<I, O, W: World<I, O>, F: FnMut(&mut Endings<O>)> World<I, O> for Altered<W,
         (self.change)(&mut endings);
         Ok(endings)
     }
-}
-
-/// A simulator's hold on the honest code and the functionalities that it hosts.
-#[allow(unused_variables)]
-pub trait Hooks {
-    /// A packet is about to travel. Those from one corrupt party to another do not come here.
-    fn packet(&mut self, packet: Packet) -> Packet {
-        packet
-    }
-
-    /// A hosted party makes a choice, or a hosted functionality is about to consult the adversary.
-    fn decide(&mut self, decision: &mut Decision) {}
-
-    /// The adversary has answered a hosted functionality.
-    fn decided(&mut self, decision: &mut Decision) {}
 }
 
 /// Which world.
@@ -198,8 +150,9 @@ impl Observation {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::registry::Spec;
+    use crate::party::PartyId;
     use crate::sim::Simulation;
+    use crate::spec::declarations::Spec;
 
     struct GivingUp;
 

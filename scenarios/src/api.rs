@@ -8,13 +8,13 @@
 pub mod runtime {
     pub use uclab_runtime::{
         Abort, Bug, Bytes, Check, Ctx, Env, Message, Outputs, PartyId, Pending, Phase, Requirement,
-        Rng, Step, Store, Trusted, messages, rand_core,
+        Rng, Spawned, Step, Store, Trusted, messages, rand_core,
     };
 
     /// For attacks.
     pub mod adversary {
         pub use uclab_runtime::adversary::{
-            Action, Adversary, Decision, Header, Packet, Port, Rule,
+            Action, Adversary, Decision, Header, Move, Packet, Port, Rule,
         };
     }
 
@@ -25,9 +25,16 @@ pub mod runtime {
         };
     }
 
-    /// For protocols that serve a workload.
+    /// What a party does for one request, from which a protocol gets scripts and workloads.
+    pub mod deployment {
+        pub use uclab_runtime::deployment::{
+            Deployment, Layout, Referee, Request, Script, Terms, one_by_one,
+        };
+    }
+
+    /// For the plan of a protocol that serves a workload.
     pub mod load {
-        pub use uclab_runtime::load::{Attempt, RequestCost, Service, Workload, ignore_refills};
+        pub use uclab_runtime::load::{RequestCost, Workload, ignore_refills, scripted_requests};
     }
 
     /// How a protocol makes itself known to scenario files.
@@ -41,7 +48,7 @@ pub mod runtime {
     /// For a test that runs a protocol without a scenario file.
     pub mod sim {
         pub use uclab_runtime::sim::{
-            AbortReport, Compute, Outcome, PhaseReport, RunReport, Simulation,
+            AbortReport, Compute, Fault, FaultKind, Outcome, PhaseReport, RunReport, Simulation,
         };
     }
 

@@ -8,7 +8,7 @@ use uclab_runtime::Bug;
 use uclab_runtime::registry::Registry;
 
 use crate::commands::{
-    Verdict, check, distinguish, explore, list, merge, new, party, replay, report, roster, run,
+    Completion, check, distinguish, explore, list, merge, new, party, replay, report, roster, run,
     slurm,
 };
 use crate::error::{BadInput, Error};
@@ -88,20 +88,20 @@ pub fn main(registry: Registry) -> ExitCode {
             Command::Roster(args) => roster::execute(args, out),
             Command::Party(args) => party::execute(args, &registry),
             Command::New(args) => new::execute(args, &registry, out),
-            Command::Schema => Ok(json::write(&schema(&registry), out).map(|()| Verdict::Held)?),
+            Command::Schema => Ok(json::write(&schema(&registry), out).map(|()| Completion::Held)?),
             Command::Completions { shell } => {
                 // The generator panics if its writer fails.
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut Cli::command(), "uclab", &mut script);
-                Ok(out.write_all(&script).map(|()| Verdict::Held)?)
+                Ok(out.write_all(&script).map(|()| Completion::Held)?)
             }
         }?;
         out.flush()?;
         Ok(verdict)
     };
     let (status, complaint) = match catch_unwind(AssertUnwindSafe(command)) {
-        Ok(Ok(Verdict::Held)) => return ExitCode::SUCCESS,
-        Ok(Ok(Verdict::Failed)) => return FAILED.into(),
+        Ok(Ok(Completion::Held)) => return ExitCode::SUCCESS,
+        Ok(Ok(Completion::Failed)) => return FAILED.into(),
         Ok(Err(Error::Output(error))) if error.kind() == io::ErrorKind::BrokenPipe => {
             return BAD_INPUT.into();
         }

@@ -138,11 +138,18 @@ impl uc::Functionality for TrustedCoin {
 }
 
 /// Changes one honest party's share, so that the shares add up to the trusted coin.
-struct Steering(Oracle, PartyId, u64, BTreeMap<PartyId, u64>);
+struct Steering {
+    oracle: Oracle,
+    /// The honest party whose share it changes.
+    steerer: PartyId,
+    coin: u64,
+    shares: BTreeMap<PartyId, u64>,
+}
 
 impl uc::Hooks for Steering {
     fn packet(&mut self, packet: Packet) -> Packet {
-        let (Self(oracle, steerer, coin, shares), from) = (self, packet.header().from);
+        let Self { oracle, steerer, coin, shares } = self;
+        let from = packet.header().from;
         // It reads each share off the question that gave its commitment.
         let question = packet.read::<Commitment>().and_then(|c| oracle.preimage(&c.0));
         shares.extend(question.and_then(|q| Some((from, u64::from_le_bytes(*q.first_chunk()?)))));
@@ -161,7 +168,8 @@ impl uc::Simulator<TrustedCoin> for CoinToss {
     ) -> Result<Endings<u64>, Failure> {
         let steerer =
             *self.0.iter().find(|&&p| !env.is_corrupt(p)).ok_or(Failure("no honest party"))?;
-        env.host(Steering(env.oracle().watch_hosted(), steerer, coin, BTreeMap::new()));
+        let oracle = env.oracle().watch_hosted();
+        env.host(Steering { oracle, steerer, coin, shares: BTreeMap::new() });
         let outputs = env.phase("toss", &self.0, toss);
         fates.replace(
             outputs.endings(|_| ()).into_iter().filter(|(p, _)| !env.is_corrupt(*p)).collect(),

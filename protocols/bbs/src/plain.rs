@@ -7,13 +7,12 @@ use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
-use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, messages};
 
 use crate::committee::Committee;
-use crate::issuance::{self, Done, Issuance, Signing};
+use crate::issuance::{self, Issuance, Part, SetUp, SignOutcome, SigningCode};
 use crate::public::Public;
-use crate::request::{Job, Order, Records};
+use crate::request::{Job, Records};
 use crate::{KeyShare, WirePoint, WireScalar};
 
 const SIGNER: PartyId = PartyId::server(1);
@@ -37,7 +36,7 @@ impl Protocol for PlainBbs {
         Spec::new("bbs", "Plain BBS+ as a baseline: server 1 holds the whole key")
             .with(issuance::declare)
             .message::<WireSignature>()
-            .phase("keygen")
+            .one_time_phase("keygen")
             .phase("sign")
             .phase("show")
             .phase("load")
@@ -71,7 +70,7 @@ impl Experiment for Run {
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {
-        self.0.admit_workload()
+        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
@@ -85,35 +84,42 @@ impl Experiment for Run {
     }
 }
 
-impl Signing for Run {
-    /// Live, only the signer's process has the key.
-    type State = Option<KeyShare>;
+impl SigningCode for Run {
+    type State = KeyShare;
 
-    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
-        (Some(keys.get(SIGNER).cloned()), keys.endings(|_| ()))
+    fn set_up(&self, _: &mut Env, keys: &Outputs<KeyShare>, _: u64) -> SetUp<KeyShare> {
+        SetUp::of(keys.clone())
+    }
+
+    fn key(key: &KeyShare) -> Option<&KeyShare> {
+        Some(key)
     }
 
     async fn sign(
         &self,
         ctx: &Ctx,
         public: &Public,
-        key: &Option<KeyShare>,
-        order: &Order,
-    ) -> Result<Done, Abort> {
-        if let Some(key) = key.as_ref().filter(|_| ctx.me() == SIGNER) {
-            let job = Job::receive(ctx, public, &Records::new()).await?;
-            // The base is summed as the threshold signers sum it, or the baseline would be slower.
-            let sign = || public.scheme.sign_base(&key.secret, &job.base(public), &mut ctx.rng());
-            let Signature { a, e, s } = ctx.span("sign", sign);
-            let reply =
-                WireSignature { a: wire::Point(a), e: wire::Scalar(e), s: s.map(wire::Scalar) };
-            return ctx.send(ctx.client(), &reply).map(|()| Done::Served(job));
-        }
-        let ticket = order.send(ctx, public).await?;
+        key: Result<&KeyShare, Abort>,
+        part: &Part,
+    ) -> Result<SignOutcome, Abort> {
+        let Part::Client(order) = part else {
+            return answer(ctx, public, key?).await.map(SignOutcome::Served);
+        };
+        let unblinding = order.send(ctx, public).await?;
         let WireSignature { a, e, s } = ctx.recv(SIGNER).await?;
         public
-            .accept(ctx, ticket, Signature { a: a.0, e: e.0, s: s.map(|s| s.0) })
+            .accept(ctx, unblinding, Signature { a: a.0, e: e.0, s: s.map(|s| s.0) })
             .await
-            .map(Done::Holds)
+            .map(SignOutcome::Credential)
     }
+}
+
+/// The signer's side.
+async fn answer(ctx: &Ctx, public: &Public, key: &KeyShare) -> Result<Job, Abort> {
+    let job = Job::receive(ctx, public, &Records::new()).await?;
+    // The base is summed as the threshold signers sum it, or the baseline would be slower.
+    let sign = || public.scheme.sign_base(&key.secret, &job.base(public), &mut ctx.rng());
+    let Signature { a, e, s } = ctx.span("sign", sign);
+    let reply = WireSignature { a: wire::Point(a), e: wire::Scalar(e), s: s.map(wire::Scalar) };
+    ctx.send(ctx.client(), &reply).map(|()| job)
 }

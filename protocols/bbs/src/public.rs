@@ -1,11 +1,11 @@
 use blstrs::{G2Projective, Scalar};
 use uclab_primitives::bbs::{PublicKey, Scheme, Signature};
 use uclab_primitives::ietf;
-use uclab_runtime::{Abort, Check, Ctx};
+use uclab_runtime::{Abort, Check, Ctx, Env, PartyId};
 
 use crate::committee::Committee;
 use crate::request::blind::Blind;
-use crate::request::{Order, Records, Ticket};
+use crate::request::{Records, SignInput, UnblindingState};
 
 pub(crate) const SIGNATURE_VERIFIES: Check =
     Check::new("signature-verifies", "The assembled signature is valid under the public key");
@@ -30,11 +30,11 @@ pub(crate) struct Credential {
 }
 
 impl Public {
-    pub(crate) fn new(committee: &Committee, scheme: Scheme, key: G2Projective) -> Self {
+    pub(crate) fn new(env: &Env, committee: &Committee, scheme: Scheme, key: G2Projective) -> Self {
         Self {
             n: committee.n,
             t: committee.t,
-            clients: 1,
+            clients: env.clients().len().max(1) as u64,
             scheme,
             key: PublicKey::new(key),
             blind: None,
@@ -43,11 +43,8 @@ impl Public {
     }
 
     /// A server's input: what it has on record about the client of `order`.
-    pub(crate) fn records(&self, ctx: &Ctx, order: &Order) -> Records {
-        self.blind
-            .iter()
-            .flat_map(|blind| blind.policy.records(ctx.me(), &order.messages))
-            .collect()
+    pub(crate) fn records(&self, server: PartyId, order: &SignInput) -> Records {
+        self.blind.iter().flat_map(|blind| blind.policy.records(server, &order.messages)).collect()
     }
 
     pub(crate) fn verifies(&self, Credential { messages, signature }: &Credential) -> bool {
@@ -58,10 +55,10 @@ impl Public {
     pub(crate) async fn accept(
         &self,
         ctx: &Ctx,
-        ticket: Ticket,
+        unblinding: UnblindingState,
         signature: Signature,
     ) -> Result<Credential, Abort> {
-        let credential = ctx.choose(ticket.unblind(signature)).await;
+        let credential = ctx.choose(unblinding.unblind(signature)).await;
         let valid = ctx.span("verify", || self.verifies(&credential));
         ctx.check(&SIGNATURE_VERIFIES, valid, None).map(|()| credential)
     }

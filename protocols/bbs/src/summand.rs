@@ -38,7 +38,7 @@ pub(crate) fn sum(
     }
     let validate =
         |(from, summand): (_, Summand)| ctx.decode::<WirePoint>(from, &summand.0.to_compressed());
-    summands.map(|summand| Ok(validate(summand)?.0)).sum()
+    Ok(Abort::collect(summands.map(validate))?.iter().map(|point| point.0).sum())
 }
 
 impl Atom for Summand {

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use uclab_runtime::codec::MAX_MESSAGE_BYTES;
+use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms, one_by_one};
+use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
-use uclab_runtime::{Abort, Bytes, Ctx, Env, PartyId, Requirement};
+use uclab_runtime::{Abort, Bytes, Ctx, Env, Outputs, PartyId, Requirement};
 
 const PAYLOAD_SIZE: Requirement = Requirement::new("payload-size", "A payload has the agreed size");
 
@@ -31,11 +33,13 @@ impl Protocol for AllToAll {
             .parameter(Parameter::integer("rounds", 1..=1_000_000, 1, "Rounds"))
             .parameter(Parameter::integer("size", 0..=largest, 100, "Payload bytes per message"))
             .phase("exchange")
+            .phase("load")
             .message::<Payload>()
             .requirement(&PAYLOAD_SIZE)
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
+        ignore_refills(settings);
         Ok(Box::new(Exchange {
             n: settings.integer("params.n"),
             rounds: settings.integer("params.rounds"),
@@ -58,13 +62,41 @@ impl Experiment for Exchange {
         u64::from(self.n).pow(2) * self.rounds as u64
     }
 
+    fn request_cost(&self) -> RequestCost {
+        let mut cost = RequestCost::among(self.n.into());
+        cost.memory += self.memory();
+        cost.messages = self.messages();
+        cost.traffic = u64::from(self.n - 1) * u64::from(self.rounds) * self.size as u64;
+        cost
+    }
+
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        Ok(())
+    }
+
     fn run(&self, env: &mut Env) {
-        env.phase("exchange", &self.parties(), async |ctx| self.exchange(ctx).await);
+        env.drive(self, Outputs::stateless(&self.parties()), &mut ());
     }
 }
 
-impl Exchange {
-    async fn exchange(&self, ctx: &Ctx) -> Result<(), Abort> {
+impl Deployment for Exchange {
+    type State = ();
+    type Input = ();
+    type Output = ();
+
+    fn layout(&self) -> Layout {
+        Layout::new(self.parties())
+    }
+
+    fn request(&self, terms: Terms) -> Request<()> {
+        Request::new("exchange", terms.signers.iter().map(|&party| (party, ())))
+    }
+
+    fn script(&self, env: &Env) -> Script<'_, ()> {
+        one_by_one(self, env, 1, env.rng("inputs"))
+    }
+
+    async fn serve(&self, ctx: &Ctx, _: Result<&(), Abort>, (): &()) -> Result<(), Abort> {
         let others = ctx.others();
         let mut payload = Payload { data: Bytes(vec![0; self.size]) };
         for round in 1..=self.rounds {
@@ -73,9 +105,10 @@ impl Exchange {
             for &party in &others {
                 ctx.send(party, &payload)?;
             }
-            for (from, received) in ctx.gather::<Payload>(&others).await? {
-                ctx.require(&PAYLOAD_SIZE, (received.data.len() == self.size).then_some(()), from)?;
-            }
+            let payloads = ctx.gather::<Payload>(&others).await?;
+            Abort::collect(payloads.iter().map(|(from, Payload { data })| {
+                ctx.require(&PAYLOAD_SIZE, (data.len() == self.size).then_some(()), *from)
+            }))?;
         }
         Ok(())
     }

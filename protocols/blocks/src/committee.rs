@@ -1,7 +1,8 @@
 //! The servers, the threshold and the signers.
 
 use uclab_primitives::sharing::Quorum;
-use uclab_runtime::load::Attempt;
+use uclab_runtime::deployment::{Layout, Terms};
+use uclab_runtime::load::scripted_requests;
 use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Env, Outputs, PartyId};
@@ -39,7 +40,7 @@ pub fn declare<G: Curve>(spec: Spec) -> Spec {
         .parameter(Parameter::new("t", count(), "Servers needed to sign. Defaults to n"))
         .parameter(Parameter::new("signers", SERVER_LIST, signers))
         .parameter(Parameter::integer("refresh", 0..=1 << 24, 0, refresh))
-        .phase("keygen")
+        .one_time_phase("keygen")
         .phase("refresh")
         .with(keygen::declare::<G>)
 }
@@ -79,12 +80,8 @@ impl Committee {
 
     /// The number of requests that the script of a run makes, which is that under `key`.
     pub fn plan_requests(&self, settings: &Settings, key: &str) -> u64 {
-        if settings.has_workload() {
-            settings.ignore(key, "the workload makes the requests");
-            return 0;
-        }
-        let requests = settings.integer(key);
-        if self.refresh > 0 && self.refresh >= requests {
+        let requests = scripted_requests(settings, key);
+        if !settings.has_workload() && self.refresh > 0 && self.refresh >= requests {
             settings.ignore("params.refresh", "the run ends before a refresh is due");
         }
         requests
@@ -115,33 +112,38 @@ impl Committee {
         settings: &Settings,
     ) -> Outputs<KeyShare<G>> {
         let keygen = keygen::realize(env, settings, self.t);
-        env.phase("keygen", &self.servers(), async |ctx| keygen.generate(ctx.clone()).await)
+        let keys =
+            env.phase("keygen", &self.servers(), async |ctx| keygen.generate(ctx.clone()).await);
+        env.keep_state(&keys);
+        keys
     }
 
-    /// The phase `refresh`, if one is due between `before` and `after` signatures.
-    pub fn refresh<G: Curve>(
+    /// The phase `refresh`, for the `key` that each server has in its state. `None` unless every
+    /// honest server got a new share.
+    pub fn refresh<G: Curve, State>(
         &self,
         env: &mut Env,
         settings: &Settings,
-        keys: &Outputs<KeyShare<G>>,
-        [before, after]: [u64; 2],
+        states: &Outputs<State>,
+        key: impl Fn(&State) -> Option<&KeyShare<G>>,
     ) -> Option<Outputs<KeyShare<G>>> {
-        let is_due = before.checked_div(self.refresh) < after.checked_div(self.refresh);
-        is_due.then(|| keygen::refresh(env, settings, self.t, &self.servers(), keys))
+        let old = states.select(&self.servers(), |state| key(state).cloned());
+        let new = keygen::refresh(env, settings, self.t, &self.servers(), &old);
+        env.keep_state(&new);
+        new.complete().then_some(new)
     }
 
-    /// An error if its keys do not go with a workload.
-    pub fn admit_workload(&self) -> Result<(), Invalid> {
-        let cause = "a refresh is a phase between requests, and a workload has no such pause";
-        (self.refresh == 0)
-            .then_some(())
-            .ok_or_else(|| Invalid::new("params.refresh", cause, "remove one of the two"))
+    /// What a driver has to know about the servers.
+    pub fn layout(&self) -> Layout {
+        let mut layout = Layout::new(parties(&self.signers));
+        layout.refresh_every = self.refresh;
+        layout
     }
 
-    /// The signer set of a workload's attempt.
-    pub fn quorum_of(&self, attempt: &Attempt) -> Quorum {
-        Quorum::new(&attempt.signers, self.t.into(), self.n.into())
-            .expect("a client chooses t servers")
+    /// The signers that a driver has chosen.
+    pub fn quorum(&self, terms: &Terms) -> Quorum {
+        let numbers = Vec::from_iter(terms.signers.iter().filter_map(|signer| signer.number()));
+        Quorum::new(&numbers, self.t.into(), self.n.into()).expect("a driver chooses t servers")
     }
 
     /// Roughly the messages of key generation, a setup, and `requests` with so many `rounds` among

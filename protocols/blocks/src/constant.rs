@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use uclab_runtime::load::{self, Attempt, RequestCost, Service};
+use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms, one_by_one};
+use uclab_runtime::load::{self, RequestCost};
 use uclab_runtime::registry::{Experiment, Invalid, Kind, Parameter, Protocol, Settings, Spec};
-use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 #[derive(Serialize, Deserialize)]
 struct Ping;
@@ -41,29 +42,9 @@ impl Protocol for Constant {
     }
 }
 
-impl Servers {
-    async fn request(&self, ctx: &Ctx) -> Result<(), Abort> {
-        let peer = ctx.others()[0];
-        if ctx.me() == ctx.client() {
-            return ctx.call(peer, &Ping).await.map(|Ping| ());
-        }
-        let Ping = ctx.recv(peer).await?;
-        ctx.spend(self.service);
-        ctx.send(peer, &Ping)
-    }
-}
-
 impl Experiment for Servers {
     fn parties(&self) -> Vec<PartyId> {
         [PartyId::servers(self.n), vec![PartyId::CLIENT]].concat()
-    }
-
-    fn admit_live(&self) -> Result<(), Invalid> {
-        Err(Invalid::new(
-            "protocol",
-            "a fixed service time exists only in a simulation",
-            "leave out --live",
-        ))
     }
 
     fn request_cost(&self) -> RequestCost {
@@ -77,21 +58,35 @@ impl Experiment for Servers {
     }
 
     fn run(&self, env: &mut Env) {
-        if env.workload().is_some() {
-            return env.serve(self);
-        }
-        env.phase("request", &[PartyId::server(1), PartyId::CLIENT], async |ctx| {
-            self.request(ctx).await
-        });
+        env.drive(self, Outputs::stateless(&PartyId::servers(self.n)), &mut ());
     }
 }
 
-impl Service for Servers {
-    fn signers(&self) -> Vec<PartyId> {
-        PartyId::servers(1)
+impl Deployment for Servers {
+    type State = ();
+    type Input = ();
+    type Output = ();
+
+    fn layout(&self) -> Layout {
+        Layout::new(PartyId::servers(1))
     }
 
-    fn attempt(&self, ctx: Ctx, _: Attempt) -> Pending<'_, ()> {
-        Box::pin(async move { self.request(&ctx).await })
+    fn request(&self, terms: Terms) -> Request<()> {
+        let members = terms.signers.iter().copied().chain(terms.client);
+        Request::new("request", members.map(|party| (party, ())))
+    }
+
+    fn script(&self, env: &Env) -> Script<'_, ()> {
+        one_by_one(self, env, 1, env.rng("inputs"))
+    }
+
+    async fn serve(&self, ctx: &Ctx, _: Result<&(), Abort>, (): &()) -> Result<(), Abort> {
+        let peer = ctx.others()[0];
+        if ctx.me() == ctx.client() {
+            return ctx.call(peer, &Ping).await.map(|Ping| ());
+        }
+        let Ping = ctx.recv(peer).await?;
+        ctx.spend(self.service);
+        ctx.send(peer, &Ping)
     }
 }

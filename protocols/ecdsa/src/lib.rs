@@ -2,10 +2,12 @@
 //! on secp256k1.
 
 mod attacks;
+mod client;
+mod deployment;
 mod inverse;
 mod links;
-mod load;
 mod presign;
+mod referee;
 mod run;
 mod sign;
 mod worlds;

@@ -11,7 +11,7 @@ enum Link {
     Bob(Box<dyn Bob<Scalar>>),
 }
 
-pub(crate) struct Links(BTreeMap<PartyId, Link>);
+pub(crate) struct Multipliers(BTreeMap<PartyId, Link>);
 
 /// A session of this party with `peer`.
 pub(crate) fn pair(ctx: &Ctx, label: &str, peer: PartyId) -> Ctx {
@@ -19,7 +19,7 @@ pub(crate) fn pair(ctx: &Ctx, label: &str, peer: PartyId) -> Ctx {
     ctx.among(format_args!("{label}/{alice}-{bob}"), &[alice, bob])
 }
 
-impl Links {
+impl Multipliers {
     pub(crate) async fn set_up(
         ctx: &Ctx,
         multiplier: &dyn Multiplier<Scalar>,

@@ -12,7 +12,7 @@ use uclab_runtime::{Abort, Bytes, Check, Ctx, Requirement, codec};
 use zeroize::Zeroizing;
 
 use crate::inverse::{Inverse, Sampled};
-use crate::links::{Links, pair};
+use crate::links::{Multipliers, pair};
 use crate::{KeyShare, WirePoint};
 
 const GAMMA_1: Check = Check::new("gamma-1", "The shares of k and of its inverse fit each other");
@@ -74,7 +74,7 @@ pub(crate) fn x_coordinate(nonce: &ProjectivePoint) -> Option<Scalar> {
 pub(crate) async fn presign(
     ctx: &Ctx,
     key: &KeyShare,
-    links: &Links,
+    links: &Multipliers,
     signers: &Quorum,
     inverse: &dyn Inverse,
     commit: &dyn Commit,

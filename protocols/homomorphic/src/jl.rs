@@ -6,7 +6,7 @@ use uclab_primitives::Transcript;
 use crate::integer::Integer;
 use crate::message::{Witness, positive};
 use crate::ring::{Element, power, squared};
-use crate::{FIELD_BITS, Message, PublicKey, Verdict};
+use crate::{FIELD_BITS, Message, ProofChecks, PublicKey};
 
 /// A message that lacks only its responses.
 pub(crate) struct Draft {
@@ -57,7 +57,7 @@ pub(crate) fn check_input(
     context: &Transcript,
     message: &Message,
     count: usize,
-) -> Option<Verdict> {
+) -> Option<ProofChecks> {
     let params = &bob.params;
     message.has_shape(params, [count, 1, count + 1, 2 * count + 1]).then_some(())?;
     let e = message.challenge(params, context);
@@ -75,7 +75,7 @@ pub(crate) fn check_input(
             == bob.encrypt(&z[index], &message.response(2 * index + 1));
     }
     // Repair: the paper's verifier never looks at the range.
-    Some(Verdict {
+    Some(ProofChecks {
         proved,
         in_range: !params.repaired || z.iter().all(|z| z.fits(params.widened(FIELD_BITS))),
     })
@@ -120,11 +120,11 @@ pub(crate) fn check_reply(
     context: &Transcript,
     bases: &[Element],
     message: &Message,
-) -> Option<(Vec<Element>, Verdict)> {
+) -> Option<(Vec<Element>, ProofChecks)> {
     let (params, count) = (&bob.params, bases.len());
     message.has_shape(params, [count, 0, count, 3 * count]).then_some(())?;
     let (e, mut ciphertexts, mut verdict) =
-        (message.challenge(params, context), Vec::new(), Verdict::SOUND);
+        (message.challenge(params, context), Vec::new(), ProofChecks::SOUND);
     for (index, base) in bases.iter().enumerate() {
         // Repair: the paper takes the Jacobi symbol of its 2^k-th power, which is always 1.
         let encoded = &message.ciphertexts[index];
@@ -133,7 +133,7 @@ pub(crate) fn check_reply(
         let [a, alpha, r] = [0, 1, 2].map(|k| message.response(3 * index + k));
         let expected = squared(&power(&ciphertext, &e), params.k)
             * positive(&bob.ring, &message.announcements[index])?;
-        verdict = verdict.and(Verdict {
+        verdict = verdict.and(ProofChecks {
             proved: expected == squared(&(power(base, &a) * bob.encrypt(&alpha, &r)), params.k),
             in_range: a.fits(params.widened(FIELD_BITS))
                 && alpha.fits(params.widened(params.mask_bits())),

@@ -22,7 +22,7 @@ mod ring;
 mod tests;
 
 pub use key::{PublicKey, SecretKey};
-pub use message::{Message, Verdict};
+pub use message::{Message, ProofChecks};
 pub use pair::Pair;
 pub use primes::Primes;
 

@@ -22,14 +22,14 @@ pub struct Message {
 
 /// What a well-formed message's proof shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verdict {
+pub struct ProofChecks {
     /// Its equations hold.
     pub proved: bool,
     /// Its responses are short enough.
     pub in_range: bool,
 }
 
-impl Verdict {
+impl ProofChecks {
     pub(crate) const SOUND: Self = Self { proved: true, in_range: true };
 
     pub(crate) fn and(self, other: Self) -> Self {

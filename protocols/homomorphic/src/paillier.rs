@@ -12,7 +12,7 @@ use uclab_primitives::Transcript;
 use crate::integer::Integer;
 use crate::message::{Witness, positive};
 use crate::ring::{Element, Ring, jacobi, lift, power};
-use crate::{FIELD_BITS, Message, PublicKey, Verdict};
+use crate::{FIELD_BITS, Message, ProofChecks, PublicKey};
 
 /// Bob's key, for encryption.
 pub(crate) struct Cipher<'a> {
@@ -116,12 +116,12 @@ impl<'a> Cipher<'a> {
         context: &Transcript,
         bases: &[Option<Element>],
         message: &Message,
-    ) -> Option<(Vec<Element>, Verdict)> {
+    ) -> Option<(Vec<Element>, ProofChecks)> {
         let (params, bits) = (&self.key.params, self.exponent_bits(bases.first()?));
         let per_term = [1, bits.len(), 1 + bits.len(), 1 + 2 * bits.len()];
         message.has_shape(params, per_term.map(|length| length * bases.len())).then_some(())?;
         let (e, mut ciphertexts, mut verdict) =
-            (message.challenge(params, context), Vec::new(), Verdict::SOUND);
+            (message.challenge(params, context), Vec::new(), ProofChecks::SOUND);
         for (index, base) in bases.iter().enumerate() {
             let [ciphertext, commitment, announcement, response] =
                 per_term.map(|length| length * index);
@@ -133,7 +133,7 @@ impl<'a> Cipher<'a> {
                 let proved = expected
                     == verifier.commit(slice::from_ref(z), &message.response(response + 2 + 2 * k));
                 verdict =
-                    verdict.and(Verdict { proved, in_range: z.fits(params.widened(bits[k])) });
+                    verdict.and(ProofChecks { proved, in_range: z.fits(params.widened(bits[k])) });
             }
             let ciphertext = self.decode(&message.ciphertexts[ciphertext])?;
             let expected =

@@ -6,7 +6,7 @@ use uclab_primitives::{Transcript, WideField};
 use crate::integer::Integer;
 use crate::paillier::Cipher;
 use crate::ring::Element;
-use crate::{MAX_BATCH, Message, PublicKey, SecretKey, Verdict, jl};
+use crate::{MAX_BATCH, Message, ProofChecks, PublicKey, SecretKey, jl};
 
 /// One party's side of one batch of products. Its methods return `None` for a malformed message.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ impl Pair {
     }
 
     /// Alice's verdict on Bob's message for `count` products.
-    pub fn check_input(&self, input: &Message, count: usize) -> Option<Verdict> {
+    pub fn check_input(&self, input: &Message, count: usize) -> Option<ProofChecks> {
         let (alice, bob) = (&self.own.public, &*self.peer);
         match self.is_paillier() {
             true => {
@@ -105,7 +105,7 @@ impl Pair {
         &self,
         input: &Message,
         reply: &Message,
-    ) -> Option<(Vec<F>, Verdict)> {
+    ) -> Option<(Vec<F>, ProofChecks)> {
         let (bob, context) = (&self.own.public, input.bind(&self.context));
         let bases = Self::bases::<F>(bob, input)?;
         let (ciphertexts, verdict) = match self.is_paillier() {

@@ -6,7 +6,7 @@ use uclab_primitives::Transcript;
 
 use crate::integer::Integer;
 use crate::ring::{FixedBase, Ring, power};
-use crate::{Message, Pair, Params, Primes, PublicKey, SecretKey, Verdict, primes};
+use crate::{Message, Pair, Params, Primes, ProofChecks, PublicKey, SecretKey, primes};
 
 fn rng() -> impl CryptoRng {
     Transcript::new("test").rng()
@@ -110,10 +110,14 @@ fn every_number_of_both_messages_is_checked_and_so_is_the_session() {
         let [alice, bob] = pairs(params, 1);
         let input = bob.input(&b, &mut rng());
         let (share, reply) = alice.reply(&input, &a, &mut rng()).unwrap();
-        assert_eq!(alice.check_input(&input, 1), Some(Verdict::SOUND));
-        assert!(bob.finish(&input, &reply) == Some((vec![a[0] * b[0] - share[0]], Verdict::SOUND)));
+        assert_eq!(alice.check_input(&input, 1), Some(ProofChecks::SOUND));
         assert!(
-            damaged(&input).iter().all(|input| alice.check_input(input, 1) != Some(Verdict::SOUND))
+            bob.finish(&input, &reply) == Some((vec![a[0] * b[0] - share[0]], ProofChecks::SOUND))
+        );
+        assert!(
+            damaged(&input)
+                .iter()
+                .all(|input| alice.check_input(input, 1) != Some(ProofChecks::SOUND))
         );
         assert!(
             damaged(&reply)
@@ -137,7 +141,7 @@ fn a_negated_reply_passes_the_papers_verifier_alone() {
         let outcome = bob.finish::<Scalar>(&input, &draft.finish(key, &input.bind(&alice.context)));
         assert_eq!(
             outcome.map(|(shares, verdict)| (shares[0] == Scalar::ONE, verdict)),
-            (!repaired).then_some((false, Verdict::SOUND))
+            (!repaired).then_some((false, ProofChecks::SOUND))
         );
     }
 }

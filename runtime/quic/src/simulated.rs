@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
-use uclab_netsim::{Access, AccessLink, EventQueue, Links, Nanos, Topology, Transport};
+use uclab_netsim::{
+    Access, AccessLink, EventQueue, LinkLimits, Nanos, Outage, Topology, Transport,
+};
 
 use crate::node::{Event, Node};
 use crate::shaper::wire_size;
@@ -34,7 +36,7 @@ pub(crate) struct Host {
 /// Real QUIC state machines over simulated packets, carrying items of type `T`.
 pub struct QuicNetwork<T> {
     topology: Topology,
-    links: Links,
+    links: LinkLimits,
     pub(crate) hosts: Vec<Host>,
     warm: bool,
     epoch: Instant,
@@ -45,6 +47,8 @@ pub struct QuicNetwork<T> {
     travelling: Vec<VecDeque<T>>,
     arrived: VecDeque<T>,
     wire_bytes: u64,
+    /// Each with the packets that it has cost.
+    outages: Vec<(Outage, u64)>,
     pub(crate) keeps_sent: bool,
     #[cfg(test)]
     pub(crate) events: Vec<(usize, Event)>,
@@ -88,7 +92,7 @@ impl<T> QuicNetwork<T> {
             }
         };
         Self {
-            links: Links::default().with_bandwidth(access.bandwidth).with_window(window),
+            links: LinkLimits::default().with_bandwidth(access.bandwidth).with_window(window),
             hosts: (0..count).map(host).collect(),
             topology,
             warm,
@@ -99,6 +103,7 @@ impl<T> QuicNetwork<T> {
             travelling: (0..count * count).map(|_| VecDeque::new()).collect(),
             arrived: VecDeque::new(),
             wire_bytes: 0,
+            outages: Vec::new(),
             keeps_sent: false,
             #[cfg(test)]
             events: Vec::new(),
@@ -122,7 +127,11 @@ impl<T> QuicNetwork<T> {
         node.drive(instant, |address, datagram| {
             let (to, bytes) = (usize::from(address.port()) - 1, wire_size(datagram));
             self.wire_bytes += bytes;
-            if let Some(at) = access.up(stack.send(self.now), to, bytes) {
+            let is_down =
+                |outage: &Outage| outage.window.contains(&self.now) && (outage.covers)(from, to);
+            if let Some((_, lost)) = self.outages.iter_mut().find(|(outage, _)| is_down(outage)) {
+                *lost += 1;
+            } else if let Some(at) = access.up(stack.send(self.now), to, bytes) {
                 self.steps.push(at, 0, Step::Downlink { from, to, datagram: datagram.into() });
                 self.unfinished += 1;
             }
@@ -170,7 +179,7 @@ impl<T> Transport<T> for QuicNetwork<T> {
         &self.topology
     }
 
-    fn links(&self) -> Links {
+    fn limits(&self) -> LinkLimits {
         self.links
     }
 
@@ -237,6 +246,15 @@ impl<T> Transport<T> for QuicNetwork<T> {
         }
         self.wire_bytes = 0;
         self.now
+    }
+
+    fn lose_packets(&mut self, outage: Outage) -> bool {
+        self.outages.push((outage, 0));
+        true
+    }
+
+    fn packets_lost_to(&self, id: usize) -> u64 {
+        self.outages.iter().filter(|(outage, _)| outage.id == id).map(|(_, lost)| lost).sum()
     }
 
     fn wire_bytes(&self) -> Option<u64> {

@@ -5,7 +5,7 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::ser::SerializeTuple;
 use serde::{Deserializer, Serialize, Serializer};
 
-use crate::Rng;
+use crate::rng::Rng;
 
 /// A way to change one field of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

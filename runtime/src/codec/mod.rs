@@ -1,62 +1,13 @@
 //! The one place where values become bytes: bincode, with fixed-width little-endian integers and
 //! 8-byte lengths. Integers, atoms and lists of them have exactly one encoding.
 
-mod atom;
-mod bytes;
+pub(crate) mod atom;
+pub(crate) mod bytes;
+pub(crate) mod encoding;
+pub(crate) mod message;
 pub(crate) mod shape;
 
 pub use atom::{Atom, Mutation, deserialize_atom, serialize_atom};
-use bincode::de::read::{Reader, SliceReader};
-use bincode::de::{Decoder, DecoderImpl};
-use bincode::serde::BorrowCompat;
-use bincode::{BorrowDecode, config};
 pub use bytes::Bytes;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-/// The largest message, in bytes.
-pub const MAX_MESSAGE_BYTES: usize = 1 << 28;
-
-const SMALL_MESSAGE_BYTES: usize = 160;
-
-/// A value that parties send each other.
-pub trait Message: Serialize + DeserializeOwned + 'static {
-    /// Its name in scenario files and reports, in kebab case.
-    const NAME: &'static str;
-}
-
-fn config() -> impl config::Config {
-    config::legacy().with_limit::<MAX_MESSAGE_BYTES>()
-}
-
-/// Encodes `value`.
-///
-/// # Panics
-/// If its type has no bincode form, such as a sequence of unknown length.
-pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    // One pass: counting the size first would compress every point twice.
-    let mut bytes = Vec::with_capacity(SMALL_MESSAGE_BYTES);
-    let written = bincode::serde::encode_into_std_write(value, &mut bytes, config());
-    written.expect("the type has a bincode form");
-    bytes
-}
-
-/// `None` unless `bytes` are exactly one valid value within the size limit.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let mut decoder = DecoderImpl::new(SliceReader::new(bytes), config(), ());
-    // bincode allocates a string before it reads it, if the claimed length is within what is left
-    // of the limit. So all of the limit is used up beforehand, but for the bytes that are there.
-    decoder.claim_bytes_read(MAX_MESSAGE_BYTES.checked_sub(bytes.len())?).ok()?;
-    let BorrowCompat(value) = BorrowCompat::borrow_decode(&mut decoder).ok()?;
-    decoder.reader().peek_read(1).is_none().then_some(value)
-}
-
-/// Makes each type a [`Message`] with the given name: `messages!(Vote = "vote")`.
-#[macro_export]
-macro_rules! messages {
-    ($($type:ident $(<$parameter:ident: $bound:path>)? = $name:literal),+ $(,)?) => {$(
-        impl$(<$parameter: $bound>)? $crate::Message for $type$(<$parameter>)? {
-            const NAME: &'static str = $name;
-        }
-    )+};
-}
+pub use encoding::{MAX_MESSAGE_BYTES, decode, encode};
+pub use message::Message;

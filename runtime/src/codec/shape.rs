@@ -6,8 +6,10 @@ use std::ops::Range;
 use rand_core::Rng as _;
 use serde_reflection::{ContainerFormat, Format, Registry, Samples, Tracer, TracerConfig};
 
-use super::{Atom, Message, Mutation};
-use crate::Rng;
+use crate::codec::atom::{Atom, Mutation};
+use crate::codec::encoding::decode;
+use crate::codec::message::Message;
+use crate::rng::Rng;
 
 const LENGTH_BYTES: usize = 8;
 
@@ -213,6 +215,6 @@ impl Walk<'_> {
 
     fn length(&mut self) -> Option<usize> {
         let range = self.take(LENGTH_BYTES)?;
-        super::decode(&self.bytes[range]).filter(|&length| length <= self.bytes.len())
+        decode(&self.bytes[range]).filter(|&length| length <= self.bytes.len())
     }
 }

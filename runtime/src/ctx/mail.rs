@@ -4,11 +4,14 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::Ctx;
-use crate::abort::MALFORMED_MESSAGE;
-use crate::adversary::Packet;
-use crate::kernel::{Action, Host, Senders, Wait};
-use crate::{Abort, Message, PartyId, codec};
+use crate::abort::{Abort, MALFORMED_MESSAGE};
+use crate::codec;
+use crate::codec::message::Message;
+use crate::ctx::context::Ctx;
+use crate::host::machine::{Effect, Host};
+use crate::host::mailbox::{Senders, Wait};
+use crate::packet::Packet;
+use crate::party::PartyId;
 
 impl Ctx {
     /// Sends `message` over the private, authenticated channel to `to`. It does not wait. A message
@@ -27,16 +30,10 @@ impl Ctx {
             for &to in receivers {
                 let hops =
                     u32::from(!(to.is_trusted() || self.me().is_trusted() || to == self.me()));
-                self.host.act(Action::Send(Packet {
-                    from: self.me(),
-                    to,
-                    session: self.session.clone(),
-                    name: M::NAME,
-                    payload: payload.clone(),
+                self.host.act(Effect::Send(Packet {
                     depth: self.branch.depth().get() + hops,
-                    abort: None,
                     from_twin: self.host.twin,
-                    record: None,
+                    ..Packet::new([self.me(), to], self.session.clone(), M::NAME, payload.clone())
                 }));
             }
         });
@@ -100,7 +97,10 @@ impl Ctx {
         let wait = Wait { session: self.session.clone(), name: M::NAME, senders, at };
         let registered = Registered { host, wait: Rc::new(wait) };
         let packets = poll_fn(|cx| {
-            host.unmetered(|| host.mailbox.borrow_mut().poll(&registered.wait, cx.waker()))
+            host.unmetered(|| {
+                let mut mailboxes = host.mailboxes.borrow_mut();
+                mailboxes.entry(self.session.job).or_default().poll(&registered.wait, cx.waker())
+            })
         })
         .await?;
         host.unmetered(|| packets.iter().for_each(|packet| warm(&packet.payload)));
@@ -110,7 +110,7 @@ impl Ctx {
         let decode = |Packet { from, payload, .. }: &Packet| {
             Ok((*from, host.free_if(from.is_trusted(), || self.decode(*from, payload))?))
         };
-        let messages = packets.iter().map(decode).collect();
+        let messages = Abort::collect(packets.iter().map(decode));
         host.unmetered(|| drop(packets));
         messages
     }
@@ -132,8 +132,10 @@ struct Registered<'a> {
 
 impl Drop for Registered<'_> {
     fn drop(&mut self) {
-        if Rc::strong_count(&self.wait) > 1 {
-            self.host.mailbox.borrow_mut().withdraw(&self.wait);
+        if Rc::strong_count(&self.wait) > 1
+            && let Some(mailbox) = self.host.mailboxes.borrow_mut().get_mut(&self.wait.session.job)
+        {
+            mailbox.withdraw(&self.wait);
         }
     }
 }

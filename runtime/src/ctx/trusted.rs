@@ -1,8 +1,8 @@
 use std::ops::Deref;
 
-use super::Ctx;
-use crate::abort::ADVERSARY_ABORTED;
-use crate::{Abort, PartyId};
+use crate::abort::{ADVERSARY_ABORTED, Abort};
+use crate::ctx::context::Ctx;
+use crate::party::PartyId;
 
 /// The context of an ideal functionality in one session: a [`Ctx`] whose work and messages are
 /// free, and which knows who is corrupt.
@@ -13,7 +13,7 @@ pub struct Trusted(pub(crate) Ctx);
 impl Trusted {
     /// Whether the adversary controls `party`.
     pub fn is_corrupt(&self, party: PartyId) -> bool {
-        self.0.host.world.corrupt.contains(&party)
+        self.0.host.run.is_corrupt(party)
     }
 
     /// The adversary's interface: shows it `value`, which it may change, or answer with an abort.

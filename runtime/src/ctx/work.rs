@@ -1,4 +1,4 @@
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::Poll;
@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::Ctx;
-use crate::kernel::{Action, Meter, nanos};
+use crate::ctx::context::Ctx;
+use crate::host::machine::{Alarm, Effect};
+use crate::host::meter::Meter;
+use crate::time::nanos;
 
 impl Ctx {
     /// Runs `work`, and reports its time under `name`. Spans of one name add up within a phase.
@@ -32,12 +34,11 @@ impl Ctx {
         })
     }
 
-    /// Keeps the party's processor busy for `duration`, even if computation is free. A live run
-    /// does not hold its messages back meanwhile, so refuse one in
-    /// [`admit_live`](crate::registry::Experiment::admit_live).
+    /// Keeps the party's processor busy for `duration`, even if computation is free.
     pub fn spend(&self, duration: Duration) {
         self.host.tick();
         self.host.work.borrow_mut().is_substantial = true;
+        self.host.work.borrow_mut().has_spent = true;
         self.host.occupy(nanos(duration), nanos(duration));
     }
 
@@ -77,19 +78,23 @@ impl Ctx {
 
     /// Tells the progress bar that this party has done `fraction` of its work in this phase.
     pub fn progress(&self, fraction: f64) {
-        self.host.unmetered(|| self.host.world.progress(self.me(), fraction));
+        self.host.unmetered(|| self.host.run.progress(self.me(), fraction));
     }
 
     /// Lets `duration` of virtual time pass. The party's other sessions go on meanwhile.
     pub async fn sleep(&self, duration: Duration) {
-        let rung = Rc::new(Cell::new(false));
-        let mut set = false;
+        let mut alarm: Option<Rc<Alarm>> = None;
         poll_fn(|cx| {
-            if !std::mem::replace(&mut set, true) {
-                let (rung, waker) = (rung.clone(), cx.waker().clone());
-                self.host.unmetered(|| self.host.act(Action::Alarm(nanos(duration), rung, waker)));
-            }
-            if rung.get() { Poll::Ready(()) } else { Poll::Pending }
+            let alarm = alarm.get_or_insert_with(|| {
+                self.host.unmetered(|| {
+                    let waker = RefCell::new(cx.waker().clone());
+                    let alarm = Rc::new(Alarm { has_rung: Cell::new(false), waker });
+                    self.host.act(Effect::Sleep(nanos(duration), Rc::downgrade(&alarm)));
+                    alarm
+                })
+            });
+            alarm.waker.borrow_mut().clone_from(cx.waker());
+            if alarm.has_rung.get() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
     }

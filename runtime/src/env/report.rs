@@ -1,43 +1,46 @@
 //! The end of a run.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use crate::Bug;
-use crate::abort::PEER_ABORTED;
-use crate::kernel::Kernel;
-use crate::live::Live;
-use crate::report::{Outcome, RunReport};
-use crate::trace::{Trace, TracedHost};
-
-use super::Env;
+use crate::abort::{Bug, PEER_ABORTED};
+use crate::env::environment::Env;
+use crate::host::machine::Host;
+use crate::kernel::state::Kernel;
+use crate::report::run::{Outcome, RunReport};
+use crate::report::trace::TracedHost;
 
 impl Env<'_> {
     pub(crate) fn into_report(self) -> Result<RunReport, Bug> {
-        let Kernel { world, mut ledger, rules, recorder, hosts, .. } = self.kernel;
-        // An attack may hold contexts, which hold the world.
-        world.attack.take();
-        if let Some(bug) = world.bug.take() {
+        let Kernel { run, mut ledger, threat, hosts, .. } = self.kernel;
+        if let Some(bug) = run.bug.take() {
             return Err(bug);
         }
-        let has_free_storage = world.live.is_none()
-            && world.compute.sync == 0
+        let has_free_storage = self.network.runs_all()
+            && run.compute.sync == 0
             && hosts.iter().any(|host| !host.id.is_trusted() && host.store.is_written.get());
-        let hosts = hosts.iter().map(|host| TracedHost {
+        let traced_host = |host: &Rc<Host>| TracedHost {
             name: host.name.clone(),
-            corrupt: host.corrupt,
+            corrupt: threat.ever_corrupt.contains(&host.id),
             ideal: host.id.is_trusted(),
-        });
-        let trace = recorder.map(|recorder| Trace { hosts: hosts.collect(), ..recorder.trace });
-        let phases = ledger.take_phases(trace.as_ref());
+        };
+        let recorder = self.recorder.map(|recorder| recorder.take());
+        let phases =
+            ledger.take_phases(|start, last| recorder.as_ref()?.critical_path(start, last));
+        let mut fault_hits = run.faults.take_hits();
+        for (number, hits) in fault_hits.iter_mut().enumerate() {
+            *hits += self.network.packets_lost_to(number);
+        }
         let owned = |names: BTreeSet<&str>| names.into_iter().map(str::to_owned).collect();
         ledger.aborts.sort_by_key(|(phase, a)| (*phase, a.check == PEER_ABORTED.0.name, a.party));
         Ok(RunReport {
-            seed: world.seed,
+            seed: run.seed,
             outcome: phases.iter().map(|phase| phase.outcome).max().unwrap_or(Outcome::Success),
             trace_hash: ledger.take_trace_hash().to_string(),
             aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
             waiting: ledger.waiting,
-            halted: world.live.as_ref().and_then(Live::halted),
+            interrupted: ledger.interrupted,
+            halted: self.network.halted(),
             adversary_won: owned(self.wins),
             damage: owned(self.damage),
             phases,
@@ -45,10 +48,14 @@ impl Env<'_> {
             ideal: owned(self.ideal),
             assumes: Vec::from_iter(has_free_storage.then(|| "storage".to_owned())),
             message_shapes: ledger.shape_sum,
-            rule_firings: rules.firings,
-            ignored_failures: owned(world.ignored_failures.take()),
-            compute_times_ns: world.tape.take().into_recording(),
-            trace,
+            trace: recorder
+                .and_then(|recorder| recorder.into_trace(hosts.iter().map(traced_host).collect())),
+            rule_firings: threat.rules.firings,
+            fault_hits,
+            moves_made: threat.moves.iter().map(|(_, is_made)| *is_made).collect(),
+            reused: owned(run.reused.take()),
+            ignored_failures: owned(run.ignored_failures.take()),
+            compute_times_ns: run.tape.take().into_recording(),
         })
     }
 }

@@ -1,63 +1,76 @@
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+//! The measurements of a run so far, by phase.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
 use twox_hash::{XxHash3_64, XxHash3_128};
 use uclab_netsim::Nanos;
 
-use super::host::{Host, Work};
-use crate::abort::TIMEOUT;
-use crate::adversary::Packet;
-use crate::load::Cost;
-use crate::report::{AbortReport, Outcome, PhaseReport, Waiting};
-use crate::session::Session;
-use crate::trace::Trace;
-use crate::{Abort, PartyId};
+use crate::abort::{Abort, TIMEOUT};
+use crate::host::machine::Host;
+use crate::kernel::events::Turn;
+use crate::packet::Packet;
+use crate::party::PartyId;
+use crate::report::load::Cost;
+use crate::report::run::{AbortReport, Interrupted, Outcome, PhaseReport, Waiting};
+use crate::report::trace::CriticalPath;
+use crate::session::{PhaseLabel, Session};
+use crate::spec::declarations::Spec;
 
-/// The measurements of a run so far.
 #[derive(Default)]
 pub(crate) struct Ledger {
     phases: Vec<Entry>,
+    /// How many phases of each name there have been.
+    counts: BTreeMap<&'static str, u64>,
     pub(crate) aborts: Vec<(usize, AbortReport)>,
-    /// Each abort's phase, party, check and culprit.
-    listed_aborts: BTreeSet<(usize, PartyId, &'static str, Option<PartyId>)>,
+    /// Each abort's phase, party, check and culprits.
+    listed_aborts: BTreeSet<(usize, PartyId, &'static str, Vec<PartyId>)>,
     pub(crate) waiting: Vec<Waiting>,
+    pub(crate) interrupted: Vec<Interrupted>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
     /// Those hashes are fast and not one-way, so the sum leaves only as [`Self::take_trace_hash`].
-    pub(super) trace_sum: u128,
+    pub(crate) trace_sum: u128,
     /// The same for what the adversary sees of packets, without their contents, if that is wanted.
     pub(crate) shape_sum: Option<u128>,
 }
 
 struct Entry {
     report: PhaseReport,
-    name: &'static str,
-    /// In a trace, the slice that ends the phase.
-    last_slice: Option<usize>,
+    label: PhaseLabel,
+    /// Its latest job.
+    job: u64,
+    /// The number of the turn that ends it.
+    last_turn: Option<usize>,
     /// True if every member is corrupt. Otherwise only honest members count towards latency.
     all_corrupt: bool,
     /// Whether a party has done more than call functionalities.
     has_real_work: bool,
     spans: BTreeMap<(&'static str, PartyId), Nanos>,
+    /// The bytes by sender and by receiver. The report's ordered maps are too slow for every packet.
+    traffic: [FxHashMap<PartyId, u64>; 2],
 }
 
 impl Ledger {
+    /// Counts one more phase called `name`.
+    pub(crate) fn next_label(&mut self, name: &'static str) -> PhaseLabel {
+        let count = self.counts.entry(name).or_default();
+        *count += 1;
+        PhaseLabel { name, ordinal: *count }
+    }
+
     /// Returns the phase's position in the run.
-    pub(crate) fn open(&mut self, name: &'static str, start: Nanos, all_corrupt: bool) -> usize {
-        let report = PhaseReport::new(name, start);
+    pub(crate) fn open(&mut self, label: PhaseLabel, start: Nanos, all_corrupt: bool) -> usize {
         self.phases.push(Entry {
-            report,
-            name,
-            last_slice: None,
+            report: PhaseReport::new(label.name, start),
+            label,
+            job: 0,
+            last_turn: None,
             all_corrupt,
             has_real_work: false,
             spans: BTreeMap::new(),
+            traffic: Default::default(),
         });
         self.phases.len() - 1
-    }
-
-    /// The name of the phase that `session` belongs to.
-    pub(crate) fn name(&self, session: &Session) -> &'static str {
-        self.phases[session.phase].name
     }
 
     /// The position of the next phase.
@@ -65,41 +78,70 @@ impl Ledger {
         self.phases.len()
     }
 
+    pub(crate) fn label(&self, phase: usize) -> PhaseLabel {
+        self.phases[phase].label
+    }
+
+    pub(crate) fn set_job(&mut self, phase: usize, job: u64) {
+        self.phases[phase].job = job;
+    }
+
+    /// The latest job of `phase`, if the run has that phase.
+    pub(crate) fn job(&self, phase: usize) -> Option<u64> {
+        self.phases.get(phase).map(|entry| entry.job)
+    }
+
     pub(crate) fn report(&mut self, phase: usize) -> &mut PhaseReport {
         &mut self.phases[phase].report
     }
 
-    /// Phases that run at the same time share packets, so each gets its part by its `bytes`.
-    pub(super) fn share_wire_bytes(&mut self, phases: Range<usize>, mut wire_bytes: u64) {
+    /// Brings the reports of `phases` up to date. They have shared the network's `wire_bytes`, if
+    /// it counts those, so each gets its part by its `bytes`.
+    pub(crate) fn settle(&mut self, phases: &[usize], wire_bytes: Option<u64>) {
         let weight = |report: &PhaseReport| u128::from(report.bytes) + 1;
-        let mut total: u128 = self.phases[phases.clone()].iter().map(|a| weight(&a.report)).sum();
-        for Entry { report, .. } in &mut self.phases[phases] {
-            let part = (u128::from(wire_bytes) * weight(report) / total) as u64;
-            (wire_bytes, total, report.wire_bytes) =
-                (wire_bytes - part, total - weight(report), Some(part));
-        }
-    }
-
-    /// Ends the last phase with a timeout at those of `parties` that have not aborted in it.
-    pub(super) fn time_out(&mut self, parties: impl Iterator<Item = PartyId>) {
-        let Some(last) = self.phases.len().checked_sub(1) else { return };
-        self.phases[last].report.outcome = Outcome::Abort;
-        for party in parties {
-            if !self.aborts.iter().any(|(phase, abort)| *phase == last && abort.party == party) {
-                let (check, phase) = (TIMEOUT.0.name.to_owned(), self.phases[last].name.to_owned());
-                self.aborts.push((last, AbortReport { party, check, culprit: None, phase }));
+        let mut total: u128 = phases.iter().map(|&phase| weight(&self.phases[phase].report)).sum();
+        let mut unshared = wire_bytes;
+        for &phase in phases {
+            let Entry { report, traffic, .. } = &mut self.phases[phase];
+            for (counts, new) in [&mut report.sent_bytes, &mut report.received_bytes]
+                .into_iter()
+                .zip(std::mem::take(traffic))
+            {
+                for (party, bytes) in new {
+                    *counts.entry(party).or_default() += bytes;
+                }
+            }
+            if let Some(unshared) = &mut unshared {
+                let part = (u128::from(*unshared) * weight(report) / total) as u64;
+                *report.wire_bytes.get_or_insert(0) += part;
+                *unshared -= part;
+                total -= weight(report);
             }
         }
     }
 
-    /// All phases' work for each of `completed` requests.
-    pub(crate) fn cost(&self, completed: u64, incomplete: bool) -> Option<Cost> {
+    /// Ends the last phase with a timeout at those of `hosts` that have not aborted in it.
+    pub(crate) fn time_out<'h>(&mut self, hosts: impl Iterator<Item = &'h Host>) {
+        let Some(last) = self.phases.len().checked_sub(1) else { return };
+        self.worsen(last, Outcome::Abort);
+        for host in hosts {
+            if !self.aborts.iter().any(|(phase, abort)| *phase == last && abort.party == host.id) {
+                self.list_abort(host, last, &Abort::new(&TIMEOUT, None));
+            }
+        }
+    }
+
+    /// All phases' work for each of so many `requests`, of which that of the phase `online` is for
+    /// the requests themselves.
+    pub(crate) fn cost(&self, spec: &Spec, online: usize, requests: u64) -> Option<Cost> {
+        let counted = || {
+            self.phases.iter().enumerate().filter(|(_, entry)| !spec.is_one_time(entry.label.name))
+        };
         let each = |is_online: bool, read: fn(&PhaseReport) -> u64| {
-            let own = self
-                .phases
-                .iter()
-                .filter(|a| a.name != "keygen" && (a.name == "load") == is_online);
-            own.map(|entry| read(&entry.report)).fold(0, u64::saturating_add).checked_div(completed)
+            let own = counted().filter(|(phase, _)| (*phase == online) == is_online);
+            own.map(|(_, entry)| read(&entry.report))
+                .fold(0, u64::saturating_add)
+                .checked_div(requests)
         };
         let cpu =
             |report: &PhaseReport| report.cpu_ns.values().copied().fold(0, u64::saturating_add);
@@ -108,21 +150,16 @@ impl Ledger {
             online_bytes: each(true, |report| report.bytes)?,
             offline_cpu_ns: each(false, cpu)?,
             offline_bytes: each(false, |report| report.bytes)?,
-            incomplete,
+            incomplete: counted().any(|(_, entry)| entry.report.ideal),
         })
     }
 
-    pub(super) fn record_work(
-        &mut self,
-        host: &Host,
-        session: &Session,
-        work: &Work,
-        slice: Option<usize>,
-    ) {
+    pub(super) fn record_turn(&mut self, turn: &Turn) {
+        let Turn { host, work, .. } = *turn;
         if host.id.is_trusted() || host.twin {
             return;
         }
-        let entry = &mut self.phases[session.phase];
+        let entry = &mut self.phases[turn.session.phase];
         entry.has_real_work |= work.is_substantial;
         let report = &mut entry.report;
         let cpu = report.cpu_ns.entry(host.id).or_default();
@@ -136,21 +173,22 @@ impl Ledger {
             *total += time;
             report.record_span(name, *total);
         }
-        if !host.corrupt || entry.all_corrupt {
+        if !host.corrupt.get() || entry.all_corrupt {
             report.rounds = report.rounds.max(work.depth);
-            let elapsed = host.clock.get() - report.start_ns;
+            let elapsed = turn.time.end.saturating_sub(report.start_ns);
             if elapsed >= report.latency_ns {
-                (report.latency_ns, entry.last_slice) = (elapsed, slice);
+                (report.latency_ns, entry.last_turn) = (elapsed, Some(turn.number));
             }
         }
     }
 
-    pub(super) fn record_packet(&mut self, packet: &Packet, on_network: bool) {
-        let report = &mut self.phases[packet.session.phase].report;
+    pub(super) fn record_departure(&mut self, packet: &Packet) {
+        let Entry { report, traffic: [sent, _], .. } = &mut self.phases[packet.session.phase];
         report.ideal |= packet.to.is_trusted() && packet.abort.is_none();
-        if on_network {
+        if packet.is_between_parties() {
             report.messages += 1;
             report.bytes += packet.payload.len() as u64;
+            *sent.entry(packet.from).or_default() += packet.payload.len() as u64;
         }
         let header =
             [packet.session.key(), packet.from.code(), packet.to.code()].map(u64::to_le_bytes);
@@ -158,6 +196,19 @@ impl Ledger {
         let seed = XxHash3_64::oneshot_with_seed(place, packet.name.as_bytes());
         self.trace_sum =
             self.trace_sum.wrapping_add(XxHash3_128::oneshot_with_seed(seed, &packet.payload));
+    }
+
+    pub(super) fn record_arrival(&mut self, packet: &Packet, bytes: u64, is_delivered: bool) {
+        if packet.is_between_parties() {
+            let Entry { report, traffic: [_, received], .. } =
+                &mut self.phases[packet.session.phase];
+            let count = if is_delivered {
+                received.entry(packet.to).or_default()
+            } else {
+                &mut report.lost_bytes
+            };
+            *count += bytes;
+        }
     }
 
     pub(super) fn record_shape(&mut self, packet: &Packet, [from, to]: [&str; 2]) {
@@ -169,38 +220,51 @@ impl Ledger {
         }
     }
 
-    pub(crate) fn record_abort(&mut self, host: &Host, session: &Session, abort: Abort) {
-        if host.corrupt || host.id.is_trusted() {
+    pub(crate) fn record_abort(&mut self, host: &Host, session: &Session, abort: &Abort) {
+        self.list_abort(host, session.phase, abort);
+    }
+
+    /// Only the aborts of honest parties count.
+    pub(crate) fn list_abort(&mut self, host: &Host, position: usize, abort: &Abort) {
+        if host.corrupt.get() || host.twin || host.id.is_trusted() {
             return;
         }
-        let (phase, Abort { check, culprit }) = (self.worsen(session, Outcome::Abort), abort);
+        let phase = self.worsen(position, Outcome::Abort).to_owned();
+        let (party, culprits) = (host.id, abort.culprits.clone());
         // Under load a party may abort many times in one phase. Equal aborts are listed once.
-        if self.listed_aborts.insert((session.phase, host.id, check, culprit)) {
-            let (check, phase) = (check.to_owned(), phase.to_owned());
-            self.aborts
-                .push((session.phase, AbortReport { party: host.id, check, culprit, phase }));
+        if self.listed_aborts.insert((position, party, abort.check, culprits.clone())) {
+            let (check, culprit) = (abort.check.to_owned(), culprits.first().copied());
+            self.aborts.push((position, AbortReport { party, check, culprit, culprits, phase }));
         }
     }
 
+    /// A fault has kept the honest `party` from ending `phase`.
+    pub(crate) fn record_interruption(&mut self, party: PartyId, phase: usize) {
+        let phase = self.worsen(phase, Outcome::Stalled).to_owned();
+        self.interrupted.push(Interrupted { party, phase });
+    }
+
     /// Returns the phase's name.
-    pub(crate) fn worsen(&mut self, session: &Session, outcome: Outcome) -> &'static str {
-        let report = &mut self.phases[session.phase].report;
+    pub(crate) fn worsen(&mut self, phase: usize, outcome: Outcome) -> &'static str {
+        let Entry { report, label, .. } = &mut self.phases[phase];
         report.outcome = report.outcome.max(outcome);
-        self.name(session)
+        label.name
     }
 
     pub(crate) fn take_trace_hash(&mut self) -> blake3::Hash {
         blake3::hash(&std::mem::take(&mut self.trace_sum).to_le_bytes())
     }
 
-    pub(crate) fn take_phases(&mut self, trace: Option<&Trace>) -> Vec<PhaseReport> {
-        let finish = |Entry { report, last_slice, has_real_work, .. }| {
-            let path =
-                trace.zip(last_slice).map(|(t, last)| t.critical_path(last, report.start_ns));
+    /// `path` gives the critical path from a start to the end of a turn, if there is a trace.
+    pub(crate) fn take_phases(
+        &mut self,
+        path: impl Fn(Nanos, usize) -> Option<CriticalPath>,
+    ) -> Vec<PhaseReport> {
+        let finish = |Entry { report, last_turn, has_real_work, .. }| {
             // So far `ideal` says only that a functionality was used.
             let is_real = has_real_work || report.messages > 0 || !report.spans.is_empty();
-            let ideal = report.ideal && !is_real;
-            PhaseReport { critical_path: path, ideal, ..report }
+            let critical_path = last_turn.and_then(|last| path(report.start_ns, last));
+            PhaseReport { critical_path, ideal: report.ideal && !is_real, ..report }
         };
         self.phases.drain(..).map(finish).collect()
     }

@@ -1,19 +1,25 @@
 //! Who still waits when nothing can run, for what, from whom and at which line.
 
-use super::mailbox::Waiter;
-use super::{Activity, Host};
-use crate::report::{Outcome, Unread, Waiting};
+use crate::host::machine::Host;
+use crate::host::mailbox::{Mailbox, Waiter};
+use crate::kernel::scheduler::Scheduler;
+use crate::kernel::tasks::{Duty, Place};
+use crate::report::run::{Outcome, Unread, Waiting};
 use crate::session::Session;
 
-impl Activity<'_, '_, '_> {
+impl Scheduler<'_, '_, '_> {
     pub(super) fn report_stalls(&mut self) {
-        let honest = self.tasks.unfinished().filter(|(h, _)| !h.corrupt && !h.id.is_trusted());
-        for (host, root) in honest {
-            let phase = self.kernel.ledger.worsen(root, Outcome::Stalled);
-            let mailbox = host.mailbox.borrow();
+        for (_, Place { host, session: root, duty, .. }) in &self.agenda.tasks.unfinished() {
+            // A member's waits include those of the tasks that it has spawned.
+            if *duty != Duty::Member || host.corrupt.get() {
+                continue;
+            }
+            let phase = self.kernel.ledger.worsen(root.phase, Outcome::Stalled);
+            let mailboxes = host.mailboxes.borrow();
+            let Some(mailbox) = mailboxes.get(&root.job) else { continue };
             let waiters = mailbox.waiters().filter(|waiter| root.contains(&waiter.wait.session));
             let mut waits: Vec<_> = waiters.map(|w| self.describe(host, root, phase, w)).collect();
-            if waits.is_empty() {
+            if waits.is_empty() && !host.crashed.get() {
                 host.bug("awaits a future that is not its context's");
             }
             waits.sort_by(|a, b| (&a.session, &a.message).cmp(&(&b.session, &b.message)));
@@ -32,17 +38,17 @@ impl Activity<'_, '_, '_> {
         let mut behind = Vec::new();
         for functionality in waiter.missing().filter(|from| from.is_trusted()) {
             if let Some(functionality) = kernel.host(functionality) {
-                let mailbox = functionality.mailbox.borrow();
-                let same_session =
-                    mailbox.waiters().filter(|w| w.wait.session.id == wait.session.id);
+                let mailboxes = functionality.mailboxes.borrow();
+                let waiters = mailboxes.get(&root.job).into_iter().flat_map(Mailbox::waiters);
+                let same_session = waiters.filter(|w| w.wait.session.id == wait.session.id);
                 behind.extend(same_session.flat_map(Waiter::missing));
             }
         }
         behind.sort_unstable();
         behind.dedup();
-        let mailbox = host.mailbox.borrow();
-        let mut unread: Vec<_> =
-            mailbox.unread().filter(|p| p.session.phase == root.phase).collect();
+        let mailboxes = host.mailboxes.borrow();
+        let mut unread =
+            Vec::from_iter(mailboxes.get(&root.job).into_iter().flat_map(Mailbox::unread));
         unread.sort_by_key(|packet| (packet.from, &packet.session.path, packet.name));
         let unread = unread.into_iter().map(|packet| Unread {
             from: kernel.name(packet.from),

@@ -1,34 +1,53 @@
-use std::collections::{BTreeMap, VecDeque};
+//! The futures of the parties, and their wakers.
+
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
+use rustc_hash::FxHashMap;
 use uclab_netsim::Nanos;
 
-use super::Host;
+use crate::abort::Abort;
+use crate::host::machine::Host;
+use crate::party::PartyId;
 use crate::session::Session;
-use crate::{Abort, PartyId, Pending};
+use crate::stage::Pending;
 
-pub(super) enum Finished {
-    No,
-    Yes,
-    Aborted(Abort),
+/// What a task is to its job.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Duty {
+    /// A member's code, whose end the driver hears of.
+    Member,
+    /// A functionality's instance, or the second copy of an equivocator.
+    Extra,
+    /// What a party has spawned. Its result goes to that party alone.
+    Spawned,
+}
+
+/// Where a task runs.
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub(crate) host: Rc<Host>,
+    pub(crate) session: Rc<Session>,
+    pub(crate) duty: Duty,
+    /// The end of its last turn, before which no other core may take it up.
+    pub(crate) busy_until: Nanos,
+    /// The fault that has put off its next turn, if one has.
+    pub(crate) put_off_by: Option<usize>,
 }
 
 struct Task<'t> {
-    host: Rc<Host>,
-    session: Rc<Session>,
+    place: Place,
     future: Pending<'t, ()>,
     signal: Arc<Signal>,
-    /// The end of its last slice, before which no other core may take it up.
-    busy_until: Nanos,
 }
 
 /// The unfinished tasks, and which of them have been woken.
 #[derive(Default)]
-pub(super) struct Tasks<'t> {
-    tasks: BTreeMap<usize, Task<'t>>,
+pub(crate) struct Tasks<'t> {
+    tasks: FxHashMap<usize, Task<'t>>,
     added: usize,
     woken: Arc<Woken>,
 }
@@ -61,14 +80,15 @@ impl<'t> Tasks<'t> {
         &mut self,
         host: Rc<Host>,
         session: Rc<Session>,
+        duty: Duty,
         future: Pending<'t, ()>,
     ) -> usize {
         let index = self.added;
         self.added += 1;
         let signal =
             Signal { task: (index, host.id), poll_is_due: true.into(), woken: self.woken.clone() };
-        self.tasks
-            .insert(index, Task { host, session, future, signal: Arc::new(signal), busy_until: 0 });
+        let place = Place { host, session, duty, busy_until: 0, put_off_by: None };
+        self.tasks.insert(index, Task { place, future, signal: Arc::new(signal) });
         index
     }
 
@@ -81,29 +101,39 @@ impl<'t> Tasks<'t> {
         queue.pop_front()
     }
 
-    /// Where an unfinished task runs, and when its last slice ends.
-    pub(super) fn place(&self, index: usize) -> Option<(Rc<Host>, Rc<Session>, Nanos)> {
-        let task = self.tasks.get(&index)?;
-        Some((task.host.clone(), task.session.clone(), task.busy_until))
+    /// Where an unfinished task runs.
+    pub(super) fn place(&mut self, index: usize) -> Option<&mut Place> {
+        self.tasks.get_mut(&index).map(|task| &mut task.place)
     }
 
     pub(super) fn cancel(&mut self, index: usize) {
         self.tasks.remove(&index);
     }
 
-    pub(super) fn unfinished(&self) -> impl Iterator<Item = (&Host, &Session)> {
-        self.tasks.values().map(|task| (&*task.host, &*task.session))
+    /// In the order in which they were added.
+    pub(super) fn unfinished(&self) -> Vec<(usize, Place)> {
+        let mut all =
+            Vec::from_iter(self.tasks.iter().map(|(&index, task)| (index, task.place.clone())));
+        all.sort_unstable_by_key(|(index, _)| *index);
+        all
     }
 
-    pub(super) fn poll(&mut self, index: usize, now: Nanos) -> Finished {
-        let Some(task) = self.tasks.get_mut(&index) else { return Finished::No };
-        task.signal.poll_is_due.store(false, Relaxed);
-        let waker = Waker::from(task.signal.clone());
-        let poll =
-            task.host.run(now, || task.future.as_mut().poll(&mut Context::from_waker(&waker)));
-        task.busy_until = task.host.clock.get();
-        let Poll::Ready(result) = poll else { return Finished::No };
+    /// Gives the task a turn from `now` on, and returns its result if that was its last.
+    pub(super) fn poll(
+        &mut self,
+        index: usize,
+        now: Nanos,
+        cores: u32,
+    ) -> Option<Result<(), Abort>> {
+        let Task { place, future, signal } = self.tasks.get_mut(&index)?;
+        signal.poll_is_due.store(false, Relaxed);
+        let waker = Waker::from(signal.clone());
+        let poll = place
+            .host
+            .execute(now, cores, || future.as_mut().poll(&mut Context::from_waker(&waker)));
+        (place.busy_until, place.put_off_by) = (place.host.clock.get(), None);
+        let Poll::Ready(result) = poll else { return None };
         self.cancel(index);
-        result.map_or_else(Finished::Aborted, |()| Finished::Yes)
+        Some(result)
     }
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Role, WATCH_EVERY, Wire};
+use crate::live::role::Role;
+use crate::live::wire::{WATCH_EVERY, Wire};
 
 /// What the coordinator asks of a member.
 #[derive(Serialize, Deserialize)]
@@ -19,7 +20,7 @@ pub struct Assignment {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Order {
+pub(super) enum ToParty {
     Begin(Assignment),
     /// Everyone has reported. The member goes on `after` this long, so that all do at once.
     Verdict {
@@ -44,7 +45,7 @@ pub(crate) struct Status {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum News {
+pub(super) enum Update {
     /// Unparsed, since as a `Value` it could take thirty times its bytes.
     Report(Box<RawValue>),
     Idle(Status),
@@ -52,10 +53,10 @@ pub(super) enum News {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Dispatch {
+pub(super) struct ToCoordinator {
     pub(super) run: [u8; 32],
     pub(super) step: u64,
-    pub(super) news: News,
+    pub(super) update: Update,
 }
 
 pub(super) fn send(wire: &dyn Wire, to: Role, message: &impl Serialize) {
@@ -68,7 +69,7 @@ impl Assignment {
         send(
             wire,
             Role::Coordinator,
-            &Dispatch { run: self.run, step: 0, news: News::Failed(why) },
+            &ToCoordinator { run: self.run, step: 0, update: Update::Failed(why) },
         );
     }
 }
@@ -78,8 +79,8 @@ pub fn await_assignment(wire: &dyn Wire, patience: Duration) -> Result<Option<As
     while wire.silence(Role::Coordinator) <= patience {
         if let Some((Role::Coordinator, bytes)) = wire.receive(WATCH_EVERY) {
             match serde_json::from_slice(&bytes) {
-                Ok(Order::Begin(assignment)) => return Ok(Some(assignment)),
-                Ok(Order::Dismiss) => return Ok(None),
+                Ok(ToParty::Begin(assignment)) => return Ok(Some(assignment)),
+                Ok(ToParty::Dismiss) => return Ok(None),
                 _ => {}
             }
         }
@@ -89,5 +90,5 @@ pub fn await_assignment(wire: &dyn Wire, patience: Duration) -> Result<Option<As
 
 /// Tells `members` that there are no more runs.
 pub fn dismiss(wire: &dyn Wire, members: &[Role]) {
-    members.iter().for_each(|&member| send(wire, member, &Order::Dismiss));
+    members.iter().for_each(|&member| send(wire, member, &ToParty::Dismiss));
 }

@@ -8,8 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::control::{self, Assignment, Dispatch, News, Order, Status};
-use super::{Patience, Role, WATCH_EVERY, Wire};
+use crate::live::control;
+use crate::live::control::{Assignment, Status, ToCoordinator, ToParty, Update};
+use crate::live::role::Role;
+use crate::live::wire::{Patience, WATCH_EVERY, Wire};
 
 /// Lets the last member hear of a start before the first one acts on it.
 const HEAD_START: Duration = Duration::from_millis(2);
@@ -17,8 +19,8 @@ const HEAD_START: Duration = Duration::from_millis(2);
 /// The process that keeps the others in step.
 pub struct Coordinator {
     wire: Rc<dyn Wire>,
-    pub(super) run: [u8; 32],
-    pub(super) halted: RefCell<Option<String>>,
+    pub(crate) run: [u8; 32],
+    pub(crate) halted: RefCell<Option<String>>,
     members: Vec<Role>,
     patience: Patience,
     step: Cell<u64>,
@@ -34,18 +36,25 @@ impl Coordinator {
         patience: Patience,
         work: Value,
     ) -> io::Result<Self> {
-        let (run, (halted, step, round_trips)) = (super::entropy()?, Default::default());
-        let coordinator =
-            Self { wire, run, halted, members: members.to_vec(), patience, step, round_trips };
-        coordinator.broadcast(&Order::Begin(Assignment { run, work }));
+        let run = crate::live::wire::entropy()?;
+        let coordinator = Self {
+            wire,
+            run,
+            halted: RefCell::default(),
+            members: members.to_vec(),
+            patience,
+            step: Cell::new(0),
+            round_trips: RefCell::default(),
+        };
+        coordinator.broadcast(&ToParty::Begin(Assignment { run, work }));
         Ok(coordinator)
     }
 
-    fn broadcast(&self, order: &Order) {
+    fn broadcast(&self, order: &ToParty) {
         self.members.iter().for_each(|&member| control::send(&*self.wire, member, order));
     }
 
-    pub(super) fn is_lost(&self, member: Role) -> bool {
+    pub(crate) fn is_lost(&self, member: Role) -> bool {
         self.wire.silence(member) > self.patience.timeout
     }
 
@@ -57,9 +66,9 @@ impl Coordinator {
         self.halted.borrow_mut().get_or_insert(why);
     }
 
-    /// Passes this step's news to `is_enough` until it says so. A halted run only hears out those
+    /// Passes this step's update to `is_enough` until it says so. A halted run only hears out those
     /// that are still there.
-    fn listen(&self, mut is_enough: impl FnMut(Role, News) -> bool) {
+    fn listen(&self, mut is_enough: impl FnMut(Role, Update) -> bool) {
         let (began, was_halted) = (Instant::now(), self.is_halted());
         let limit = if was_halted { self.patience.timeout } else { self.patience.deadline };
         let step = self.step.replace(self.step.get() + 1);
@@ -70,14 +79,16 @@ impl Coordinator {
                 heard.and_then(|(from, bytes)| Some((from, serde_json::from_slice(&bytes).ok()?)));
             let mut is_done = false;
             match heard {
-                Some((from, Dispatch { run, news: News::Failed(why), .. })) if run == self.run => {
+                Some((from, ToCoordinator { run, update: Update::Failed(why), .. }))
+                    if run == self.run =>
+                {
                     let why: String = why.chars().filter(|c| !c.is_control()).take(500).collect();
                     self.halt(format!("party {from} failed: {why}"));
                 }
-                Some((from, Dispatch { run, step: own, news }))
+                Some((from, ToCoordinator { run, step: own, update }))
                     if (run, own) == (self.run, step) =>
                 {
-                    is_done = is_enough(from, news)
+                    is_done = is_enough(from, update)
                 }
                 _ => {}
             }
@@ -96,8 +107,8 @@ impl Coordinator {
     /// Every member's report, unless the run is halted.
     pub(crate) fn gather<T: DeserializeOwned>(&self) -> BTreeMap<Role, T> {
         let (mut reports, was_halted) = (BTreeMap::new(), self.is_halted());
-        self.listen(|from, news| {
-            if let News::Report(value) = news {
+        self.listen(|from, update| {
+            if let Update::Report(value) = update {
                 reports.extend(serde_json::from_str(value.get()).ok().map(|report| (from, report)));
             }
             self.members
@@ -110,7 +121,7 @@ impl Coordinator {
     /// Ends a step that has gathered reports.
     pub(crate) fn conclude(&self, verdict: &impl Serialize) {
         if let Some(why) = self.halted.borrow().clone() {
-            return self.broadcast(&Order::Halt(why));
+            return self.broadcast(&ToParty::Halt(why));
         }
         let mut round_trips = self.round_trips.borrow_mut();
         for &member in &self.members {
@@ -121,7 +132,7 @@ impl Coordinator {
         let value = serde_json::to_value(verdict).expect("control messages are JSON");
         for (&member, &round_trip) in round_trips.iter() {
             let after = HEAD_START + (longest - round_trip) / 2;
-            control::send(&*self.wire, member, &Order::Verdict { value: value.clone(), after });
+            control::send(&*self.wire, member, &ToParty::Verdict { value: value.clone(), after });
         }
     }
 
@@ -138,8 +149,8 @@ impl Coordinator {
     /// Then none is on its way, and nothing can run any more.
     pub(crate) fn await_quiet(&self) {
         let mut statuses: BTreeMap<Role, Status> = BTreeMap::new();
-        self.listen(|from, news| {
-            if let News::Idle(status) = news {
+        self.listen(|from, update| {
+            if let Update::Idle(status) = update {
                 statuses.insert(from, status);
             }
             let present = || statuses.iter().filter(|(_, status)| !status.absent);
@@ -149,7 +160,7 @@ impl Coordinator {
             statuses.len() == self.members.len() && present().all(agree)
         });
         let timed_out = self.is_halted() || statuses.values().any(|status| status.absent);
-        self.broadcast(&Order::Close { timed_out });
+        self.broadcast(&ToParty::Close { timed_out });
     }
 
     pub(crate) fn end_phase(&self) {

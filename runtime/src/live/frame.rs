@@ -6,12 +6,13 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::Role;
-use crate::abort::PEER_ABORTED;
-use crate::adversary::{ABORT_NOTICE, Packet};
-use crate::registry::Spec;
+use crate::abort::{Abort, PEER_ABORTED};
+use crate::codec;
+use crate::live::role::Role;
+use crate::packet::{ABORT_NOTICE, Packet};
+use crate::party::PartyId;
 use crate::session::Session;
-use crate::{Abort, PartyId, codec};
+use crate::spec::declarations::Spec;
 
 const MAX_ENVELOPE_BYTES: usize = 1 << 14;
 /// Far above any protocol's rounds, and far below an overflow.
@@ -42,7 +43,10 @@ pub(crate) fn head(packet: &Packet) -> Vec<u8> {
     let call = packet.from.trusted_index().or(packet.to.trusted_index()).map(|index| Call {
         functionality: index as u16,
         members: members.to_vec(),
-        abort: packet.abort.map(|abort| (abort.check.to_owned(), abort.culprit)),
+        abort: packet
+            .abort
+            .as_ref()
+            .map(|abort| (abort.check.to_owned(), abort.culprits.first().copied())),
     });
     let (path, name) = (path.clone(), packet.name.to_owned());
     let envelope =
@@ -52,7 +56,13 @@ pub(crate) fn head(packet: &Packet) -> Vec<u8> {
 }
 
 /// The packet in a frame that came on the link from `sender` to `receiver`, if it is one.
-pub(crate) fn open(frame: &[u8], sender: Role, receiver: Role, spec: &Spec) -> Option<Packet> {
+/// `job_of` gives the job of a phase that may have packets now.
+pub(crate) fn open(
+    frame: &[u8],
+    [sender, receiver]: [Role; 2],
+    spec: &Spec,
+    job_of: impl Fn(usize) -> Option<u64>,
+) -> Option<Packet> {
     let (length, rest) = frame.split_first_chunk()?;
     let (envelope, payload) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
     let Envelope { phase, depth, session, path, name, call } =
@@ -70,14 +80,15 @@ pub(crate) fn open(frame: &[u8], sender: Role, receiver: Role, spec: &Spec) -> O
         _ if name != ABORT_NOTICE => None,
         Some((check, culprit)) if from.is_trusted() => Some(Abort {
             check: spec.checks().iter().find(|known| known.name == check)?.name,
-            culprit: *culprit,
+            culprits: Vec::from_iter(*culprit),
         }),
         _ => Some(Abort::new(&PEER_ABORTED, None)),
     };
     let members = call.map_or_else(Vec::new, |call| call.members).into();
-    let session = Rc::new(Session { path, id: session, members, phase: phase as usize, job: 0 });
-    let (payload, depth) = (Rc::new(payload.to_vec()), depth.min(MAX_DEPTH));
-    Some(Packet { from, to, session, name, payload, depth, abort, from_twin: false, record: None })
+    let (phase, job) = (phase as usize, job_of(phase as usize)?);
+    let session = Rc::new(Session { path, id: session, members, phase, job });
+    let packet = Packet::new([from, to], session, name, Rc::new(payload.to_vec()));
+    Some(Packet { depth: depth.min(MAX_DEPTH), abort: abort.map(Rc::new), ..packet })
 }
 
 /// A functionality's answers are not declared, so a bounded number of their names is kept for good.
@@ -97,24 +108,18 @@ mod tests {
     #[test]
     fn a_frame_names_no_sender_and_a_damaged_one_causes_no_panic() {
         let [one, two, three] = [1, 2, 3].map(PartyId::server);
-        let session = Rc::new(Session::root(&[0; 32], "sign/1".into(), &[one, two], 4));
+        let session = Rc::new(Session::root(&[0; 32], "sign/1".into(), &[one, two], 4, 1));
         let packet = Packet {
-            from: one,
-            to: two,
-            session,
-            name: ABORT_NOTICE,
-            payload: Rc::default(),
             depth: u32::MAX,
-            abort: Some(Abort { check: "timeout", culprit: Some(two) }),
-            from_twin: false,
-            record: None,
+            abort: Some(Rc::new(Abort { check: "timeout", culprits: vec![two] })),
+            ..Packet::new([one, two], session, ABORT_NOTICE, Rc::default())
         };
-        let read =
-            |frame: &[u8]| open(frame, Role::Party(three), Role::Party(two), &Spec::new("", ""));
+        let link = [Role::Party(three), Role::Party(two)];
+        let read = |frame: &[u8]| open(frame, link, &Spec::new("", ""), |_| Some(1));
         let frame = head(&packet);
         let opened = read(&frame).unwrap();
         assert_eq!((opened.from, opened.depth, opened.path()), (three, MAX_DEPTH, "sign/1"));
-        assert_eq!(opened.abort, Some(Abort::new(&PEER_ABORTED, None)));
+        assert_eq!(opened.abort.as_deref(), Some(&Abort::new(&PEER_ABORTED, None)));
         for position in 0..frame.len() {
             assert!(read(&frame[..position]).is_none());
             let mut changed = frame.clone();

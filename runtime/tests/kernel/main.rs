@@ -2,6 +2,9 @@
 
 mod adversary;
 mod codec;
+mod concurrency;
+mod imports;
+mod properties;
 mod rules;
 mod sessions;
 mod timing;
@@ -9,7 +12,7 @@ mod timing;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use uclab_netsim::{Links, Topology};
+use uclab_netsim::{LinkLimits, Topology};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::Simulation;
 use uclab_runtime::{Bytes, Check, Message, PartyId};
@@ -51,5 +54,5 @@ fn simulation() -> Simulation<'static> {
     static SPEC: LazyLock<Spec> = LazyLock::new(|| {
         Spec::new("test", "").message::<Note>().message::<Parcel>().check(&IS_EVEN)
     });
-    Simulation::new(&SPEC, ALL).network(Topology::uniform(3, 2 * HOP), Links::default())
+    Simulation::new(&SPEC, ALL).network(Topology::uniform(3, 2 * HOP), LinkLimits::default())
 }

@@ -27,7 +27,7 @@ fn read_under(rules: &[Rule]) -> ([Vec<u64>; 2], RunReport) {
 
 fn on_second_to_b(action: Action) -> Rule {
     let mut rule = Rule::new(action);
-    (rule.to, rule.nth) = (Some("2".into()), Some(2));
+    (rule.to, rule.nth) = (Some("2".into()), Some(2..=2));
     rule
 }
 

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use uclab_runtime::registry::Registry;
 
-use super::{Files, Verdict};
+use super::{Completion, Files};
 use crate::error::Error;
 use crate::machine;
 use crate::output::terminal::one_line;
@@ -20,7 +20,7 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let available = machine::memory();
     // Of all commands, `explore` has a use for the most keys.
     for scenario in args.files.load(Purpose::Explore, registry)? {
@@ -46,5 +46,5 @@ pub(crate) fn execute(
         let memory = format::memory(Batch::of(&Vec::from_iter(&scenario.points)).memory());
         writeln!(out, "All of it needs about {memory}, at one run at a time.")?;
     }
-    Ok(Verdict::Held)
+    Ok(Completion::Held)
 }

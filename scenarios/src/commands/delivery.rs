@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::Verdict;
+use super::Completion;
 use crate::error::{BadInput, Error};
 use crate::folder::{Folder, Manifest};
 use crate::output;
@@ -28,7 +28,7 @@ impl Delivery {
         records: Records,
         folder: Option<&Folder>,
         out: &mut dyn Write,
-    ) -> Result<Verdict, Error> {
+    ) -> Result<Completion, Error> {
         let is_whole = records.len() == batch.slots().len();
         let results = batch.assemble(records, self.strict);
         folder
@@ -37,7 +37,7 @@ impl Delivery {
             .try_for_each(|folder| folder.publish(scenarios, &results))?;
         output::print(&results, self.json, out)?;
         out.flush()?;
-        Ok(Verdict::of(results.failures()))
+        Ok(Completion::of(results.failures()))
     }
 
     /// For runs that were made elsewhere, and that go into the folder `copy` too.
@@ -49,7 +49,7 @@ impl Delivery {
         copy: Option<&Path>,
         manifest: Manifest,
         out: &mut dyn Write,
-    ) -> Result<Verdict, Error> {
+    ) -> Result<Completion, Error> {
         let (folder, journal) = copy.map(|path| Folder::claim(path, manifest)).transpose()?.unzip();
         if let Some((folder, journal)) = folder.as_ref().zip(journal.as_ref()) {
             let there = folder.records(batch)?;

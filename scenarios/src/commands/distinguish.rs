@@ -4,14 +4,14 @@ use std::num::NonZeroUsize;
 use serde_json::{Value, json};
 use uclab_runtime::registry::Registry;
 
-use super::{Files, Verdict};
+use super::{Completion, Files};
 use crate::distinguish::{Comparison, FALSE_ALARM_RATE, compare};
 use crate::error::Error;
 use crate::output::terminal::one_line;
 use crate::output::{format, json};
 use crate::results::paths;
 use crate::runner::{Batch, Progress, plan_jobs};
-use crate::scenario::{Point, Purpose, VERDICTS, points};
+use crate::scenario::{Feature, Point, Purpose, VERDICTS, points};
 
 /// Below this, even a value that one world always shows and the other never may be no evidence.
 const FEW_TRIALS: usize = 12;
@@ -32,10 +32,10 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let scenarios = args.files.load(Purpose::Distinguish, registry)?;
     let points = points(&scenarios);
-    points.iter().try_for_each(|point| point.refuse_live_or_load("`distinguish`"))?;
+    points.iter().try_for_each(|point| point.admit(Feature::Distinguish))?;
     let mut all_failures = args.files.check_runs(&scenarios, registry)?;
     let jobs = plan_jobs(&Batch::of(&points), args.jobs)?;
     let progress = Progress::new(points.iter().map(|p| 2 * p.search.trials_per_world).sum());
@@ -54,7 +54,7 @@ pub(crate) fn execute(
     }
     out.flush()?;
     all_failures.extend(compared.iter().flat_map(|(point, found)| failures(point, found)));
-    Ok(Verdict::of(&all_failures))
+    Ok(Completion::of(&all_failures))
 }
 
 fn caveats(point: &Point) -> Vec<String> {
@@ -114,6 +114,6 @@ fn failures(point: &Point, found: &Comparison) -> Vec<String> {
         _ => None,
     };
     let surprise = surprise.map(|text| (&expect.place, text));
-    let all = surprise.into_iter().chain(point.threat.idle_parts(found.real_runs.iter()));
+    let all = surprise.into_iter().chain(point.idle_parts(found.real_runs.iter()));
     all.map(|(place, text)| point.blame(place, text)).collect()
 }

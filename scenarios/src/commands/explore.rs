@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use serde_json::{Value, json};
 use uclab_runtime::registry::Registry;
 
-use super::{Files, Verdict};
+use super::{Completion, Files};
 use crate::error::Error;
-use crate::explore::{Exploration, explore};
+use crate::explore::{Exploration, Explorer};
 use crate::machine;
 use crate::output::terminal::one_line;
 use crate::output::{format, json};
 use crate::results::paths;
 use crate::runner::{Batch, Progress, plan_jobs};
-use crate::scenario::{Point, Purpose, points};
+use crate::scenario::{Feature, Point, Purpose, points};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,17 +30,21 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let scenarios = args.files.load(Purpose::Explore, registry)?;
     let points = points(&scenarios);
-    points.iter().try_for_each(|point| point.refuse_live_or_load("`explore`"))?;
+    points.iter().try_for_each(|point| point.admit(Feature::Explore))?;
     points.iter().try_for_each(|point| point.expect.admit_without_comparison("explore"))?;
     let unmet = args.files.check_runs(&scenarios, registry)?;
     let jobs = plan_jobs(&Batch::of(&points), args.jobs.or(NonZeroUsize::new(machine::cores())))?;
-    let progress = Progress::new(points.iter().map(|point| point.search.adversaries).sum());
-    let explored =
-        points.iter().map(|&point| Ok((point, explore(point, registry, jobs, &progress)?)));
-    let explored = explored.collect::<Result<Vec<_>, Error>>()?;
+    let progress = Progress::new(points.iter().map(|point| point.search.trials).sum());
+    let mut explored = Vec::new();
+    for scenario in &scenarios {
+        for point in &scenario.points {
+            explored
+                .push((point, Explorer { scenario, point, registry }.explore(jobs, &progress)?));
+        }
+    }
     drop(progress);
     if args.json {
         let points = Value::from_iter(explored.iter().map(|(point, found)| to_json(point, found)));
@@ -53,7 +57,7 @@ pub(crate) fn execute(
         let violation = found.violation.as_ref()?;
         Some(point.blame(&point.place, format!("{} does not hold", violation.invariant)))
     });
-    Ok(Verdict::of(&Vec::from_iter(failures.chain(unmet))))
+    Ok(Completion::of(&Vec::from_iter(failures.chain(unmet))))
 }
 
 fn never_tripped(point: &Point, found: &Exploration) -> Vec<&'static str> {
@@ -67,6 +71,7 @@ fn to_json(point: &Point, found: &Exploration) -> Value {
         "case": point.case,
         "settings": point.settings,
         "trials": found.trials,
+        "trials_with_faults": found.trials_with_faults,
         "violation": found.violation,
         "tripped": found.tripped,
         "never_tripped": never_tripped(point, found),
@@ -83,6 +88,7 @@ fn describe(point: &Point, found: &Exploration, out: &mut dyn Write) -> io::Resu
         }
         None => writeln!(out, "# {name}: no violation in {}", format::count(trials, "trial"))?,
     }
+    writeln!(out, "# Trials in which a fault had an effect: {}", found.trials_with_faults)?;
     let tripped = found.tripped.iter().map(|(check, trials)| format!("{check} ({trials})"));
     writeln!(out, "# Checks tripped: {}", format::list(tripped))?;
     writeln!(out, "# Never tripped: {}", format::list(never_tripped(point, found)))?;

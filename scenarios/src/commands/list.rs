@@ -3,11 +3,11 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use uclab_runtime::registry::{Registry, Spec};
 
-use super::{Verdict, find_protocol};
+use super::{Completion, find_protocol};
 use crate::bundled;
 use crate::error::Error;
 use crate::output::{format, json, new_table};
-use crate::scenario::{KEYS, PRESETS, REGIONS};
+use crate::scenario::{CONFLICTS, KEYS, PRESETS, REGIONS};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,7 +22,7 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let specs = match &args.protocol {
         Some(name) => vec![find_protocol(name, registry)?],
         None => registry.specs().collect(),
@@ -34,6 +34,7 @@ pub(crate) fn execute(
             "format": json::FORMAT,
             "protocols": specs,
             "keys": Value::from_iter(KEYS.iter().map(|(key, _, summary)| named(key, summary))),
+            "conflicts": Value::from_iter(conflicts().map(|[first, second, reason]| json!({ "features": [first, second], "reason": reason }))),
             "presets": Value::from_iter(PRESETS.iter().map(|p| named(p.name, &p.summary()))),
             "regions": Value::from_iter(REGIONS.iter().map(|r| named(r.name, r.city))),
             "scenarios": Value::from_iter(scenarios),
@@ -44,7 +45,7 @@ pub(crate) fn execute(
     } else {
         overview(&specs, out)?;
     }
-    Ok(Verdict::Held)
+    Ok(Completion::Held)
 }
 
 /// The bundled scenarios' names and titles.
@@ -53,6 +54,13 @@ fn scenarios() -> impl Iterator<Item = [String; 2]> {
         let table: toml::Table = text.parse().unwrap_or_default();
         [name, table.get("title").and_then(toml::Value::as_str).unwrap_or_default().to_owned()]
     })
+}
+
+/// The pairs of features that do not go together, each with its reason.
+fn conflicts() -> impl Iterator<Item = [String; 3]> {
+    CONFLICTS
+        .iter()
+        .map(|&(first, second, reason)| [first.name(), second.name(), reason].map(String::from))
 }
 
 /// Writes a table, unless it has no rows.
@@ -72,6 +80,7 @@ fn overview(specs: &[&Spec], out: &mut dyn Write) -> io::Result<()> {
     section(out, ["network preset", "what it is"], presets)?;
     let regions = REGIONS.iter().map(|region| [region.name.into(), region.city.into()]);
     section(out, ["cloud region", "where"], regions)?;
+    section(out, ["feature", "does not go with", "because"], conflicts())?;
     section(out, ["bundled scenario", "title"], scenarios())?;
     writeln!(out, "`uclab list PROTOCOL` shows parameters, functionalities, messages and checks.")
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use uclab_runtime::registry::Registry;
 
-use super::{Delivery, Verdict};
+use super::{Completion, Delivery};
 use crate::error::{BadInput, Error};
 use crate::folder::{Folder, shard_folders};
 use crate::output::format;
@@ -28,7 +28,7 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let shards = open_shards(&args.folders)?;
     let manifest = shards[0].1.manifest.with(None, shards[0].1.manifest.trace);
     let scenarios = manifest.scenarios(registry)?;

@@ -23,12 +23,12 @@ use crate::runner::{Batch, Progress, in_parallel, plan_jobs};
 use crate::scenario::{Additions, Purpose, Scenario, points};
 
 /// How a command ended that ran to its end.
-pub(crate) enum Verdict {
+pub(crate) enum Completion {
     Held,
     Failed,
 }
 
-impl Verdict {
+impl Completion {
     /// Prints the failures, if there are any.
     fn of<'a>(failures: impl IntoIterator<Item = &'a String>) -> Self {
         let failures = failures

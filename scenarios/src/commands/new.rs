@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use uclab_runtime::registry::{Registry, Spec};
 
-use super::{Verdict, find_protocol};
+use super::{Completion, find_protocol};
 use crate::error::{BadInput, Error};
 use crate::machine::VERSION;
 use crate::output::format;
@@ -39,7 +39,7 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let (path, shown) = (&args.path, args.path.display());
     let is_free = !path.exists()
         || (args.as_crate && fs::read_dir(path).is_ok_and(|mut d| d.next().is_none()));
@@ -64,7 +64,7 @@ pub(crate) fn execute(
         )?;
         writeln!(out, "Created {shown}. Try `uclab run {shown}`.")?;
     }
-    Ok(Verdict::Held)
+    Ok(Completion::Held)
 }
 
 fn create(path: &Path, text: &str) -> Result<(), Error> {

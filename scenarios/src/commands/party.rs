@@ -5,7 +5,7 @@ use std::time::Duration;
 use uclab_runtime::live::Role;
 use uclab_runtime::registry::{Kind, Registry, parse_duration};
 
-use super::Verdict;
+use super::Completion;
 use crate::error::{BadInput, Error};
 use crate::live::{Ending, Roster, play};
 
@@ -35,7 +35,7 @@ fn time(text: &str) -> Result<Duration, String> {
     parse_duration(&text.into()).ok_or_else(|| format!("give {}", Kind::Duration))
 }
 
-pub(crate) fn execute(args: &Args, registry: &Registry) -> Result<Verdict, Error> {
+pub(crate) fn execute(args: &Args, registry: &Registry) -> Result<Completion, Error> {
     if args.id == Role::Coordinator {
         return Err(BadInput::new(
             "the coordinator is no party",
@@ -52,9 +52,9 @@ pub(crate) fn execute(args: &Args, registry: &Registry) -> Result<Verdict, Error
     let roster = Roster::read(&args.roster)?;
     let state = args.state.clone().unwrap_or_else(|| roster.folder().join("state"));
     Ok(match play(roster, args.id, args.key.as_deref(), &state, args.wait, registry)? {
-        Ending::Dismissed => Verdict::Held,
+        Ending::Dismissed => Completion::Held,
         Ending::GaveUp(why) => {
-            Verdict::of([&format!("party {} ends with a timeout: {why}", args.id)])
+            Completion::of([&format!("party {} ends with a timeout: {why}", args.id)])
         }
     })
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use uclab_runtime::registry::Registry;
 use uclab_runtime::sim::RunReport;
 
-use super::{Delivery, Verdict};
+use super::{Completion, Delivery};
 use crate::error::Error;
 use crate::folder::Folder;
 use crate::machine;
 use crate::output::format;
 use crate::results::migration;
 use crate::runner::{Batch, Progress, Record, Records, in_parallel, plan_jobs};
-use crate::scenario::points;
+use crate::scenario::{Feature, points};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -32,12 +32,12 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let folder @ Folder { manifest, .. } = &Folder::open(&args.folder)?;
     let scenarios = manifest.scenarios(registry)?;
     let (shard, trace) = (manifest.shard, manifest.trace || args.trace);
     let batch = Batch { points: points(&scenarios), shard, trace };
-    batch.points.iter().try_for_each(|point| point.refuse_live("`replay`"))?;
+    batch.points.iter().try_for_each(|point| point.admit(Feature::Replay))?;
     batch.admit_trace()?;
     let recorded = Vec::from_iter(folder.records(&batch)?.into_values());
     // Nothing is measured, so runs cannot disturb each other.
@@ -70,7 +70,7 @@ pub(crate) fn execute(
         )
     }));
     if !differences.is_empty() {
-        return Ok(Verdict::of(&differences));
+        return Ok(Completion::of(&differences));
     }
     eprintln!(
         "Replayed {} of {}, exactly.",
@@ -85,6 +85,11 @@ pub(crate) fn execute(
 fn untraced(report: &RunReport) -> RunReport {
     let mut report = report.clone();
     report.trace = None;
-    report.phases.iter_mut().for_each(|phase| phase.critical_path = None);
+    for phase in &mut report.phases {
+        phase.critical_path = None;
+        if let Some(load) = &mut phase.load {
+            load.slowest = None;
+        }
+    }
     report
 }

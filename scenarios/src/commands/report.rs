@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::Verdict;
+use super::Completion;
 use crate::error::{BadInput, Error};
 use crate::folder::read_results;
 use crate::report::file::{self, Format};
@@ -22,7 +22,7 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 }
 
-pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Verdict, Error> {
+pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Completion, Error> {
     let results = read_results(&args.results)?;
     let described = args.request != Request::default();
     let format = choose_format(args)?.unwrap_or(if described { Format::Svg } else { Format::Html });
@@ -45,7 +45,7 @@ pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Verdict, Error
         }
         None => out.write_all(text.as_bytes())?,
     }
-    Ok(Verdict::Held)
+    Ok(Completion::Held)
 }
 
 /// The format that `--format` or the extension of `--out` asks for.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use uclab_runtime::PartyId;
 use uclab_runtime::live::Role;
 
-use super::Verdict;
+use super::Completion;
 use crate::error::{BadInput, Error};
 use crate::live::Roster;
 
@@ -34,7 +34,7 @@ fn placement(text: &str) -> Result<(Role, SocketAddr), String> {
     Ok((role.parse()?, address.ok_or("the host has no address")?))
 }
 
-pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Verdict, Error> {
+pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Completion, Error> {
     let parties =
         PartyId::servers(args.servers).into_iter().chain([PartyId::CLIENT]).map(Role::Party);
     let roles =
@@ -55,5 +55,5 @@ pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Verdict, Error
     )?;
     writeln!(out, "  uclab party --roster {path} --id ID\nand then the coordinator with")?;
     writeln!(out, "  uclab run FILE --roster {path}")?;
-    Ok(Verdict::Held)
+    Ok(Completion::Held)
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use uclab_runtime::registry::Registry;
 
-use super::{Delivery, Files, Verdict};
+use super::{Completion, Delivery, Files};
 use crate::error::Error;
 use crate::folder::{Folder, Manifest};
-use crate::live::Conductor;
+use crate::live::LiveRunner;
 use crate::machine::Provenance;
 use crate::output::format;
 use crate::runner::{Batch, Progress, Record, Records, Shard, Slot, in_parallel, plan_jobs};
@@ -46,7 +46,7 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let mut additions = args.files.additions();
     if args.roster.is_some() {
         additions.defaults.push("live.shape=false".to_owned());
@@ -72,8 +72,8 @@ pub(crate) fn execute(
         slots.retain(|slot| !records.contains_key(slot));
     }
 
-    let conductor =
-        Conductor::new(&scenarios, &additions, args.roster.as_deref(), args.key.as_deref())?;
+    let live_runner =
+        LiveRunner::new(&scenarios, &additions, args.roster.as_deref(), args.key.as_deref())?;
     let (progress, provenance) = (Progress::new(slots.len()), Provenance::here());
     let save = |slot, stack, report| {
         let mut record = Record::new(slot, provenance.clone(), stack, report);
@@ -96,7 +96,7 @@ pub(crate) fn execute(
     for slot in live {
         let point = batch.points[slot.point];
         let seed = run_seed(point.seed, slot.run);
-        let report = match conductor.run(slot.point, seed, progress.follow(&point.label)) {
+        let report = match live_runner.run(slot.point, seed, progress.follow(&point.label)) {
             Ok(report) => report,
             // With no folder to resume from, the finished runs are printed first.
             Err(error) if folder.is_none() && !records.is_empty() => {
@@ -105,16 +105,16 @@ pub(crate) fn execute(
             }
             Err(error) => return Err(error),
         };
-        let is_last = report.halted.is_some() && !conductor.outlives_a_halt();
+        let is_last = report.halted.is_some() && !live_runner.outlives_a_halt();
         records.extend([save(slot, None, report)?]);
         if is_last {
             break;
         }
     }
-    drop((progress, conductor));
+    drop((progress, live_runner));
     let missing = batch.slots().len() - records.len();
     let verdict = args.delivery.deliver(&scenarios, &batch, records, folder.as_ref(), out)?;
     failure.map_or(Ok(()), Err)?;
     let unfinished = format!("the parties have ended, with {} left", format::count(missing, "run"));
-    Ok(if missing == 0 { verdict } else { Verdict::of([&unfinished]) })
+    Ok(if missing == 0 { verdict } else { Completion::of([&unfinished]) })
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use uclab_runtime::registry::Registry;
 
-use super::{Files, Verdict};
+use super::{Completion, Files};
 use crate::error::{BadInput, Error};
 use crate::runner::{Batch, MAX_SHARDS, Shard};
 use crate::scenario::{Purpose, points};
@@ -30,7 +30,7 @@ pub(crate) fn execute(
     args: &Args,
     registry: &Registry,
     out: &mut dyn Write,
-) -> Result<Verdict, Error> {
+) -> Result<Completion, Error> {
     let scenarios = args.files.load(Purpose::Run, registry)?;
     let shard = Some(Shard { number: 1, count: args.shards as usize });
     let batch = Batch { points: points(&scenarios), shard, trace: args.trace };
@@ -77,5 +77,5 @@ pub(crate) fn execute(
         command = quoted(&command),
         files = quoted(&args.files.files),
     )?;
-    Ok(Verdict::Held)
+    Ok(Completion::Held)
 }

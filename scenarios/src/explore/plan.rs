@@ -1,31 +1,69 @@
-//! One adversary against one configuration, in a form that is easy to vary and to write down.
+//! One trial, in a form that is easy to vary and to write down.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use uclab_netsim::Nanos;
 use uclab_runtime::PartyId;
-use uclab_runtime::registry::{Kind, Registry, Spec};
 
-use crate::scenario::{Point, Scenario, to_toml};
+use crate::scenario::{Point, to_toml};
 
 pub(super) type Table = BTreeMap<String, Value>;
 
+const RULES: &str = "adversary.rule";
+const MOVES: &str = "adversary.move";
+const FAULTS: &str = "fault";
+
 #[derive(Clone)]
 pub(super) struct Plan {
-    /// All scenario keys but the corrupt parties and the rules.
+    /// All scenario keys but those of the other fields.
     pub(super) keys: Table,
     pub(super) corrupt: Vec<PartyId>,
     pub(super) rules: Vec<Table>,
+    pub(super) moves: Vec<Table>,
+    pub(super) faults: Vec<Table>,
+    /// Whether its jitter is not the scenario's.
+    pub(super) has_drawn_jitter: bool,
 }
 
 pub(super) fn party_value(party: PartyId) -> Value {
     party.number().map_or_else(|| party.to_string().into(), Value::from)
 }
 
+pub(super) fn parties_value(parties: &[PartyId]) -> Value {
+    parties.iter().copied().map(party_value).collect()
+}
+
+/// A time in the largest unit that gives it exactly.
+pub(super) fn time_value(time: Nanos) -> Value {
+    let units = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "us")];
+    let (size, unit) =
+        units.into_iter().find(|(size, _)| time.is_multiple_of(*size)).unwrap_or((1, "ns"));
+    format!("{}{unit}", time / size).into()
+}
+
+pub(super) fn table<'k>(entries: impl IntoIterator<Item = (&'k str, Value)>) -> Table {
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+/// The tables of `point` in the list `name`.
+fn tables(point: &Point, name: &str) -> Vec<Table> {
+    let read = |number| {
+        let prefix = format!("{name}.{number}.");
+        table(
+            point
+                .settings
+                .iter()
+                .filter_map(|(key, value)| Some((key.strip_prefix(&prefix)?, value.clone()))),
+        )
+    };
+    point.settings.numbers_below(name).into_iter().map(read).collect()
+}
+
 impl Plan {
-    /// The protocol and the adversary of `point`, on the default network with free computation.
+    /// `point` as it stands, but with free computation, so that every trial repeats exactly.
     pub(super) fn of(point: &Point) -> Self {
-        let kept = [
+        let resolved = [
             "protocol",
             "seed",
             "params.",
@@ -35,25 +73,27 @@ impl Plan {
             "adversary.attack",
             "adversary.rushing",
         ];
+        // Of these, the defaults would only clutter a finding.
+        let as_written = ["network.", "workload.", "compute.cores"];
+        let has_prefix =
+            |key: &str, prefixes: &[&str]| prefixes.iter().any(|own| key.starts_with(own));
         let defaults = point.spec.defaults();
-        let (mut keys, mut rules) = (Table::new(), BTreeMap::<u32, Table>::new());
-        for (key, value) in point.settings.iter() {
+        let is_kept = |&(key, value): &(&str, &Value)| {
             let is_default = defaults.get(key) == Some(value)
                 || *value == false
                 || (*value == Value::Array(Vec::new()) && !key.starts_with("params."));
-            if let Some((number, name)) =
-                key.strip_prefix("adversary.rule.").and_then(|k| k.split_once('.'))
-            {
-                rules
-                    .entry(number.parse().unwrap_or(0))
-                    .or_default()
-                    .insert(name.into(), value.clone());
-            } else if !is_default && kept.iter().any(|prefix| key.starts_with(prefix)) {
-                keys.insert(key.into(), value.clone());
-            }
+            (has_prefix(key, &resolved) && !is_default)
+                || (has_prefix(key, &as_written) && point.written_keys.iter().any(|own| own == key))
+        };
+        let kept = point.settings.iter().filter(is_kept).map(|(key, value)| (key, value.clone()));
+        Self {
+            keys: table(kept.chain([("format", 1.into()), ("compute.mode", "free".into())])),
+            corrupt: point.threat.corrupt.clone(),
+            rules: tables(point, RULES),
+            moves: tables(point, MOVES),
+            faults: tables(point, FAULTS),
+            has_drawn_jitter: false,
         }
-        keys.extend([("format".into(), 1.into()), ("compute.mode".into(), "free".into())]);
-        Self { keys, corrupt: point.threat.corrupt.clone(), rules: rules.into_values().collect() }
     }
 
     pub(super) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
@@ -61,93 +101,37 @@ impl Plan {
         self
     }
 
-    pub(super) fn has_attack(&self) -> bool {
+    /// Whether anybody cheats in it, or anything fails.
+    pub(super) fn is_eventful(&self) -> bool {
         self.keys.contains_key("adversary.attack")
+            || !self.rules.is_empty()
+            || !self.faults.is_empty()
     }
 
     /// The same configuration, with every party behaving.
-    pub(super) fn peaceful(&self) -> Self {
+    pub(super) fn without_adversary(&self) -> Self {
         let mut keys = self.keys.clone();
         keys.retain(|key, _| !key.starts_with("adversary."));
-        Self { keys, corrupt: Vec::new(), rules: Vec::new() }
+        Self { keys, corrupt: Vec::new(), rules: Vec::new(), moves: Vec::new(), ..self.clone() }
+    }
+
+    /// The same with no fault either.
+    pub(super) fn peaceful(&self) -> Self {
+        Self { faults: Vec::new(), ..self.without_adversary() }
     }
 
     pub(super) fn to_toml(&self) -> String {
         let mut keys = self.keys.clone();
         if !self.corrupt.is_empty() {
-            keys.insert(
-                "adversary.corrupt".into(),
-                self.corrupt.iter().copied().map(party_value).collect(),
-            );
+            keys.insert("adversary.corrupt".into(), parties_value(&self.corrupt));
         }
-        for (number, rule) in (1..).zip(&self.rules) {
-            keys.extend(
-                rule.iter().map(|(k, v)| (format!("adversary.rule.{number}.{k}"), v.clone())),
-            );
+        for (list, tables) in [(RULES, &self.rules), (MOVES, &self.moves), (FAULTS, &self.faults)] {
+            for (number, table) in (1..).zip(tables) {
+                let entry =
+                    |(key, value): (_, &Value)| (format!("{list}.{number}.{key}"), value.clone());
+                keys.extend(table.iter().map(entry));
+            }
         }
         to_toml(keys.iter().map(|(key, value)| (key.as_str(), value)))
-    }
-
-    /// By way of its file, so that what is reported is exactly what ran. `None` if that is invalid.
-    pub(super) fn resolve<'r>(&self, registry: &'r Registry) -> Option<Point<'r>> {
-        Scenario::parse("explore", self.to_toml(), registry).ok()?.points.pop()
-    }
-
-    fn changed(&self, change: impl FnOnce(&mut Self)) -> Self {
-        let mut plan = self.clone();
-        change(&mut plan);
-        plan
-    }
-
-    /// The plans that are one step simpler. Smaller parameters come first: they speed up the rest.
-    pub(super) fn simpler(&self, spec: &Spec) -> Vec<Self> {
-        let mut plans = Vec::new();
-        for parameter in spec.parameters() {
-            let key = format!("params.{}", parameter.name);
-            match (&parameter.kind, self.keys.get(&key)) {
-                (Kind::Integer(range), Some(value))
-                    if *value != parameter.default.clone().unwrap_or_default() =>
-                {
-                    let value = value.as_u64().unwrap_or(0);
-                    let lower = [*range.start(), value / 2, value.saturating_sub(1)];
-                    plans.extend(
-                        lower
-                            .into_iter()
-                            .filter(|&x| x < value)
-                            .map(|x| self.clone().with(&key, x)),
-                    );
-                }
-                _ => {}
-            }
-        }
-        // Leaving these out could make the run far longer, or would change nothing for the better.
-        let is_needed = |key: &str| {
-            let is_size = key.starts_with("params.")
-                && spec.defaults().get(key).is_some_and(|d| d.as_u64() > self.keys[key].as_u64());
-            is_size
-                || key.starts_with("realize.")
-                || ["format", "compute.mode", "params.n", "params.t"].contains(&key)
-        };
-        for key in self.keys.keys().filter(|key| !is_needed(key)) {
-            plans.push(self.changed(|plan| drop(plan.keys.remove(key))));
-        }
-        let skipped =
-            self.keys.get("weaken.skip").and_then(Value::as_array).cloned().unwrap_or_default();
-        for check in &skipped {
-            let rest = skipped.iter().filter(|other| *other != check).cloned();
-            plans.push(self.clone().with("weaken.skip", Value::from_iter(rest)));
-        }
-        for (index, rule) in self.rules.iter().enumerate() {
-            plans.push(self.changed(|plan| drop(plan.rules.remove(index))));
-            for selector in
-                ["from", "to", "phase", "nth"].into_iter().filter(|s| rule.contains_key(*s))
-            {
-                plans.push(self.changed(|plan| drop(plan.rules[index].remove(selector))));
-            }
-        }
-        for &party in &self.corrupt {
-            plans.push(self.changed(|plan| plan.corrupt.retain(|&other| other != party)));
-        }
-        plans
     }
 }

@@ -1,14 +1,14 @@
 //! Live runs: rosters and keys, the processes, and the links between them.
 
 mod cluster;
-mod conductor;
+mod coordination;
 mod key_file;
-mod links;
-mod player;
+mod party_process;
 mod roster;
+mod wire;
 
-pub(crate) use conductor::Conductor;
-pub(crate) use player::{Ending, play};
+pub(crate) use coordination::LiveRunner;
+pub(crate) use party_process::{Ending, play};
 pub(crate) use roster::Roster;
 use roster::create_private_folder;
 use serde::{Deserialize, Serialize};

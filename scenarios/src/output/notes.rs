@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_runtime::load::LoadReport;
-use uclab_runtime::sim::{RunReport, Waiting};
+use uclab_runtime::sim::{Interrupted, RunReport, Waiting};
 
 use super::format;
 use crate::machine::Provenance;
@@ -93,6 +93,8 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
     notes.extend(point.caveats.iter().map(|caveat| format!("Caveat: {caveat}.")));
     notes.extend(point.wins().iter().map(|win| format!("The adversary won: {win}.")));
     notes.extend(point.damage().iter().map(|damage| format!("Damage: {damage}.")));
+    let reused = BTreeSet::from_iter(point.runs.iter().flat_map(|run| &run.reused));
+    notes.extend(reused.iter().map(|set| format!("An honest party used one of its {set} twice.")));
     if !point.bottlenecks().is_empty() {
         notes.push(format!(
             "The busiest resource, and so the bottleneck: {}.",
@@ -125,18 +127,30 @@ fn events(point: &PointResult) -> Vec<String> {
 fn run_events(run: &RunReport) -> Vec<String> {
     let mut aborts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for abort in &run.aborts {
-        let parties = aborts.entry((&abort.phase, &abort.check, abort.culprit)).or_default();
+        let parties = aborts.entry((&abort.phase, &abort.check, &abort.culprits)).or_default();
         if !parties.contains(&abort.party) {
             parties.push(abort.party);
         }
     }
-    let aborts = aborts.into_iter().map(|((phase, check, culprit), parties)| {
-        let blame = culprit.map(|culprit| format!(", blaming {culprit}")).unwrap_or_default();
+    let aborts = aborts.into_iter().map(|((phase, check, culprits), parties)| {
+        let blame = if culprits.is_empty() {
+            String::new()
+        } else {
+            format!(", blaming {}", format::list(culprits))
+        };
         format!("Abort in {phase}: {check} at {}{blame}.", format::list(parties))
     });
     let halted = run.halted.iter().map(|why| format!("The run was given up: {why}."));
     let load = run.phases.iter().filter_map(|phase| phase.load.as_deref()).flat_map(load_events);
-    halted.chain(load).chain(aborts).chain(run.waiting.iter().map(stall)).collect()
+    let interrupted = run.interrupted.iter().map(|Interrupted { party, phase, .. }| {
+        format!("A fault kept {party} from ending {phase}.")
+    });
+    halted
+        .chain(load)
+        .chain(interrupted)
+        .chain(aborts)
+        .chain(run.waiting.iter().map(stall))
+        .collect()
 }
 
 fn load_events(load: &LoadReport) -> Vec<String> {
@@ -153,6 +167,14 @@ fn load_events(load: &LoadReport) -> Vec<String> {
     let servers = load.utilisation.iter().filter(|(party, _)| party.number().is_some());
     let shares = servers.map(|(party, share)| format!("{}% at {party}", percent(*share)));
     events.push(format!("Utilisation of the servers: {}.", format::list(shares)));
+    events.extend(load.slowest.iter().map(|path| {
+        let [compute, propagation, transmission, waiting] =
+            [path.compute_ns, path.propagation_ns, path.transmission_ns, path.waiting_ns].map(format::time);
+        format!(
+            "The slowest completed request took {compute} of computation, {propagation} of propagation, \
+             {transmission} of transmission and {waiting} of waiting."
+        )
+    }));
     events.extend(load.cost.iter().map(|cost| {
         let [online, offline] =
             [(cost.online_cpu_ns, cost.online_bytes), (cost.offline_cpu_ns, cost.offline_bytes)]

@@ -18,10 +18,18 @@ pub(crate) fn former_defaults(version: &str) -> Vec<String> {
 /// Makes `run` comparable with one that a version before 0.2 has recorded.
 pub(crate) fn remove_later_fields(run: &mut RunReport) {
     run.assumes.clear();
-    run.phases.iter_mut().for_each(|phase| phase.ideal = false);
+    run.fault_hits.clear();
+    run.reused.clear();
+    run.aborts.iter_mut().for_each(|abort| abort.culprits.clear());
+    for phase in &mut run.phases {
+        phase.ideal = false;
+        phase.sent_bytes.clear();
+        phase.received_bytes.clear();
+        phase.lost_bytes = 0;
+    }
 }
 
-/// Versions before 0.2 did not mark ideal phases, and left failed requests out of a workload's
+/// Versions before 0.2 did not mark ideal phases, named one culprit at most, and left failed requests out of a workload's
 /// outcome and quantiles.
 pub(crate) fn upgrade_point(point: &mut PointResult) {
     point.runs.iter_mut().for_each(upgrade_run);
@@ -35,6 +43,7 @@ pub(crate) fn upgrade_point(point: &mut PointResult) {
 }
 
 fn upgrade_run(run: &mut RunReport) {
+    run.aborts.iter_mut().for_each(|abort| abort.culprits = Vec::from_iter(abort.culprit));
     for phase in &mut run.phases {
         let stand_ins: &[&str] = match &*phase.name {
             "keygen" => &["keygen"],

@@ -11,7 +11,7 @@ use crate::error::{BadInput, Error};
 use crate::machine::Provenance;
 use crate::output::format;
 use crate::results::{FORMAT, PointResult, Results, paths};
-use crate::scenario::{Point, run_seed};
+use crate::scenario::{Feature, Point, run_seed};
 
 /// Later runs of a point keep only the split of their critical paths.
 const KEPT_TRACES: u64 = 16;
@@ -88,7 +88,7 @@ impl<'a> Batch<'a> {
 
     pub(crate) fn admit_trace(&self) -> Result<(), BadInput> {
         let mut traced = self.points.iter().filter(|_| self.trace);
-        traced.try_for_each(|point| point.refuse_live_or_load("--trace"))
+        traced.try_for_each(|point| point.admit(Feature::Trace))
     }
 
     /// The first run of every point, then the second, and so on. A machine's speed drifts, and
@@ -118,9 +118,12 @@ impl<'a> Batch<'a> {
         let mut report = simulation.run(|env| point.experiment.run(env))?;
         if slot.run >= KEPT_TRACES {
             report.trace = None;
-            for path in report.phases.iter_mut().filter_map(|phase| phase.critical_path.as_mut()) {
-                path.slices = Vec::new();
-                path.transfers = Vec::new();
+            for phase in &mut report.phases {
+                let slowest = phase.load.iter_mut().filter_map(|load| load.slowest.as_mut());
+                for path in phase.critical_path.iter_mut().chain(slowest) {
+                    path.slices = Vec::new();
+                    path.transfers = Vec::new();
+                }
             }
         }
         Ok(report)

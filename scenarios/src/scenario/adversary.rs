@@ -1,37 +1,32 @@
 //! `[adversary]` and `[weaken]`
 
+use std::collections::BTreeSet;
+
 use uclab_runtime::PartyId;
-use uclab_runtime::adversary::{ABORT_NOTICE, Action, Rule};
-use uclab_runtime::codec::Mutation;
-use uclab_runtime::registry::{Attack, Field, Spec};
+use uclab_runtime::adversary::{Move, Rule};
+use uclab_runtime::registry::{Attack, Spec};
 use uclab_runtime::sim::RunReport;
 
-use super::keys::{Keys, choice, flag, integer, is_word, list, named, party};
-use super::units;
+use super::conflicts::{Feature, Features};
+use super::keys::{Keys, choice, flag, is_word, list, named, party, party_set, phase};
+use super::rules::read_rule;
 use crate::error::{BadInput, Place};
-use crate::output::format;
-
-pub(crate) const ACTIONS: &[&str] = &[
-    "drop",
-    "delay",
-    "duplicate",
-    "replay",
-    "truncate",
-    "garbage",
-    "crash",
-    "equivocate",
-    "tamper",
-];
 
 /// Who cheats and how, and which checks are off.
 pub(crate) struct Threat {
+    /// Those who are corrupt at the start.
     pub(crate) corrupt: Vec<PartyId>,
+    pub(crate) moves: Vec<Move>,
+    /// Those who are corrupt at any time.
+    pub(crate) ever_corrupt: Vec<PartyId>,
+    pub(crate) has_volatile_stores: bool,
     pub(crate) rushing: bool,
     pub(crate) eavesdropping: bool,
     pub(crate) attack: Option<Attack>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) skipped: Vec<String>,
     rule_places: Vec<Place>,
+    move_places: Vec<Place>,
     skip_place: Place,
 }
 
@@ -47,12 +42,19 @@ impl Threat {
             let cause = format!("the corrupt party {} is repeated", corrupt[i]);
             return Err(keys.error("adversary.corrupt", cause, "list each party once"));
         }
+        let move_tables = keys.tables("adversary.move");
+        let moves = read_moves(keys, &move_tables, spec, parties, &corrupt)?;
+        let later = BTreeSet::from_iter(moves.iter().flat_map(|next| &next.corrupt));
+        let later = later.into_iter().filter(|party| !corrupt.contains(party));
+        let ever_corrupt = Vec::from_iter(corrupt.iter().chain(later).copied());
         let tables = keys.tables("adversary.rule");
-        let rules = tables.iter().map(|table| read_rule(keys, table, spec, parties, &corrupt));
+        let rules = tables.iter().map(|table| read_rule(keys, table, spec, parties, &ever_corrupt));
         let rules = rules.collect::<Result<_, _>>()?;
         let skipped = keys.read_or("weaken.skip", none, list(|name| skippable(spec, name)))?;
         let attack = keys.read("adversary.attack", named(spec.attacks(), |attack| attack.name))?;
-        if let Some((attack, Err(help))) = attack.map(|a| (a, a.build(&keys.settings, &corrupt))) {
+        if let Some((attack, Err(help))) =
+            attack.map(|a| (a, a.build(&keys.settings, &ever_corrupt)))
+        {
             let cause = format!("the attack {} does not apply to this scenario", attack.name);
             let forced = keys
                 .rank("distinguish.layer")
@@ -67,15 +69,48 @@ impl Threat {
                 .iter()
                 .map(|table| keys.place(&format!("{table}.action")))
                 .collect(),
+            has_volatile_stores: keys.read("weaken.volatile_store", flag)?.unwrap_or(false),
+            move_places: move_tables
+                .iter()
+                .map(|table| keys.place(&format!("{table}.before")))
+                .collect(),
             skip_place: keys.place("weaken.skip"),
             corrupt,
+            moves,
+            ever_corrupt,
             rules,
             skipped,
         })
     }
 
+    pub(super) fn note_features(&self, keys: &Keys, features: &mut Features) {
+        for (feature, key, is_wanted) in [
+            (Feature::NamedAttack, "adversary.attack", self.attack.is_some()),
+            (Feature::Rushing, "adversary.rushing", self.rushing),
+            (Feature::Moves, "adversary.move.1.before", !self.moves.is_empty()),
+            (Feature::Eavesdropping, "weaken.eavesdrop", self.eavesdropping),
+            (Feature::SkippedChecks, "weaken.skip", !self.skipped.is_empty()),
+            (Feature::VolatileStore, "weaken.volatile_store", self.has_volatile_stores),
+        ] {
+            features.note(keys, feature, key, is_wanted);
+        }
+    }
+
+    /// The warnings about the defences that are off.
+    pub(super) fn caveats(&self) -> impl Iterator<Item = String> {
+        let missing = [
+            (!self.skipped.is_empty(), self.skipped.join(" and ")),
+            (self.eavesdropping, "private channels".to_owned()),
+            (self.has_volatile_stores, "a durable store".to_owned()),
+        ];
+        missing
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, what)| format!("insecure, without {what}"))
+    }
+
     /// What the scenario asked for that made no difference in any run.
-    pub(crate) fn idle_parts<'a>(
+    pub(super) fn idle_parts<'a>(
         &self,
         runs: impl Iterator<Item = &'a RunReport> + Clone,
     ) -> Vec<(&Place, String)> {
@@ -84,6 +119,14 @@ impl Threat {
             if runs.clone().all(|run| run.rule_firings[index] == 0) {
                 let why = "it selected no message, or changed none";
                 idle.push((place, format!("rule {} never fired: {why}", index + 1)));
+            }
+        }
+        for (index, (next, place)) in self.moves.iter().zip(&self.move_places).enumerate() {
+            if runs.clone().all(|run| run.moves_made.get(index) != Some(&true)) {
+                idle.push((
+                    place,
+                    format!("the adversary never moved: the phase {} did not begin", next.before),
+                ));
             }
         }
         for check in &self.skipped {
@@ -105,82 +148,42 @@ fn skippable(spec: &Spec, name: &serde_json::Value) -> Result<String, String> {
     choice(&Vec::from_iter(checks))(name).map(str::to_owned)
 }
 
-fn read_rule(
+/// The moves in `tables`, of an adversary that begins with the parties `first`.
+fn read_moves(
     keys: &mut Keys,
-    table: &str,
+    tables: &[String],
     spec: &Spec,
     parties: &[PartyId],
-    corrupt: &[PartyId],
-) -> Result<Rule, BadInput> {
-    let key = |name: &str| format!("{table}.{name}");
-    let from = keys.read(&key("from"), party(parties))?;
-    if corrupt.is_empty() || from.is_some_and(|from| !corrupt.contains(&from)) {
-        let party = from.unwrap_or(parties[0]);
-        let party = party.number().map_or(format!("\"{party}\""), |number| number.to_string());
-        let help = format!("list the sender under [adversary], as in corrupt = [{party}]");
-        return Err(keys.error(&key("from"), "a rule acts on corrupt senders alone", help));
-    }
-    let functionalities = Vec::from_iter(spec.functionalities().iter().map(|f| f.name));
-    let to = keys.read(&key("to"), |value| {
-        let party = party(parties)(value).map(|party| party.to_string());
-        let functionality = choice(&functionalities)(value).map(str::to_owned);
-        party.or_else(|help| {
-            functionality.map_err(|more| format!("{help}; for a functionality, {more}"))
-        })
-    })?;
-    let messages = Vec::from_iter(spec.messages().iter().map(|m| m.name).chain([ABORT_NOTICE]));
-    let message = keys.read(&key("message"), choice(&messages))?;
-
-    let mut rule = Rule::new(read_action(keys, table, spec, message)?);
-    (rule.from, rule.to, rule.message) = (from, to, message.map(str::to_owned));
-    rule.phase = keys.read(&key("phase"), choice(spec.phases()))?.map(str::to_owned);
-    rule.nth = keys.read(&key("nth"), integer(1..=u64::from(u32::MAX)))?;
-    Ok(rule)
-}
-
-fn read_action(
-    keys: &mut Keys,
-    table: &str,
-    spec: &Spec,
-    message: Option<&str>,
-) -> Result<Action, BadInput> {
-    let key = |name: &str| format!("{table}.{name}");
-    let help = format!("add an action, one of: {}", format::list(ACTIONS));
-    let action = keys.need(&key("action"), choice(ACTIONS), help)?;
-    for (option, owner) in [("by", "delay"), ("field", "tamper"), ("with", "tamper")] {
-        if action != owner && keys.rank(&key(option)).is_some() {
-            let cause = format!("`{option}` means nothing to the action `{action}`");
-            return Err(keys.error(&key(option), cause, format!("remove it, or use `{owner}`")));
+    first: &[PartyId],
+) -> Result<Vec<Move>, BadInput> {
+    let mut moves: Vec<Move> = Vec::new();
+    for table in tables {
+        let [before_key, corrupt_key] = ["before", "corrupt"].map(|name| format!("{table}.{name}"));
+        let before = keys.need(
+            &before_key,
+            phase(spec.phases()),
+            r#"add a phase, as in before = "sign/2""#,
+        )?;
+        let corrupt =
+            keys.need(&corrupt_key, party_set(parties), "add corrupt = [3], or [] for nobody")?;
+        let is_same_phase =
+            |other: &Move| other.before.trim_end_matches("/1") == before.trim_end_matches("/1");
+        if moves.iter().any(is_same_phase) {
+            return Err(keys.error(
+                &before_key,
+                format!("the adversary moves twice before {before}"),
+                "keep one move",
+            ));
         }
-    }
-    Ok(match action {
-        "drop" => Action::Drop,
-        "delay" => Action::Delay(keys.need(&key("by"), units::duration, r#"add by = "5ms""#)?),
-        "duplicate" => Action::Duplicate,
-        "replay" => Action::Replay,
-        "truncate" => Action::Truncate,
-        "garbage" => Action::Garbage,
-        "crash" => Action::Crash,
-        "equivocate" => Action::Equivocate,
-        _ => {
-            let selected =
-                spec.messages().iter().filter(|m| message.is_none_or(|name| name == m.name));
-            read_tampering(keys, table, &Vec::from_iter(selected.flat_map(|m| &m.fields)))?
+        let previous = moves.last().map_or(first, |last| &last.corrupt);
+        if BTreeSet::from_iter(previous) == BTreeSet::from_iter(&corrupt) {
+            return Err(keys.error(
+                &corrupt_key,
+                "these parties are corrupt already",
+                "list others, or remove the move",
+            ));
         }
-    })
-}
-
-fn read_tampering(keys: &mut Keys, table: &str, fields: &[&Field]) -> Result<Action, BadInput> {
-    let help = format!("add a field, one of: {}", format::list(fields.iter().map(|f| &f.name)));
-    let field = keys.need(&format!("{table}.field"), named(fields, |f| f.name.clone()), help)?;
-    // Without a message, fields of one name may have several types.
-    let applies = |with: &&Mutation| {
-        fields.iter().any(|other| other.name == field.name && other.mutations.contains(with))
-    };
-    let possible: Vec<Mutation> = Mutation::ALL.iter().filter(applies).copied().collect();
-    let with = keys.read_or(&format!("{table}.with"), "plus-one", |value| {
-        let parsed = named(&possible, |with| with.name())(value);
-        parsed.map_err(|help| format!("`{}` has the type {}; {help}", field.name, field.kind))
-    })?;
-    Ok(Action::Tamper { field: field.name.clone(), with })
+        moves.push(Move::new(before, corrupt));
+    }
+    Ok(moves)
 }

@@ -81,7 +81,9 @@ impl Expect {
     fn matches(&self, abort: &AbortReport) -> bool {
         self.check.is_none_or(|check| check == abort.check)
             && self.party.is_none_or(|party| party == abort.party)
-            && self.culprit.is_none_or(|culprit| culprit == abort.culprit)
+            && self.culprit.is_none_or(|culprit| {
+                culprit == abort.culprit || culprit.is_some_and(|own| abort.culprits.contains(&own))
+            })
     }
 
     /// How `run` differs from what is expected, if it does.

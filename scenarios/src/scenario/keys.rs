@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 
 use serde_json::Value;
@@ -204,6 +205,33 @@ pub(super) fn integer(range: RangeInclusive<u64>) -> impl Fn(&Value) -> Result<u
         let help = || format!("give a whole number from {} to {}", range.start(), range.end());
         value.as_u64().filter(|number| range.contains(number)).ok_or_else(help)
     }
+}
+
+pub(super) fn number(limit: f64) -> impl Fn(&Value) -> Result<f64, String> {
+    move |value| {
+        let number = value.as_f64().filter(|&number| number > 0.0 && number <= limit);
+        number.ok_or(format!("give a number above 0, up to {limit}"))
+    }
+}
+
+/// One of `phases` by its name, which may have an ordinal, as in `sign/3`.
+pub(super) fn phase(phases: &[&'static str]) -> impl Fn(&Value) -> Result<String, String> {
+    move |value| {
+        let given = format::value(value);
+        let Some((name, ordinal)) = given.split_once('/') else {
+            return choice(phases)(value).map(str::to_owned);
+        };
+        let name = choice(phases)(&name.into())?;
+        let ordinal = ordinal.parse::<NonZeroU64>();
+        ordinal
+            .map(|ordinal| format!("{name}/{ordinal}"))
+            .map_err(|_| format!(r#"phases count from 1, as in "{name}/1""#))
+    }
+}
+
+/// A list of `parties`, each once, in rising order.
+pub(super) fn party_set(parties: &[PartyId]) -> impl Fn(&Value) -> Result<Vec<PartyId>, String> {
+    move |value| Ok(Vec::from_iter(BTreeSet::from_iter(list(party(parties))(value)?)))
 }
 
 pub(super) fn list<T>(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use Shape::{Findings, Flag, Integer, Name, Names, Number, Quantity, Share, Text};
+use Shape::{Findings, Flag, Integer, Name, Names, Number, Ordinals, Quantity, Share, Text};
 use uclab_runtime::registry::{Registry, Spec};
 
 use super::keys::Keys;
@@ -15,6 +15,8 @@ use crate::output::format;
 pub(crate) enum Shape {
     Integer,
     Number,
+    /// A whole number, or a table with `from` and `to`.
+    Ordinals,
     Flag,
     Text,
     /// A number with its unit.
@@ -65,12 +67,18 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("adversary.rule.N.from", Name, "Selects a corrupt sender"),
     ("adversary.rule.N.to", Name, "Selects a receiver: a party, or an ideal functionality by name"),
     ("adversary.rule.N.message", Name, "Selects a message by name"),
-    ("adversary.rule.N.phase", Name, "Selects a phase by name"),
-    ("adversary.rule.N.nth", Integer, "Selects one of the messages so chosen, from 1, per link"),
+    ("adversary.rule.N.phase", Name, "Selects the phases of a name, or one of them, such as \"sign/3\""),
+    ("adversary.rule.N.after", Quantity, "Selects what is sent from this time on. It counts as a fault's does, from the start of `phase` if there is one"),
+    ("adversary.rule.N.before", Quantity, "Selects what is sent until this time"),
+    ("adversary.rule.N.probability", Share, "The chance that a message is selected"),
+    ("adversary.rule.N.nth", Ordinals, "Selects one of the messages so chosen, from 1, per link; or a range, such as { from = 30, to = 60 }"),
     ("adversary.rule.N.action", Name, "What to do with the selected messages"),
     ("adversary.rule.N.by", Quantity, "For `delay`: how long"),
     ("adversary.rule.N.field", Name, "For `tamper`: the field"),
+    ("adversary.rule.N.offset", Integer, "For `tamper`: changes the one byte at this position, from 0, of the field or else of the message"),
     ("adversary.rule.N.with", Name, "For `tamper`: the change; default `plus-one`"),
+    ("adversary.move.N.before", Name, "The phase at whose start the adversary moves, such as \"sign/2\""),
+    ("adversary.move.N.corrupt", Names, "The corrupt parties from then on"),
     ("workload.rate", Share, "Requests per second, of all clients together"),
     ("workload.arrivals", Name, "`poisson`, the default, or `constant`"),
     ("workload.duration", Quantity, "For how long requests arrive; default \"10s\""),
@@ -82,23 +90,27 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("workload.avoid", Quantity, "How long a client avoids a server that it suspects; default \"5s\""),
     ("workload.refill", Name, "When presignatures run out: `none`, the default, `blocking` or `background`"),
     ("workload.low_water", Share, "The share of a batch that is left when a background refill starts; default \"50%\""),
-    ("fault.N.kind", Name, "`down`, `slow`, `partition`, `restart`, `snapshot` or `restore`"),
+    ("fault.N.kind", Name, "`down`, `slow`, `partition`, `outage`, `restart`, `snapshot` or `restore`"),
     ("fault.N.parties", Names, "The parties that the fault affects"),
-    ("fault.N.at", Quantity, "When, from the workload's start"),
+    ("fault.N.to", Names, "For `outage`: only what `parties` send to these is affected"),
+    ("fault.N.phase", Name, "The phase from whose start the times count, such as \"keygen\" or \"sign/3\". By default they count from the workload's start, or else from the run's"),
+    ("fault.N.at", Quantity, "When the fault begins; with a `phase`, by default at its start"),
     ("fault.N.until", Quantity, "When the fault ends. Without it a fault lasts to the end of the run, except `restart`, which is instant"),
     ("fault.N.factor", Number, "For `slow`: how many times as long computation takes"),
     ("weaken.skip", Names, "Checks to switch off"),
     ("weaken.eavesdrop", Flag, "Whether the adversary reads what honest parties send each other"),
+    ("weaken.volatile_store", Flag, "Whether a party that goes down or restarts forgets its spent indices"),
     ("distinguish.layer", Name, "The functionality to compare; default the protocol's top one"),
     ("distinguish.trials", Integer, "Runs per world; default 100"),
-    ("explore.trials", Integer, "The most adversaries to try; default 1000"),
+    ("explore.trials", Integer, "The most trials to make; default 1000"),
     ("explore.time", Quantity, "When to stop trying; default \"30s\", unless `trials` is set"),
+    ("explore.faults", Share, "The share of trials in which faults are drawn; default \"50%\""),
     ("output.phases", Names, "The phases that tables show; default all. The JSON always has all"),
     ("output.artifacts", Flag, "Whether the JSON has keys and signatures; default true"),
     ("expect.outcome", Name, "Every run ends in this: `success`, `abort` or `stalled`"),
     ("expect.check", Name, "In every run, some abort is on this check"),
     ("expect.party", Name, "That abort is at this party"),
-    ("expect.culprit", Name, "That abort blames this party, or \"none\""),
+    ("expect.culprit", Name, "That abort blames this party, among any others, or \"none\""),
     ("expect.adversary_won", Findings, "In every run, the referee confirms exactly these wins"),
     ("expect.damage", Findings, "In every run, the referee finds exactly this damage"),
     ("expect.verdict", Name, "For `distinguish`: `not-distinguished`, the default, or `distinguished`"),
@@ -106,7 +118,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
 ];
 
 /// The keys that hold a list of tables.
-pub(super) const LISTS: &[&str] = &["adversary.rule", "request", "fault"];
+pub(super) const LISTS: &[&str] = &["adversary.rule", "adversary.move", "request", "fault"];
 /// The tables that may be empty.
 pub(super) const SECTIONS: &[&str] = &[
     "params",
@@ -190,6 +202,12 @@ fn suggest_key(key: &str, known: &[String]) -> String {
         }
         None => suggest(&name, siblings),
     }
+}
+
+/// Whether a table at `key` is that key's value, and not a set of further keys.
+pub(super) fn holds_table(key: &str) -> bool {
+    let key = generalise(key);
+    KEYS.iter().any(|(known, shape, _)| *known == key && *shape == Ordinals)
 }
 
 pub(super) fn holds_names(key: &str) -> bool {

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use uclab_runtime::live::{DEALT, Patience};
+use uclab_runtime::live::Patience;
 use uclab_runtime::registry::Spec;
 
 use super::adversary::Threat;
+use super::conflicts::{Feature, Features};
 use super::keys::{Keys, flag};
 use super::model::MODEL;
 use super::units;
@@ -55,6 +56,7 @@ impl LiveKeys {
         keys: &mut Keys,
         spec: &Spec,
         threat: &Threat,
+        features: &mut Features,
         caveats: &mut Vec<String>,
     ) -> Result<(), BadInput> {
         let is_ideal = |name: &&str| {
@@ -62,18 +64,15 @@ impl LiveKeys {
             keys.is_read(&key) && matches!(keys.settings.choice(&key), "ideal" | "dealt")
         };
         let ideal = spec.functionalities().iter().map(|f| f.name).filter(is_ideal);
-        let (dealt, other): (Vec<&str>, Vec<&str>) = ideal.partition(|name| DEALT.contains(name));
-        if let Some(name) = other.first() {
-            let cause = format!(
-                "an ideal `{name}` has no live form: it is a party whom all trust, and whose work is free"
-            );
-            return Err(keys.error(
-                &format!("realize.{name}"),
-                cause,
-                "choose a real protocol for it",
-            ));
+        let (dealt, other): (Vec<&str>, Vec<&str>) =
+            ideal.partition(|name| spec.has_dealer_for(name));
+        for name in other {
+            features.note(keys, Feature::IdealFunctionality, &format!("realize.{name}"), true);
         }
-        refuse_unreal(keys, threat)?;
+        for key in ["expect.adversary_won", "expect.damage"] {
+            features.note(keys, Feature::ExpectedFindings, key, keys.rank(key).is_some());
+        }
+        features.admit(None)?;
         match dealt.first() {
             Some(name) if !self.dealer => {
                 let cause = format!(
@@ -88,7 +87,7 @@ impl LiveKeys {
             )),
             None => self.dealer = false,
         }
-        if !threat.corrupt.is_empty() {
+        if !threat.ever_corrupt.is_empty() {
             caveats.push("a live run has no referee, so wins and damage go unreported".into());
         }
         if !self.shaped {
@@ -108,22 +107,4 @@ impl LiveKeys {
         }
         Ok(())
     }
-}
-
-fn refuse_unreal(keys: &Keys, threat: &Threat) -> Result<(), BadInput> {
-    let weakened =
-        "[weaken] has no live form: a party on a real network never switches a defence off";
-    let one_mind = "has no live form: it needs one mind behind all corrupt parties and the network";
-    let unjudged = "a live run has no referee, since no process sees all outputs";
-    let is_set = |key| keys.rank(key).is_some();
-    let refusals = [
-        (!threat.skipped.is_empty(), "weaken.skip", weakened.to_owned()),
-        (threat.eavesdropping, "weaken.eavesdrop", weakened.into()),
-        (threat.attack.is_some(), "adversary.attack", format!("a named attack {one_mind}")),
-        (threat.rushing, "adversary.rushing", format!("rushing {one_mind}")),
-        (is_set("expect.adversary_won"), "expect.adversary_won", unjudged.into()),
-        (is_set("expect.damage"), "expect.damage", unjudged.into()),
-    ];
-    let refusal = refusals.into_iter().find(|(applies, ..)| *applies);
-    refusal.map_or(Ok(()), |(_, key, cause)| Err(keys.error(key, cause, "remove it, or simulate")))
 }

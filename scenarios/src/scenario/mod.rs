@@ -2,8 +2,10 @@
 
 mod adversary;
 mod cloud;
+mod conflicts;
 mod document;
 mod expect;
+mod faults;
 mod keys;
 mod known;
 mod live;
@@ -13,6 +15,7 @@ mod network;
 mod point;
 mod presets;
 mod range;
+mod rules;
 mod schema;
 mod search;
 mod source;
@@ -22,8 +25,8 @@ mod unused;
 mod workload;
 mod write;
 
-pub(crate) use adversary::ACTIONS;
 pub(crate) use cloud::REGIONS;
+pub(crate) use conflicts::{CONFLICTS, Feature};
 use document::{Document, Layer};
 pub(crate) use expect::VERDICTS;
 pub(crate) use known::KEYS;
@@ -31,6 +34,7 @@ pub(crate) use live::LiveKeys;
 pub(crate) use model::{Model, Packets};
 pub(crate) use point::Point;
 pub(crate) use presets::PRESETS;
+pub(crate) use rules::ACTIONS;
 pub(crate) use schema::schema;
 pub(crate) use search::Search;
 use serde::{Deserialize, Serialize};
@@ -39,6 +43,7 @@ pub(crate) use source::{Input, read_text};
 use uclab_runtime::registry::Registry;
 pub(crate) use units::{bandwidth, window};
 use unused::Unused;
+pub(crate) use workload::DEFAULT_DURATION as DEFAULT_WORKLOAD_DURATION;
 pub(crate) use write::{literal, resolved_files, to_toml};
 
 use crate::error::BadInput;
@@ -98,17 +103,9 @@ impl<'r> Scenario<'r> {
         files.iter().map(load).collect()
     }
 
-    /// Loads a scenario that is no file.
-    pub(crate) fn parse(
-        name: &str,
-        text: String,
-        registry: &'r Registry,
-    ) -> Result<Self, BadInput> {
-        Self::reload(
-            &Input { name: name.to_owned(), text, matrices: Default::default() },
-            &Additions::default(),
-            registry,
-        )
+    /// Loads another `text` that may name this scenario's matrices.
+    pub(crate) fn with_text(&self, text: String, registry: &'r Registry) -> Result<Self, BadInput> {
+        Self::reload(&Input { text, ..self.input.clone() }, &Additions::default(), registry)
     }
 
     /// Loads a scenario as it was when it ran. What has run once is not refused for unused keys.

@@ -1,7 +1,8 @@
 //! `network.model`, and the keys of the links that it takes.
 
-use uclab_netsim::{Access, Links, Nanos, Topology};
+use uclab_netsim::{Access, LinkLimits, Nanos, Topology};
 
+use super::conflicts::{Feature, Features};
 use super::keys::{Keys, choice};
 use super::units;
 use crate::error::BadInput;
@@ -21,7 +22,7 @@ const SMALLEST_WINDOW: u64 = 4096;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Model {
-    Flow(Links),
+    Flow(LinkLimits),
     Quic(Packets),
     Live(Packets),
 }
@@ -38,6 +39,7 @@ impl Model {
         keys: &mut Keys,
         bandwidth: &str,
         topology: &Topology,
+        features: &mut Features,
     ) -> Result<Self, BadInput> {
         let name = keys.read_or(MODEL, "flow", choice(MODELS))?;
         let mut access = Access::default();
@@ -50,25 +52,16 @@ impl Model {
         }
         access.queue = keys.read("network.queue", units::duration)?.unwrap_or(0);
         let warm = keys.read("network.connections", choice(CONNECTIONS))? != Some("cold");
+        features.note(keys, Feature::FlowModel, MODEL, name == "flow");
+        features.note(keys, Feature::Live, MODEL, name == "live");
+        features.note(keys, Feature::Loss, "network.loss", access.loss > 0.0);
+        features.note(keys, Feature::ColdConnections, "network.connections", !warm);
         if name == "flow" {
             if access.queue != DEFAULT_QUEUE {
                 keys.ignore("network.queue", "the flow model has no packets that could queue");
             }
-            let help = r#"set model = "quic", or use --live"#;
-            return match (access.loss > 0.0, warm) {
-                (true, _) => {
-                    Err(keys.error("network.loss", "the flow model has no packet loss", help))
-                }
-                (_, false) => {
-                    Err(keys.error("network.connections", "the flow model has no handshakes", help))
-                }
-                _ => Ok(Self::Flow(
-                    Links::default()
-                        .with_bandwidth(access.bandwidth)
-                        .with_window(window)
-                        .with_jitter(access.jitter),
-                )),
-            };
+            let limits = LinkLimits::default().with_bandwidth(access.bandwidth);
+            return Ok(Self::Flow(limits.with_window(window).with_jitter(access.jitter)));
         }
         let window = if window == 0 { uclab_quic::DEFAULT_WINDOW } else { window };
         let packets = Packets { access, window, warm };
@@ -82,7 +75,7 @@ impl Packets {
         let Access { bandwidth, jitter, queue, .. } = self.access;
         let (hosts, most) =
             (topology.hosts(), if model == "live" { MOST_PROCESSES } else { MOST_QUIC_HOSTS });
-        let farthest = topology.round_trips().1.iter().flatten().copied().max().unwrap_or(0);
+        let farthest = topology.longest_round_trip();
         let limits = [
             (hosts > most, MODEL, format!("{hosts} parties: its limit is {most}")),
             (farthest > LONGEST_DELAY, "network.rtt", "a round trip above 10 s".into()),

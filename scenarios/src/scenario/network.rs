@@ -4,6 +4,7 @@ use serde_json::Value;
 use uclab_netsim::{Nanos, Topology};
 use uclab_runtime::PartyId;
 
+use super::conflicts::Features;
 use super::keys::{Keys, flag, list, named, text};
 use super::matrix::{Layout, Matrix};
 use super::model::Model;
@@ -25,10 +26,11 @@ pub(super) fn resolve(
     keys: &mut Keys,
     source: &Source,
     parties: &[PartyId],
+    features: &mut Features,
 ) -> Result<(Topology, Model), BadInput> {
     let preset = keys.read_or(PRESET, PRESETS[0].name, named(PRESETS, |preset| preset.name))?;
     let topology = topology(keys, source, parties, &preset)?;
-    Model::resolve(keys, preset.bandwidth, &topology).map(|model| (topology, model))
+    Model::resolve(keys, preset.bandwidth, &topology, features).map(|model| (topology, model))
 }
 
 /// Of `preset`, `rtt` and `matrix`, the one from the highest layer gives the round trips. Within

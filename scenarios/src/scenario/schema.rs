@@ -8,11 +8,9 @@ use uclab_runtime::codec::Mutation;
 use uclab_runtime::registry::{Kind, Registry, Spec};
 use uclab_runtime::sim::Outcome;
 
-use super::adversary::ACTIONS;
 use super::known::{KEYS, LISTS, Shape};
 use super::model::{CONNECTIONS, MODELS};
-use super::workload;
-use super::{PRESETS, VERDICTS};
+use super::{ACTIONS, PRESETS, VERDICTS, faults, workload};
 
 /// By dotted key, the schemas of which its value must fit one.
 type Leaves = BTreeMap<String, (&'static str, Vec<Value>)>;
@@ -96,6 +94,11 @@ fn of_shape(shape: Shape, names: BTreeSet<&str>) -> Value {
     match shape {
         Shape::Integer => json!({ "type": "integer", "minimum": 0 }),
         Shape::Number => json!({ "type": "number", "minimum": 0 }),
+        Shape::Ordinals => {
+            let ordinal = json!({ "type": "integer", "minimum": 1 });
+            let ends = json!({ "from": ordinal, "to": ordinal });
+            json!({ "anyOf": [ordinal, { "type": "object", "properties": ends, "additionalProperties": false }] })
+        }
         Shape::Flag => json!({ "type": "boolean" }),
         Shape::Text => json!({ "type": "string" }),
         Shape::Quantity => json!({ "type": ["string", "integer"] }),
@@ -133,7 +136,7 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
             "workload.arrivals" => workload::ARRIVALS.into(),
             "workload.signers" => workload::CHOICES.into(),
             "workload.refill" => workload::REFILLS.into(),
-            "fault.N.kind" => workload::FAULTS.into(),
+            "fault.N.kind" => faults::KINDS.into(),
             "network.preset" => PRESETS.iter().map(|preset| preset.name).collect(),
             "compute.mode" => vec!["measured", "free"],
             "adversary.attack" => spec.attacks().iter().map(|attack| attack.name).collect(),
@@ -142,7 +145,7 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
             "adversary.rule.N.message" => {
                 spec.messages().iter().map(|m| m.name).chain([ABORT_NOTICE]).collect()
             }
-            "adversary.rule.N.phase" | "output.phases" => spec.phases().into(),
+            "output.phases" => spec.phases().into(),
             "weaken.skip" => spec.checks().iter().filter(|c| c.skippable).map(|c| c.name).collect(),
             "distinguish.layer" => spec.layers().iter().map(|layer| layer.name).collect(),
             "expect.outcome" => Outcome::ALL.iter().map(|outcome| outcome.name()).collect(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use uclab_runtime::PartyId;
 use uclab_runtime::registry::{Experiment, Registry, Spec};
 
+use super::conflicts::{Feature, describe};
 use super::document::{Entry, Layer};
 use super::keys::{Keys, integer, named};
 use super::units;
@@ -17,7 +18,9 @@ const MOST_TRIALS: u64 = 10_000_000;
 /// How long `distinguish` and `explore` go on.
 pub(crate) struct Search {
     pub(crate) trials_per_world: usize,
-    pub(crate) adversaries: usize,
+    pub(crate) trials: usize,
+    /// The share of trials in which `explore` draws faults.
+    pub(crate) fault_share: f64,
     pub(crate) time: Option<Duration>,
 }
 
@@ -25,12 +28,13 @@ impl Search {
     pub(super) fn resolve(keys: &mut Keys, spec: &Spec) -> Result<Self, BadInput> {
         keys.read(LAYER, named(spec.layers(), |layer| layer.name))?;
         let per_world = keys.read("distinguish.trials", integer(1..=MOST_TRIALS / 100))?;
-        let adversaries = keys.read("explore.trials", integer(1..=MOST_TRIALS))?;
+        let trials = keys.read("explore.trials", integer(1..=MOST_TRIALS))?;
         let time = keys.read("explore.time", units::duration)?.map(Duration::from_nanos);
         Ok(Self {
             trials_per_world: per_world.unwrap_or(100) as usize,
-            adversaries: adversaries.unwrap_or(1000) as usize,
-            time: time.or(adversaries.is_none().then_some(Duration::from_secs(30))),
+            fault_share: keys.read("explore.faults", units::share(1.0))?.unwrap_or(0.5),
+            trials: trials.unwrap_or(1000) as usize,
+            time: time.or(trials.is_none().then_some(Duration::from_secs(30))),
         })
     }
 }
@@ -68,5 +72,9 @@ pub(super) fn admit_comparison(
             "the protocol claims nothing with these parties corrupt, so there is no simulator";
         return Err(keys.error("adversary.corrupt", cause, "corrupt fewer parties"));
     }
-    experiment.comparison(keys.settings.choice(LAYER)).map(drop).map_err(|error| keys.locate(error))
+    experiment.comparison(keys.settings.choice(LAYER)).map(drop).map_err(|mut error| {
+        let conflict = describe(Feature::UnmodelledVariant, Feature::Distinguish);
+        error.cause = format!("{conflict}, as {}", error.cause);
+        keys.locate(error)
+    })
 }

@@ -91,6 +91,7 @@ fn to_value(value: &Value) -> toml_edit::Value {
     match value {
         Value::Bool(flag) => (*flag).into(),
         Value::Array(items) => items.iter().map(to_value).collect(),
+        Value::Object(table) => table.iter().map(|(key, item)| (key, to_value(item))).collect(),
         Value::Number(number) => match number.as_i64() {
             Some(integer) => integer.into(),
             None => number.as_f64().unwrap_or_default().into(),

@@ -4,14 +4,14 @@
 use blstrs::{G1Projective, Scalar};
 use ff::Field;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::mul::Spoken;
+use uclab_blocks::mul::BobPending;
 use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Check, Ctx, PartyId, Pending, Requirement, messages};
 use zeroize::Zeroizing;
 
-use super::links::{Links, pair};
+use super::links::{PairwiseSetup, pair};
 use crate::request::Job;
 use crate::summand::{self, Summand};
 use crate::{WireScalar, committee};
@@ -44,6 +44,7 @@ pub(super) fn declare(spec: Spec) -> Spec {
 pub(super) fn session(ctx: &Ctx, job: &Job) -> Result<Ctx, Abort> {
     let fresh = ctx.store().mark("signature ids", job.index);
     ctx.require(&SIGNATURE_ID_FRESH, fresh.then_some(()), None)?;
+    ctx.note_use("signature ids", job.index);
     Ok(ctx.among("signers", &committee::parties(&job.signers)).bound_to(&job.digest()))
 }
 
@@ -55,10 +56,10 @@ pub(super) struct Masked {
 
 /// A signer that has put its key share into the multipliers.
 pub(super) struct Started<'a> {
-    links: &'a Links,
+    links: &'a PairwiseSetup,
     r: Zeroizing<Scalar>,
     masked: Masked,
-    as_bob: Vec<Spoken<'a, Scalar>>,
+    as_bob: Vec<BobPending<'a, Scalar>>,
 }
 
 /// A signer for whom the inputs of all Bobs are fixed.
@@ -77,7 +78,7 @@ pub(super) struct FactorForClient(pub(super) Scalar);
 /// Step 10, in the signers' session.
 pub(super) async fn start<'a>(
     ctx: &Ctx,
-    links: &'a Links,
+    links: &'a PairwiseSetup,
     job: &Job,
 ) -> Result<Started<'a>, Abort> {
     let (key, zero) = links.key.as_ref().zip(links.zero.as_ref()).expect("a server's links");
@@ -96,7 +97,7 @@ pub(super) async fn start<'a>(
 }
 
 impl<'a> Started<'a> {
-    /// The multiplications of step 11, each as soon as its Bob has spoken. A client that has links
+    /// The multiplications of step 11, each as soon as its Bob has sent his input. A client that has links
     /// is one more Bob, with `client_products` inputs in the request's session `outer`.
     pub(super) async fn answer(
         self,
@@ -108,15 +109,18 @@ impl<'a> Started<'a> {
         let multiply =
             |ctx: &Ctx, bob, inputs| links.alice[&bob].multiply(pair(ctx, ctx.me(), bob), inputs);
         // A multiplier of three messages needs both roles to move at once.
-        let both = ctx.join(ctx.others().into_iter().zip(as_bob), async |ctx, (peer, spoken)| {
-            ctx.both(async |ctx| multiply(ctx, peer, vec![*masked.r]).await, async |_| spoken.await)
-                .await
+        let both = ctx.join(ctx.others().into_iter().zip(as_bob), async |ctx, (peer, pending)| {
+            ctx.both(
+                async |ctx| multiply(ctx, peer, vec![*masked.r]).await,
+                async |_| pending.await,
+            )
+            .await
         });
         let (shares, as_bob): (Vec<_>, Vec<_>) = both.await?.into_iter().unzip();
         let mut with_client = Zeroizing::new(Vec::new());
-        if links.alice.contains_key(&PartyId::CLIENT) {
+        if links.alice.contains_key(&outer.client()) {
             let FactorForClient(factor) = outer.choose(FactorForClient(*masked.r)).await;
-            *with_client = multiply(outer, PartyId::CLIENT, vec![factor; client_products]).await?;
+            *with_client = multiply(outer, outer.client(), vec![factor; client_products]).await?;
         }
         let as_alice = Zeroizing::new(shares.iter().flatten().chain(with_client.iter()).sum());
         Ok(Answered { r, masked, as_bob, as_alice, with_client })
@@ -151,7 +155,7 @@ impl Answered<'_> {
 /// share of that input times r.
 pub(super) async fn multiply_by_r<const N: usize>(
     ctx: &Ctx,
-    links: &Links,
+    links: &PairwiseSetup,
     signers: &[PartyId],
     inputs: [Scalar; N],
 ) -> Result<[Scalar; N], Abort> {
@@ -159,7 +163,7 @@ pub(super) async fn multiply_by_r<const N: usize>(
     for &signer in signers {
         as_bob.push(links.bob[&signer].input(pair(ctx, signer, ctx.me()), inputs.to_vec()).await?);
     }
-    let shares = ctx.join(as_bob, async |_, spoken| spoken.await?.await).await?;
+    let shares = ctx.join(as_bob, async |_, pending| pending.await?.await).await?;
     Ok(std::array::from_fn(|input| shares.iter().map(|shares| shares[input]).sum()))
 }
 
@@ -197,7 +201,7 @@ impl Answers {
 pub(super) async fn collect(
     ctx: &Ctx,
     signers: &[PartyId],
-    offset: Option<(&Links, Scalar)>,
+    offset: Option<(&PairwiseSetup, Scalar)>,
 ) -> Result<Signature, Abort> {
     let Some((links, offset)) = offset else {
         return Answers::gather(ctx, signers).await?.combine(ctx, Scalar::ZERO);

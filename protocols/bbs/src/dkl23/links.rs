@@ -11,9 +11,9 @@ use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 use crate::KeyShare;
 use crate::committee::Committee;
 
-/// What a party keeps from the setup. The client, if it takes part, is Bob to every server.
+/// What a party keeps from the setup. A client, if clients take part, is Bob to every server.
 #[derive(Default)]
-pub(crate) struct Links {
+pub(crate) struct PairwiseSetup {
     pub(super) key: Option<KeyShare>,
     pub(super) zero: Option<Box<dyn ZeroShares<Scalar>>>,
     /// By the peer that is Bob.
@@ -58,16 +58,16 @@ pub(super) fn set_up(
     settings: &Settings,
     committee: &Committee,
     keys: &Outputs<KeyShare>,
-    with_client: bool,
-) -> Outputs<Links> {
+    with_clients: bool,
+) -> Outputs<PairwiseSetup> {
     let (multiplier, zero) = (mul::realize::<Scalar>(env, settings), zero::realize(env, settings));
     let servers = committee.servers();
-    let members =
-        Vec::from_iter(servers.iter().copied().chain(with_client.then_some(PartyId::CLIENT)));
-    env.phase("setup", &members, async |ctx| -> Result<Links, Abort> {
-        let (me, links) = (ctx.me(), std::cell::RefCell::new(Links::default()));
+    let clients = if with_clients { env.clients() } else { Vec::new() };
+    let members = [servers.clone(), clients].concat();
+    env.phase("setup", &members, async |ctx| -> Result<PairwiseSetup, Abort> {
+        let (me, links) = (ctx.me(), std::cell::RefCell::new(PairwiseSetup::default()));
         let mut parts = Vec::new();
-        if me != PartyId::CLIENT {
+        if servers.contains(&me) {
             links.borrow_mut().key = Some(keys.own(ctx)?.clone());
             parts.push(Part::Zero);
             parts.extend(ctx.others().into_iter().map(Part::AliceTo));

@@ -12,19 +12,19 @@ use std::rc::Rc;
 
 use blstrs::Scalar;
 use ff::Field;
-use links::Links;
+use links::PairwiseSetup;
 use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::keygen;
 use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
-use uclab_runtime::uc::{Comparison, Endings};
+use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 pub use vrf::Vrf;
 
 use crate::KeyShare;
-use crate::issuance::{self, Done, Issuance, Signing};
+use crate::issuance::{self, Issuance, Part, SetUp, SignOutcome, SigningCode};
 use crate::public::Public;
-use crate::request::{Order, blind};
+use crate::request::blind;
 
 /// The protocol `dkl23`.
 pub struct Dkl23;
@@ -32,6 +32,12 @@ pub struct Dkl23;
 pub(crate) struct Run {
     pub(crate) issuance: Issuance,
     strongly_blind: bool,
+}
+
+/// What a party keeps from the setup. Clients have that only if issuance is strongly blind.
+pub(crate) struct State {
+    links: PairwiseSetup,
+    commit: Rc<dyn Commit>,
 }
 
 impl Protocol for Dkl23 {
@@ -93,7 +99,7 @@ impl Experiment for Run {
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {
-        self.issuance.admit_workload()
+        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
@@ -115,34 +121,42 @@ impl Experiment for Run {
     }
 }
 
-impl Signing for Run {
-    type State = (Outputs<Links>, Rc<dyn Commit>);
+impl SigningCode for Run {
+    type State = State;
 
-    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
+    fn set_up(&self, env: &mut Env, keys: &Outputs<KeyShare>, _: u64) -> SetUp<State> {
         let Issuance { committee, settings, .. } = &self.issuance;
         let links = links::set_up(env, settings, committee, keys, self.strongly_blind);
-        let endings = links.endings(|_| ());
-        (links.complete().then(|| (links, commit::realize(env, settings))), endings)
+        let commit = commit::realize(env, settings);
+        SetUp::of(links.map(|links| State { links, commit: commit.clone() }))
+    }
+
+    fn key(state: &State) -> Option<&KeyShare> {
+        state.links.key.as_ref()
     }
 
     async fn sign(
         &self,
         ctx: &Ctx,
         public: &Public,
-        (links, commit): &Self::State,
-        order: &Order,
-    ) -> Result<Done, Abort> {
-        if ctx.me() != ctx.client() {
-            let records = public.records(ctx, order);
-            return sign::serve(ctx, public, links.own(ctx)?, &**commit, &records)
-                .await
-                .map(Done::Served);
-        }
+        state: Result<&State, Abort>,
+        part: &Part,
+    ) -> Result<SignOutcome, Abort> {
+        let order = match part {
+            Part::Client(order) => order,
+            Part::Server(records) => {
+                let State { links, commit } = state?;
+                return sign::serve(ctx, public, links, &**commit, records)
+                    .await
+                    .map(SignOutcome::Served);
+            }
+            Part::Signer(_) => unreachable!("this protocol always has a client"),
+        };
         // Section 5.1: the client masks e with an offset of its own.
         let offset = match self.strongly_blind {
-            true => Some((links.own(ctx)?, Scalar::random(&mut ctx.rng()))),
+            true => Some((&state?.links, Scalar::random(&mut ctx.rng()))),
             false => None,
         };
-        sign::request(ctx, public, order, offset).await.map(Done::Holds)
+        sign::request(ctx, public, order, offset).await.map(SignOutcome::Credential)
     }
 }

@@ -7,10 +7,10 @@ use uclab_blocks::wire;
 use uclab_runtime::{Abort, Bytes, Ctx, codec};
 
 use super::inversion;
-use super::links::Links;
+use super::links::PairwiseSetup;
 use crate::WireScalar;
 use crate::public::{Credential, Public};
-use crate::request::{Job, Order, Records};
+use crate::request::{Job, Records, SignInput};
 
 /// e and s, or one signer's shares of them. The lean variant tosses an s too, and ignores it.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,18 +37,18 @@ impl Nonces {
 pub(super) async fn request(
     ctx: &Ctx,
     public: &Public,
-    order: &Order,
-    offset: Option<(&Links, Scalar)>,
+    order: &SignInput,
+    offset: Option<(&PairwiseSetup, Scalar)>,
 ) -> Result<Credential, Abort> {
-    let ticket = order.send(ctx, public).await?;
-    public.accept(ctx, ticket, inversion::collect(ctx, &order.servers(), offset).await?).await
+    let unblinding = order.send(ctx, public).await?;
+    public.accept(ctx, unblinding, inversion::collect(ctx, &order.servers(), offset).await?).await
 }
 
 /// The signer's side.
 pub(super) async fn serve(
     outer: &Ctx,
     public: &Public,
-    links: &Links,
+    links: &PairwiseSetup,
     commit: &dyn Commit,
     records: &Records,
 ) -> Result<Job, Abort> {

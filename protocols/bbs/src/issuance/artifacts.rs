@@ -10,7 +10,7 @@ use uclab_runtime::registry::Settings;
 
 use super::attributes;
 use crate::public::{Credential, Public};
-use crate::request::Order;
+use crate::request::SignInput;
 
 pub(crate) fn point(point: &impl GroupEncoding) -> Value {
     hex::encode(point.to_bytes()).into()
@@ -20,14 +20,15 @@ pub(crate) fn scalar(scalar: &Scalar) -> Value {
     hex::encode(scalar.to_bytes_be()).into()
 }
 
+/// `orders` are what the members of its request were told.
 pub(super) fn credential(
     settings: &Settings,
-    order: &Order,
+    orders: &[&SignInput],
     Credential { messages, signature }: &Credential,
 ) -> Value {
     if attributes::is_ietf(settings) {
-        let mut told = order.exceptions.iter().map(|(_, order)| order);
-        let octets = &told.find(|order| order.messages == *messages).unwrap_or(order).octets;
+        let own = orders.iter().find(|order| order.messages == *messages).unwrap_or(&orders[0]);
+        let octets = &own.octets;
         let [header, signature] =
             [attributes::header(settings), &ietf::encode_signature(signature)].map(hex::encode);
         return json!({ "header": header, "messages": Vec::from_iter(octets.iter().map(hex::encode)), "signature": signature });

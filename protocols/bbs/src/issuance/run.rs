@@ -1,18 +1,28 @@
 //! The course of a run, from key generation to artifacts.
 
-use std::cell::RefCell;
-
 use blstrs::G2Projective;
 use serde_json::Value;
 use uclab_blocks::{keygen, zk};
-use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Phase};
+use uclab_runtime::deployment::{Referee, Request};
+use uclab_runtime::{Env, Outputs};
 
-use super::referee::Referee;
-use super::{Done, Issuance, Signing, artifacts, attributes, load, scheme};
+use super::deployment::{Input, Issuer, Output};
+use super::plan::{Issuance, scheme};
+use super::referee::Judge;
+use super::signing::SigningCode;
+use super::{artifacts, attributes, show};
 use crate::KeyShare;
 use crate::public::Public;
-use crate::request::Order;
 use crate::request::blind::Blind;
+
+/// Sees how each request ends.
+struct Witness<'a> {
+    issuance: &'a Issuance,
+    /// `None` if the run cannot be refereed.
+    judge: Option<Judge<'a>>,
+    credentials: Vec<Value>,
+    presentations: Vec<Value>,
+}
 
 impl Issuance {
     pub(crate) fn public(&self, env: &mut Env, key: G2Projective) -> Public {
@@ -23,29 +33,13 @@ impl Issuance {
         let standard = attributes::standard(&self.settings, key);
         let scheme =
             standard.as_ref().map_or_else(|| scheme(&self.settings), |own| own.scheme().clone());
-        let clients = env.workload().map_or(1, |workload| workload.clients.len() as u64);
-        Public { blind, standard, clients, ..Public::new(&self.committee, scheme, key) }
-    }
-
-    /// One `sign` phase per order, all at the same time.
-    pub(crate) fn sign_phases(
-        &self,
-        env: &mut Env,
-        orders: &[Order],
-        code: impl AsyncFn(&Ctx, &Order) -> Result<Done, Abort>,
-    ) -> Vec<Outputs<Done>> {
-        let phase = |order: &Order| {
-            Phase::new("sign", &self.and_client(order.servers())).after(order.offset)
-        };
-        env.phases(&Vec::from_iter(orders.iter().map(phase)), async |ctx, k| {
-            code(ctx, &orders[k]).await
-        })
+        Public { blind, standard, ..Public::new(env, &self.committee, scheme, key) }
     }
 
     /// A whole run.
-    pub(crate) fn run(&self, env: &mut Env, protocol: &impl Signing) {
+    pub(crate) fn run(&self, env: &mut Env, code: &impl SigningCode) {
         let keys = self.committee.generate_key(env, &self.settings);
-        self.run_with(env, protocol, &keys);
+        self.run_with(env, code, &keys);
         keygen::referee(env, &keys, self.committee.t);
     }
 
@@ -53,75 +47,67 @@ impl Issuance {
     pub(crate) fn run_with(
         &self,
         env: &mut Env,
-        protocol: &impl Signing,
+        code: &impl SigningCode,
         keys: &Outputs<KeyShare>,
     ) {
         let Some(key) = keygen::public_key(env, keys) else { return };
         let public = self.public(env, key);
-        let (mut referee, mut credentials) =
-            (Referee::new(env, &public, self.with_client), Vec::new());
-        let (mut state, mut presentations) = (protocol.setup(env, keys).0, Vec::new());
-        if let Some(state) = state.take_if(|_| env.workload().is_some()) {
-            let referee = referee.as_mut().map(RefCell::new);
-            let credentials = env.keeps_artifacts().then(|| RefCell::new(&mut credentials));
-            env.serve(&load::Issuer {
-                issuance: self,
-                protocol,
-                public: &public,
-                state: &state,
-                referee,
-                credentials,
-            });
-        }
-        let (mut refreshed, mut signed) = (None, [0, 0]);
-        for orders in self.script.groups(env.rng("messages")) {
-            if state.is_some()
-                && let Some(new) = self.committee.refresh(
-                    env,
-                    &self.settings,
-                    refreshed.as_ref().unwrap_or(keys),
-                    signed,
-                )
-            {
-                state = new.complete().then(|| protocol.setup(env, &new).0).flatten();
-                refreshed = Some(new);
-            }
-            let Some(state) = &state else { break };
-            let sign =
-                async |ctx: &Ctx, order: &Order| protocol.sign(ctx, &public, state, order).await;
-            for (order, outputs) in orders.iter().zip(self.sign_phases(env, &orders, sign)) {
-                if let Some(referee) = &mut referee {
-                    referee.watch(env, order, &outputs);
-                }
-                credentials.extend(self.issued(env, order, &outputs));
-                let show =
-                    self.show.as_ref().zip(public.standard.as_ref()).filter(|_| outputs.complete());
-                presentations.extend(
-                    show.and_then(|(show, standard)| show.run(env, standard, order, &outputs)),
-                );
-            }
-            signed = [signed[1], signed[1] + orders.len() as u64];
-        }
-        if let Some(referee) = referee {
-            referee.judge(env);
-        }
-        artifacts::publish(env, &public, credentials);
-        if self.show.is_some() {
-            env.publish("presentations", presentations.into());
-        }
-    }
-
-    /// The signature that a phase gave. What a cheating signer keeps for itself does not count.
-    fn issued(&self, env: &mut Env, order: &Order, outputs: &Outputs<Done>) -> Option<Value> {
-        let artifact = |done: &Done| {
-            done.credential().map(|c| artifacts::credential(&self.settings, order, c).to_string())
+        let mut witness = Witness {
+            issuance: self,
+            judge: Judge::new(env, &public),
+            credentials: Vec::new(),
+            presentations: Vec::new(),
         };
-        let artifacts = env.collect(outputs, artifact);
-        let all_corrupt = order.servers().iter().all(|&party| env.is_corrupt(party));
-        let counts = |party| party == PartyId::CLIENT || all_corrupt || !env.is_corrupt(party);
-        artifacts
-            .iter()
-            .filter(|&(party, _)| counts(party))
-            .find_map(|(_, text)| text.as_ref()?.parse().ok())
+        if let Some(states) = code.set_up(env, keys, 0).states {
+            env.drive(&Issuer { issuance: self, code, public: &public }, states, &mut witness);
+        }
+        if let Some(judge) = witness.judge {
+            judge.finish(env);
+        }
+        artifacts::publish(env, &public, witness.credentials);
+        if self.show.is_some() {
+            env.publish("presentations", witness.presentations.into());
+        }
     }
+}
+
+impl<Code: SigningCode> Referee<Issuer<'_, Code>> for Witness<'_> {
+    fn watch(&mut self, env: &mut Env, request: &Request<Input>, outputs: &Outputs<Output>) {
+        if let Some((_, Input::Show(holder))) = request.inputs.last() {
+            let shown = outputs.select(&[show::VERIFIER], |output| match output {
+                Output::Shown(shown) => shown.clone(),
+                Output::Signed(_) => None,
+            });
+            let artifact = holder.judge(env, &shown);
+            return self.presentations.extend(artifact.filter(|_| env.keeps_artifacts()));
+        }
+        if let Some(judge) = &mut self.judge {
+            judge.watch(env, request, outputs);
+        }
+        // The processes of a live run must all collect, whichever of them keeps the artifacts.
+        if env.keeps_artifacts() || !env.can_referee() {
+            self.credentials.extend(issued(env, self.issuance, request, outputs));
+        }
+    }
+}
+
+/// The signature that a request gave. What a cheating signer keeps for itself does not count.
+fn issued(
+    env: &mut Env,
+    issuance: &Issuance,
+    request: &Request<Input>,
+    outputs: &Outputs<Output>,
+) -> Option<Value> {
+    let orders = Vec::from_iter(request.inputs.iter().filter_map(|(_, input)| input.order()));
+    let artifact = |output: &Output| {
+        let credential = output.signed()?.credential()?;
+        Some(artifacts::credential(&issuance.settings, &orders, credential).to_string())
+    };
+    let artifacts = env.collect(outputs, artifact);
+    let all_corrupt = request.members().iter().all(|&party| !outputs.is_honest(party));
+    let counts = |party| issuance.with_client || all_corrupt || outputs.is_honest(party);
+    artifacts
+        .iter()
+        .filter(|&(party, _)| counts(party))
+        .find_map(|(_, text)| text.as_ref()?.parse().ok())
 }

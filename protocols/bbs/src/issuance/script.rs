@@ -8,7 +8,7 @@ use uclab_runtime::{PartyId, Rng};
 
 use super::attributes::{Attributes, Source};
 use crate::committee::{self, Committee, SERVER_LIST};
-use crate::request::Order;
+use crate::request::SignInput;
 use crate::request::policy::Policy;
 
 pub(super) fn declare(spec: Spec) -> Spec {
@@ -77,15 +77,15 @@ impl Fields {
         })
     }
 
-    fn over(&self, order: &Order) -> Order {
+    fn over(&self, order: &SignInput) -> SignInput {
         let (messages, octets) = self
             .messages
             .as_ref()
             .map_or((&order.messages, &order.octets), |own| (&own.scalars, &own.octets));
         let signers = self.signers.as_ref().unwrap_or(&order.signers).clone();
-        Order {
+        SignInput {
             octets: octets.clone(),
-            ..Order::new(self.index.unwrap_or(order.index), signers, messages.clone())
+            ..SignInput::new(self.index.unwrap_or(order.index), signers, messages.clone())
         }
     }
 }
@@ -160,7 +160,7 @@ impl Script {
     }
 
     /// The orders, in groups that run at the same time.
-    pub(crate) fn groups(&self, mut rng: Rng) -> impl Iterator<Item = Vec<Order>> {
+    pub(crate) fn groups(&self, mut rng: Rng) -> impl Iterator<Item = Vec<SignInput>> {
         let joins_the_last =
             |k: usize| self.scripted.get(k).is_some_and(|request| request.at.is_some());
         (0..self.count).filter(move |&k| k == 0 || !joins_the_last(k)).map(move |first| {
@@ -169,9 +169,9 @@ impl Script {
         })
     }
 
-    pub(super) fn usual(&self, index: u64, signers: Quorum, rng: &mut Rng) -> Order {
+    pub(super) fn usual(&self, index: u64, signers: Quorum, rng: &mut Rng) -> SignInput {
         let Attributes { scalars, octets } = self.source.draw(rng);
-        Order { octets, ..Order::new(index, signers, scalars) }
+        SignInput { octets, ..SignInput::new(index, signers, scalars) }
     }
 
     /// The number of requests.
@@ -179,11 +179,7 @@ impl Script {
         self.count as u64
     }
 
-    pub(super) fn is_scripted(&self) -> bool {
-        !self.scripted.is_empty()
-    }
-
-    fn order(&self, position: usize, rng: &mut Rng) -> Order {
+    fn order(&self, position: usize, rng: &mut Rng) -> SignInput {
         let usual = self.usual(position as u64, self.signers.clone(), rng);
         let Some(Scripted { at, fields, exceptions }) = self.scripted.get(position) else {
             return usual;
@@ -191,6 +187,6 @@ impl Script {
         let order = fields.over(&usual);
         let exceptions =
             exceptions.iter().map(|(party, fields)| (*party, fields.over(&order))).collect();
-        Order { offset: at.unwrap_or_default(), exceptions, ..order }
+        SignInput { offset: at.unwrap_or_default(), exceptions, ..order }
     }
 }

@@ -10,11 +10,11 @@ use uclab_primitives::ietf::Context;
 use uclab_runtime::registry::{Finding, Invalid, Kind, Parameter, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Check, Ctx, Env, Outputs, PartyId, Requirement, messages};
 
-use super::{Done, attributes};
-use crate::public::Credential;
-use crate::request::Order;
+use super::attributes;
+use crate::public::{Credential, Public};
+use crate::request::SignInput;
 
-const VERIFIER: PartyId = PartyId::server(1);
+pub(super) const VERIFIER: PartyId = PartyId::server(1);
 const KEY: &str = "params.disclose";
 
 const PRESENTATION_VERIFIES: Check = Check::new(
@@ -37,6 +37,22 @@ struct Challenge {
 struct Presentation {
     attributes: Vec<Bytes>,
     proof: Bytes,
+}
+
+/// What the verifier has accepted.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Shown {
+    nonce: [u8; 32],
+    presentation: Presentation,
+}
+
+/// One party's input to a presentation.
+pub(crate) struct Role {
+    /// The positions to disclose, in rising order.
+    positions: Vec<usize>,
+    /// The attributes at those positions. The verifier has none.
+    attributes: Vec<Bytes>,
+    credential: Option<Credential>,
 }
 
 messages!(Challenge = "presentation-request", Presentation = "presentation");
@@ -80,67 +96,82 @@ impl Show {
         }
     }
 
-    /// Returns the artifact, if the verifier accepts.
-    pub(super) fn run(
+    /// The inputs of the verifier, and of the `holder` that has got `credential` for `order`.
+    pub(super) fn roles(
         &self,
-        env: &mut Env,
-        standard: &Context,
-        order: &Order,
-        issued: &Outputs<Done>,
-    ) -> Option<Value> {
-        let honest =
-            Vec::from_iter(self.0.iter().map(|&position| Bytes(order.octets[position].clone())));
-        let outputs = env.phase("show", &[VERIFIER, PartyId::CLIENT], async |ctx| match ctx.me() {
+        holder: PartyId,
+        order: &SignInput,
+        credential: Option<Credential>,
+    ) -> [(PartyId, Role); 2] {
+        let attributes =
+            self.0.iter().map(|&position| Bytes(order.octets[position].clone())).collect();
+        [
+            (
+                VERIFIER,
+                Role { positions: self.0.clone(), attributes: Vec::new(), credential: None },
+            ),
+            (holder, Role { positions: self.0.clone(), attributes, credential }),
+        ]
+    }
+}
+
+impl Role {
+    pub(super) async fn play(&self, ctx: &Ctx, public: &Public) -> Result<Option<Shown>, Abort> {
+        let standard = public.standard.as_ref().expect("only standard credentials are shown");
+        match ctx.me() {
             VERIFIER => self.verify(ctx, standard).await.map(Some),
-            _ => self
-                .present(ctx, standard, issued.own(ctx)?.credential(), &honest)
-                .await
-                .map(|()| None),
-        });
-        let outputs = env.collect(&outputs, Clone::clone);
-        let (nonce, Presentation { attributes, proof }) = outputs.get(VERIFIER)?.as_ref()?;
-        if env.can_referee() && !env.is_corrupt(VERIFIER) && *attributes != honest {
+            _ => self.present(ctx, standard).await.map(|()| None),
+        }
+    }
+
+    /// For the holder's role: judges what the verifier has accepted, and returns its artifact.
+    pub(super) fn judge(&self, env: &mut Env, shown: &Outputs<Shown>) -> Option<Value> {
+        let shown = env.collect(shown, Clone::clone);
+        let Shown { nonce, presentation: Presentation { attributes, proof } } =
+            shown.get(VERIFIER)?;
+        if env.can_referee() && shown.is_honest(VERIFIER) && *attributes != self.attributes {
             env.confirm(FALSE_ATTRIBUTE);
         }
-        let messages = Vec::from_iter(attributes.iter().map(|attribute| hex::encode(&**attribute)));
-        Some(
-            json!({ "presentation_header": hex::encode(nonce), "indexes": self.0, "messages": messages, "proof": hex::encode(&**proof) }),
+        Some(json!({
+            "presentation_header": hex::encode(nonce),
+            "indexes": self.positions,
+            "messages": Vec::from_iter(attributes.iter().map(|attribute| hex::encode(&**attribute))),
+            "proof": hex::encode(&**proof),
+        }))
+    }
+
+    async fn present(&self, ctx: &Ctx, standard: &Context) -> Result<(), Abort> {
+        let (Challenge { nonce }, rng) = (ctx.recv(VERIFIER).await?, &mut ctx.rng());
+        let prove = |held: &Credential| {
+            standard.prove(&held.signature, &held.messages, &self.positions, &nonce, || {
+                Scalar::random(rng)
+            })
+        };
+        let proof = ctx.require(
+            &CREDENTIAL_HELD,
+            ctx.span("prove", || self.credential.as_ref().and_then(prove)),
+            None,
+        )?;
+        ctx.send(
+            VERIFIER,
+            &Presentation { attributes: self.attributes.clone(), proof: Bytes(proof) },
         )
     }
 
-    async fn present(
-        &self,
-        ctx: &Ctx,
-        standard: &Context,
-        credential: Option<&Credential>,
-        attributes: &[Bytes],
-    ) -> Result<(), Abort> {
-        let (Challenge { nonce }, rng) = (ctx.recv(VERIFIER).await?, &mut ctx.rng());
-        let prove = |held: &Credential| {
-            standard.prove(&held.signature, &held.messages, &self.0, &nonce, || Scalar::random(rng))
-        };
-        let proof =
-            ctx.require(&CREDENTIAL_HELD, ctx.span("prove", || credential.and_then(prove)), None)?;
-        ctx.send(VERIFIER, &Presentation { attributes: attributes.to_vec(), proof: Bytes(proof) })
-    }
-
-    async fn verify(
-        &self,
-        ctx: &Ctx,
-        standard: &Context,
-    ) -> Result<([u8; 32], Presentation), Abort> {
+    async fn verify(&self, ctx: &Ctx, standard: &Context) -> Result<Shown, Abort> {
         let mut nonce = [0; 32];
         ctx.rng().fill_bytes(&mut nonce);
-        ctx.send(PartyId::CLIENT, &Challenge { nonce })?;
-        let shown: Presentation = ctx.recv(PartyId::CLIENT).await?;
+        ctx.send(ctx.client(), &Challenge { nonce })?;
+        let shown: Presentation = ctx.recv(ctx.client()).await?;
         let valid = ctx.span("verify", || {
             let scalars =
                 shown.attributes.iter().map(|attribute| standard.suite().message(attribute));
-            let disclosed = Vec::from_iter(self.0.iter().copied().zip(scalars));
-            shown.attributes.len() == self.0.len()
+            let disclosed = Vec::from_iter(self.positions.iter().copied().zip(scalars));
+            shown.attributes.len() == self.positions.len()
                 && standard.verify_proof(&shown.proof, &disclosed, &nonce)
         });
         // An honest holder fails it too, if the signers have given it an invalid credential.
-        ctx.check(&PRESENTATION_VERIFIES, valid, None).map(|()| (nonce, shown))
+        ctx.check(&PRESENTATION_VERIFIES, valid, None)
+            .map(|()| Shown { nonce, presentation: shown })
     }
 }

@@ -139,8 +139,10 @@ pub(crate) struct Stock {
 }
 
 impl Stock {
-    pub(crate) fn new(tuples: Box<dyn Tuples>, config: &Config) -> Self {
-        Self { batches: RefCell::new([(0, tuples.into())].into()), batch: config.batch() }
+    /// One that begins with the batch `number`.
+    pub(crate) fn new(number: u64, tuples: Box<dyn Tuples>, config: &Config) -> Self {
+        let number = config.batch().map_or(0, |_| number);
+        Self { batches: RefCell::new([(number, tuples.into())].into()), batch: config.batch() }
     }
 
     /// Adds batch `number`, and drops those below `needed`.
@@ -162,6 +164,7 @@ impl Stock {
             self.batches.borrow().get(&self.batch.map_or(0, |batch| index / batch)).cloned();
         let tuples = ctx.require(&INDEX_IN_BATCH, tuples, None)?;
         ctx.check(&PRESIGNATURE_UNSPENT, ctx.store().mark("spent presignatures", index), None)?;
+        ctx.note_use("presignatures", index);
         Ok(ctx.choose(tuples.tuple(ctx, index, signers).await?).await)
     }
 }
@@ -176,7 +179,7 @@ pub(crate) fn prepare(
     let servers = PartyId::servers(config.n);
     let seeds =
         env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
-    let expand = async |ctx: &Ctx| Ok(Stock::new(seeds.own(ctx)?.expand(ctx), config));
+    let expand = async |ctx: &Ctx| Ok(Stock::new(0, seeds.own(ctx)?.expand(ctx), config));
     (seeds.complete().then(|| env.phase("expand", &servers, expand)), seeds.endings(|_| ()))
 }
 

@@ -16,7 +16,7 @@ use uclab_runtime::{Abort, Ctx, PartyId, messages};
 use zeroize::Zeroizing;
 
 use super::policy::{self, Policy};
-use super::{Job, Order, Records, SignRequest, Ticket};
+use super::{Job, Records, SignInput, SignRequest, UnblindingState};
 use crate::public::Public;
 use crate::{WirePoint, WireScalar};
 
@@ -79,8 +79,8 @@ impl Blind {
         &self,
         ctx: &Ctx,
         scheme: &Scheme,
-        order: &Order,
-    ) -> Result<Ticket, Abort> {
+        order: &SignInput,
+    ) -> Result<UnblindingState, Abort> {
         let (hidden, clear) = order.messages.split_at(self.policy.hidden);
         let blinding = Zeroizing::new(Scalar::random(&mut ctx.rng()));
         let opening = Zeroizing::new([hidden, &[*blinding]].concat());
@@ -102,7 +102,7 @@ impl Blind {
                 self.proofs.prove(proof_session(ctx, &job, &audience), &bases, point, &witness)
             })?;
         }
-        Ok(Ticket { messages: order.messages.clone(), blinding: Some(blinding) })
+        Ok(UnblindingState { messages: order.messages.clone(), blinding: Some(blinding) })
     }
 
     /// The first half of step 15.

@@ -48,7 +48,7 @@ pub(crate) type Records = Vec<(usize, Scalar)>;
 
 /// The environment's input for one signature.
 #[derive(Clone)]
-pub(crate) struct Order {
+pub(crate) struct SignInput {
     /// The signature's id, and the presignature to use.
     pub(crate) index: u64,
     pub(crate) signers: Quorum,
@@ -58,7 +58,7 @@ pub(crate) struct Order {
     /// When it starts, among the orders that run together.
     pub(crate) offset: Duration,
     /// The signers that are to be told something else.
-    pub(crate) exceptions: Vec<(PartyId, Order)>,
+    pub(crate) exceptions: Vec<(PartyId, SignInput)>,
 }
 
 /// A valid request, as a server sees it.
@@ -72,12 +72,12 @@ pub(crate) struct Job {
 }
 
 /// What the client keeps until the signature arrives.
-pub(crate) struct Ticket {
+pub(crate) struct UnblindingState {
     messages: Vec<Scalar>,
     blinding: Option<Zeroizing<Scalar>>,
 }
 
-impl Order {
+impl SignInput {
     pub(crate) fn new(index: u64, signers: Quorum, messages: Vec<Scalar>) -> Self {
         Self {
             index,
@@ -105,7 +105,7 @@ impl Order {
     }
 
     /// The client's side.
-    pub(crate) async fn send(&self, ctx: &Ctx, public: &Public) -> Result<Ticket, Abort> {
+    pub(crate) async fn send(&self, ctx: &Ctx, public: &Public) -> Result<UnblindingState, Abort> {
         if let Some(blind) = &public.blind {
             return blind.send(ctx, &public.scheme, self).await;
         }
@@ -113,7 +113,7 @@ impl Order {
         usual.retain(|&server| self.exceptions.iter().all(|(party, _)| *party != server));
         ctx.send_all(&usual, &self.job().request())?;
         self.exceptions.iter().try_for_each(|(to, order)| ctx.send(*to, &order.job().request()))?;
-        Ok(Ticket::open(&self.messages))
+        Ok(UnblindingState::open(&self.messages))
     }
 }
 
@@ -181,7 +181,7 @@ impl Job {
     }
 }
 
-impl Ticket {
+impl UnblindingState {
     /// For messages that the signers saw.
     pub(crate) fn open(messages: &[Scalar]) -> Self {
         Self { messages: messages.to_vec(), blinding: None }

@@ -75,8 +75,9 @@ impl Policy {
         })
     }
 
-    pub(crate) fn has_authorities(&self) -> bool {
-        self.authorities.iter().any(|&authority| authority != 0)
+    /// The servers that vouch for an attribute.
+    pub(crate) fn authorities(&self) -> impl Iterator<Item = PartyId> {
+        self.authorities.iter().copied().filter(|&authority| authority != 0).map(PartyId::server)
     }
 
     /// Without its authority among the signers, nobody would check an attribute.

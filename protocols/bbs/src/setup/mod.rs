@@ -62,6 +62,7 @@ pub(crate) fn declare(spec: Spec) -> Spec {
     let summary = "The generators' seeds; `ideal` is a dealer, who sees every key share, and \
         `distributed` is over OT, and secure against semi-honest parties only";
     spec.functionality("setup", &["ideal", "distributed"], summary)
+        .dealer_for("setup")
         .with(distributed::declare)
         .message::<ideal::SetupCall>()
         .check(&KEY_SHARES_MATCH)

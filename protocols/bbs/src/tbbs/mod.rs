@@ -7,20 +7,19 @@ pub(crate) mod sign;
 mod tests;
 mod worlds;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use uclab_blocks::{commit, keygen};
 use uclab_runtime::load::RequestCost;
 use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
-use uclab_runtime::uc::{Comparison, Endings};
+use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 use crate::KeyShare;
-use crate::issuance::{self, Done, Issuance, Signing};
+use crate::issuance::{self, Issuance, Part, SetUp, SignOutcome, SigningCode};
 use crate::prep::{self, Config, Prep, Stock};
 use crate::public::Public;
-use crate::request::{Order, blind};
+use crate::request::blind;
 
 /// The protocol `tbbs`.
 pub struct Tbbs;
@@ -30,10 +29,10 @@ struct Run {
     prep: Config,
 }
 
-/// After the setup.
-struct Servers {
-    stocks: Outputs<Stock>,
-    keys: BTreeMap<PartyId, KeyShare>,
+/// What a server keeps from the setup.
+struct Server {
+    key: KeyShare,
+    stock: Stock,
     prep: Rc<dyn Prep>,
 }
 
@@ -98,7 +97,7 @@ impl Experiment for Run {
     }
 
     fn admit_workload(&self) -> Result<(), Invalid> {
-        self.issuance.admit_workload()
+        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
@@ -123,14 +122,44 @@ impl Experiment for Run {
     }
 }
 
-impl Signing for Run {
-    type State = Servers;
+impl SigningCode for Run {
+    type State = Server;
 
-    fn setup(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> (Option<Self::State>, Endings<()>) {
+    fn set_up(&self, env: &mut Env, keys: &Outputs<KeyShare>, batch: u64) -> SetUp<Server> {
         let prep = prep::realize(env, &self.issuance.settings, self.prep);
-        let (stocks, endings) = prep::prepare(env, &*prep, &self.prep, keys);
-        let keys = keys.iter().map(|(server, key)| (server, key.clone())).collect();
-        (stocks.map(|stocks| Servers { stocks, keys, prep }), endings)
+        let servers = self.issuance.committee.servers();
+        let seeds =
+            env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
+        let expand = async |ctx: &Ctx| {
+            let stock = Stock::new(batch, seeds.own(ctx)?.expand(ctx), &self.prep);
+            Ok(Server { key: keys.own(ctx)?.clone(), stock, prep: prep.clone() })
+        };
+        let states = seeds.complete().then(|| env.phase("expand", &servers, expand));
+        SetUp { states: states.filter(Outputs::complete), endings: seeds.endings(|_| ()) }
+    }
+
+    fn key(server: &Server) -> Option<&KeyShare> {
+        Some(&server.key)
+    }
+
+    async fn sign(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        server: Result<&Server, Abort>,
+        part: &Part,
+    ) -> Result<SignOutcome, Abort> {
+        Ok(match part {
+            Part::Client(order) => {
+                SignOutcome::Credential(sign::request(ctx, public, order).await?)
+            }
+            Part::Server(records) => {
+                SignOutcome::Served(sign::serve(ctx, public, &server?.stock, records).await?)
+            }
+            Part::Signer(order) => SignOutcome::Credential(
+                sign::sign_together(ctx, public, &server?.stock, order).await?,
+            ),
+        })
     }
 
     fn batch(&self) -> Option<u64> {
@@ -140,33 +169,12 @@ impl Signing for Run {
     async fn refill(
         &self,
         ctx: &Ctx,
-        servers: &Servers,
+        server: &Server,
         number: u64,
         needed: u64,
     ) -> Result<(), Abort> {
-        let stock = servers.stocks.own(ctx)?;
-        let seeds = servers.prep.setup(ctx.clone(), &servers.keys[&ctx.me()]).await?;
-        stock.add(number, ctx.in_background(|| seeds.expand(ctx)).await, needed);
+        let seeds = server.prep.setup(ctx.clone(), &server.key).await?;
+        server.stock.add(number, ctx.in_background(|| seeds.expand(ctx)).await, needed);
         Ok(())
-    }
-
-    async fn sign(
-        &self,
-        ctx: &Ctx,
-        public: &Public,
-        Servers { stocks, .. }: &Servers,
-        order: &Order,
-    ) -> Result<Done, Abort> {
-        if ctx.me() == ctx.client() {
-            sign::request(ctx, public, order).await.map(Done::Holds)
-        } else if self.issuance.with_client {
-            sign::serve(ctx, public, stocks.own(ctx)?, &public.records(ctx, order))
-                .await
-                .map(Done::Served)
-        } else {
-            sign::sign_together(ctx, public, stocks.own(ctx)?, order.at(ctx.me()))
-                .await
-                .map(Done::Holds)
-        }
     }
 }

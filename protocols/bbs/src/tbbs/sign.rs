@@ -11,7 +11,7 @@ use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
 use crate::WireScalar;
 use crate::prep::{Presignature, Stock};
 use crate::public::{Credential, Public};
-use crate::request::{Job, Order, Records, Ticket};
+use crate::request::{Job, Records, SignInput, UnblindingState};
 use crate::summand::{self, Summand};
 
 const PARTIAL_WELL_FORMED: Requirement =
@@ -39,11 +39,11 @@ pub(super) fn declare(spec: Spec) -> Spec {
 pub(crate) async fn request(
     ctx: &Ctx,
     public: &Public,
-    order: &Order,
+    order: &SignInput,
 ) -> Result<Credential, Abort> {
-    let ticket = order.send(ctx, public).await?;
+    let unblinding = order.send(ctx, public).await?;
     let partials = ctx.gather(&order.servers()).await?;
-    finish(ctx, public, ticket, &partials).await
+    finish(ctx, public, unblinding, &partials).await
 }
 
 /// The signer's side, with a client.
@@ -62,13 +62,13 @@ pub(crate) async fn sign_together(
     ctx: &Ctx,
     public: &Public,
     stock: &Stock,
-    order: &Order,
+    order: &SignInput,
 ) -> Result<Credential, Abort> {
     let own = contribute(ctx, public, stock, &order.job()).await?;
     ctx.send_all(&ctx.others(), &own)?;
     let mut partials = ctx.gather(&ctx.others()).await?;
     partials.push((ctx.me(), own));
-    finish(ctx, public, Ticket::open(&order.messages), &partials).await
+    finish(ctx, public, UnblindingState::open(&order.messages), &partials).await
 }
 
 async fn contribute(
@@ -96,20 +96,20 @@ fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) -> PartialSig
 async fn finish(
     ctx: &Ctx,
     public: &Public,
-    ticket: Ticket,
+    unblinding: UnblindingState,
     partials: &[(PartyId, PartialSignature)],
 ) -> Result<Credential, Abort> {
     // Step 3a
     let signature = ctx.span("reconstruct", || {
         let a = summand::sum(ctx, partials.iter().map(|(from, partial)| (*from, partial.a)))?;
-        for (from, partial) in partials {
+        Abort::collect(partials.iter().map(|(from, partial)| {
             let fits = partial.s.is_some() == public.scheme.variant().has_s();
-            ctx.require(&PARTIAL_WELL_FORMED, fits.then_some(()), *from)?;
-        }
+            ctx.require(&PARTIAL_WELL_FORMED, fits.then_some(()), *from)
+        }))?;
         ctx.require(&DELTA_INVERTIBLE, reconstruct(a, partials.iter().map(|(_, p)| p)), None)
     })?;
     // Step 3b. Departure: the paper's box outputs the signature in both branches.
-    public.accept(ctx, ticket, signature).await
+    public.accept(ctx, unblinding, signature).await
 }
 
 /// `a` is the sum of the partial signatures' points.

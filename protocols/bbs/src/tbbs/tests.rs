@@ -6,7 +6,7 @@ use group::Group;
 use uclab_blocks::keygen::SecretKey;
 use uclab_runtime::adversary::{Adversary, Packet, Port};
 use uclab_runtime::sim::Simulation;
-use uclab_runtime::uc::{Altered, Observation};
+use uclab_runtime::uc::{Altered, Endings, Observation};
 
 use super::*;
 use crate::worlds::{Output, RealWorld, environment};
@@ -53,7 +53,7 @@ fn every_test_of_the_environment_catches_its_case() {
         };
         let with_e = |e: u64| {
             observe(variant, |_, output| {
-                if let Output::Done(Done::Holds(credential)) = output {
+                if let Output::Signed(SignOutcome::Credential(credential)) = output {
                     credential.signature.e = e.into();
                 }
             })

@@ -22,10 +22,10 @@ use uclab_runtime::{Env, PartyId};
 
 use super::Run;
 use crate::committee;
-use crate::issuance::Done;
+use crate::issuance::SignOutcome;
 use crate::prep::{CorruptTuple, Presignature};
 use crate::public::{Credential, Public};
-use crate::request::{Job, Order};
+use crate::request::{Job, SignInput};
 use crate::worlds::dummies::Dummies;
 use crate::worlds::{self, Input, Output, RealWorld};
 
@@ -152,9 +152,9 @@ struct TsigSimulator<'a> {
 
 impl TsigSimulator<'_> {
     /// The requests that the hosted honest signers took a presignature for.
-    fn jobs(&self, order: &Order, endings: &Endings<Output>) -> Vec<(PartyId, Job)> {
+    fn jobs(&self, order: &SignInput, endings: &Endings<Output>) -> Vec<(PartyId, Job)> {
         let job = |&server: &PartyId| match endings[&server].output() {
-            Some(Output::Done(Done::Served(job))) => (server, job.clone()),
+            Some(Output::Signed(SignOutcome::Served(job))) => (server, job.clone()),
             _ => (server, order.at(server).job()),
         };
         self.tuples.borrow().honest.keys().map(job).collect()
@@ -184,7 +184,7 @@ impl Simulator<FTsig> for TsigSimulator<'_> {
         for (&party, ending) in endings.iter().filter(|(party, _)| !env.is_corrupt(**party)) {
             match (ending.output(), &self.hosted.deployed) {
                 // The set I: those that did not get the honest signature get an abort.
-                (Some(Output::Done(Done::Holds(own))), Some((public, _)))
+                (Some(Output::Signed(SignOutcome::Credential(own))), Some((public, _)))
                     if Some(own) != signature.as_ref() =>
                 {
                     if public.verifies(own) {

@@ -9,15 +9,15 @@ use uclab_runtime::uc::{Ending, Endings};
 
 use super::{Input, Output, VERIFIER};
 use crate::committee;
-use crate::issuance::Done;
+use crate::issuance::SignOutcome;
 use crate::public::Credential;
-use crate::request::{Job, Order};
+use crate::request::{Job, SignInput};
 
 #[derive(Default)]
 pub(crate) struct Dummies {
     corrupt: Vec<PartyId>,
     with_client: bool,
-    order: Option<Order>,
+    order: Option<SignInput>,
     /// Each honest server's indices so far.
     used: BTreeSet<(PartyId, u64)>,
     /// The honest servers that have agreed in this activation, and to what.
@@ -73,10 +73,12 @@ impl Dummies {
         let ending = wanted.clone().and_then(|wanted| {
             let due = match wanted {
                 Output::Key(_) => Some(Output::Key(key)),
-                Output::Done(Done::Served(job)) => {
-                    self.agree(party, &job).then_some(Output::Done(Done::Served(job)))
+                Output::Signed(SignOutcome::Served(job)) => {
+                    self.agree(party, &job).then_some(Output::Signed(SignOutcome::Served(job)))
                 }
-                Output::Done(Done::Holds(_)) => signed.map(Done::Holds).map(Output::Done),
+                Output::Signed(SignOutcome::Credential(_)) => {
+                    signed.map(SignOutcome::Credential).map(Output::Signed)
+                }
                 Output::Valid(_) => None,
             };
             due.map_or(Ending::Abort, Ending::Output)

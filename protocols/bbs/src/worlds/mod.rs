@@ -7,25 +7,27 @@ use blstrs::G2Projective;
 use group::Group;
 use uclab_blocks::keygen::SecretKey;
 use uclab_primitives::bbs::PublicKey;
+use uclab_runtime::deployment::Deployment;
 use uclab_runtime::registry::Invalid;
 use uclab_runtime::uc::{Ending, Endings, Failure, Observation, World};
-use uclab_runtime::{Ctx, Env, PartyId};
+use uclab_runtime::{Ctx, Env, Outputs, PartyId};
 
-use crate::issuance::{self, Done, Forgery, Issuance, Signing};
+use crate::issuance::deployment::Issuer;
+use crate::issuance::{self, Forgery, Issuance, SetUp, SignOutcome, SigningCode};
 use crate::public::{Credential, Public};
-use crate::request::Order;
+use crate::request::SignInput;
 
 #[derive(Clone)]
 pub(crate) enum Input {
     KeyGen,
-    Sign(Order),
+    Sign(SignInput),
     Verify(Credential),
 }
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Output {
     Key(G2Projective),
-    Done(Done),
+    Signed(SignOutcome),
     Valid(bool),
 }
 
@@ -47,14 +49,14 @@ pub(crate) fn admit(issuance: &Issuance) -> Result<(), Invalid> {
     issuance.policy.is_none().then_some(()).ok_or_else(error)
 }
 
-pub(crate) struct RealWorld<'a, P: Signing> {
+pub(crate) struct RealWorld<'a, P: SigningCode> {
     issuance: &'a Issuance,
     protocol: &'a P,
     /// Once key generation and setup have succeeded.
-    pub(crate) deployed: Option<(Public, P::State)>,
+    pub(crate) deployed: Option<(Public, Outputs<P::State>)>,
 }
 
-impl<'a, P: Signing> RealWorld<'a, P> {
+impl<'a, P: SigningCode> RealWorld<'a, P> {
     pub(crate) fn new(issuance: &'a Issuance, protocol: &'a P) -> Self {
         Self { issuance, protocol, deployed: None }
     }
@@ -64,26 +66,30 @@ impl<'a, P: Signing> RealWorld<'a, P> {
             self.issuance.committee.generate_key::<G2Projective>(env, &self.issuance.settings);
         let mut endings = keys.endings(|key| Output::Key(key.public_key));
         if let Some(key) = uclab_blocks::keygen::public_key(env, &keys) {
-            let (state, set_up) = self.protocol.setup(env, &keys);
+            let SetUp { states, endings: set_up } = self.protocol.set_up(env, &keys, 0);
             for (party, ending) in &mut endings {
                 *ending = set_up[party].clone().and_then(|()| ending.clone());
             }
-            self.deployed = state.map(|state| (self.issuance.public(env, key), state));
+            self.deployed = states.map(|states| (self.issuance.public(env, key), states));
         }
         endings
     }
 }
 
-impl<P: Signing> World<Input, Output> for RealWorld<'_, P> {
+impl<P: SigningCode> World<Input, Output> for RealWorld<'_, P> {
     fn activate(&mut self, env: &mut Env, input: &Input) -> Result<Endings<Output>, Failure> {
         Ok(match (input, &self.deployed) {
             (Input::KeyGen, _) => self.deploy(env),
-            (Input::Sign(order), Some((public, state))) => {
-                let sign = async |ctx: &Ctx, order: &Order| {
-                    self.protocol.sign(ctx, public, state, order).await
-                };
-                let outputs = self.issuance.sign_phases(env, std::slice::from_ref(order), sign);
-                outputs[0].endings(|done| Output::Done(done.clone()))
+            (Input::Sign(order), Some((public, states))) => {
+                let issuer = Issuer { issuance: self.issuance, code: self.protocol, public };
+                let request = issuer.request_for(order.clone(), PartyId::CLIENT);
+                let serve =
+                    async |ctx: &Ctx, input: &_| issuer.serve(ctx, states.own(ctx), input).await;
+                let members = request.members();
+                let outputs = env.requests(&[request], serve).swap_remove(0);
+                outputs
+                    .select(&members, |output| output.signed().cloned())
+                    .endings(|done| Output::Signed(done.clone()))
             }
             (Input::Verify(credential), Some((public, _))) => {
                 [(VERIFIER, Ending::Output(Output::Valid(public.verifies(credential))))].into()
@@ -119,7 +125,9 @@ pub(crate) fn environment(
     for order in issuance.script.groups(env.rng("messages")).flatten() {
         let mut of_this_request = Vec::new();
         for (party, ending) in seen.activate(world, env, &Input::Sign(order)) {
-            let Ending::Output(Output::Done(Done::Holds(credential))) = ending else { continue };
+            let Ending::Output(Output::Signed(SignOutcome::Credential(credential))) = ending else {
+                continue;
+            };
             let valid = scheme.verify(&public_key, &credential.messages, &credential.signature);
             seen.invariant("outputs-valid", valid || env.is_corrupt(party));
             verified += &format!("{party}:{} ", verify(&mut seen, world, env, &credential));

@@ -74,8 +74,9 @@ async fn receive_openings(
 ) -> Result<Vec<(PartyId, Bytes)>, Abort> {
     commitments.confirmation.await?;
     let openings = ctx.gather::<Opening>(&ctx.others()).await?;
-    for ((from, opening), (_, commitment)) in openings.iter().zip(&commitments.values) {
-        ctx.check(&COMMITMENT_OPENS, digest(&ctx, *from, opening) == **commitment, *from)?;
-    }
+    let opens = |((from, opening), (_, commitment)): (&(PartyId, Opening), &(PartyId, Bytes))| {
+        ctx.check(&COMMITMENT_OPENS, digest(&ctx, *from, opening) == **commitment, *from)
+    };
+    Abort::collect(openings.iter().zip(&commitments.values).map(opens))?;
     Ok(openings.into_iter().map(|(from, opening)| (from, opening.value)).collect())
 }

@@ -64,7 +64,7 @@ pub(crate) fn deposit<'a, Opened: Message, T: 'a>(
             ctx.send(f, &OpenCall)?;
             Ok(Box::pin(async move {
                 let opened = collect::<Opened>(&ctx, f).await?.into_iter();
-                opened.map(|(from, value)| Ok((from, accept(&ctx, from, value)?))).collect()
+                Abort::collect(opened.map(|(from, value)| Ok((from, accept(&ctx, from, value)?))))
             }) as Pending<_>)
         }))
     }))

@@ -22,7 +22,7 @@ use super::referee::is_valid;
 use super::{KeyShare, SecretKey, number};
 use crate::relay::Relayed;
 use crate::wire::{Curve, Point};
-use crate::zk::ideal::{ProveCall, Verdict};
+use crate::zk::ideal::{ProofOutcome, ProveCall};
 
 /// The layer `keygen`.
 pub const LAYER: Layer = Layer::new(
@@ -186,7 +186,7 @@ impl<G: Curve> Hooks for Extractor<G> {
         if !self.corrupt.contains(&header.to) {
             return packet;
         }
-        packet.edit(|opened: &mut Relayed<Verdict<G>>| {
+        packet.edit(|opened: &mut Relayed<ProofOutcome<G>>| {
             let honest = !self.corrupt.contains(&PartyId::server(opened.origin as u16 + 1));
             if let Some(shares) = honest.then(|| self.public_shares()).flatten() {
                 opened.message.point = Point(shares[opened.origin]);

@@ -9,7 +9,7 @@ use uclab_primitives::gilboa::{Gadget, Reply};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Check, Ctx, Pending};
 
-use super::{Alice, Bob, MUL_WELL_FORMED, Multiplier, Spoken, said_all};
+use super::{Alice, Bob, BobPending, MUL_WELL_FORMED, Multiplier, said_all};
 use crate::ot::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
 use crate::wire::{self, Scalar, WireField};
 
@@ -80,7 +80,7 @@ impl<F: WireField + WideField> Alice<F> for Dkls18<Box<dyn OtSender>, F> {
 }
 
 impl<F: WireField + WideField> Bob<F> for Dkls18<Box<dyn OtReceiver>, F> {
-    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, Spoken<'_, F>> {
+    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, BobPending<'_, F>> {
         Box::pin(async move {
             let mut started = Vec::new();
             for (index, b) in b.iter().enumerate() {

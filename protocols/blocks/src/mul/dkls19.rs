@@ -13,7 +13,7 @@ use zeroize::Zeroizing;
 
 use super::batch::{Batch, Pads, send_adjustment};
 use super::dkls18::MUL_CONSISTENT;
-use super::{Alice, Bob, MUL_WELL_FORMED, Multiplier, Prepared, Spoken};
+use super::{Alice, Bob, BobPending, MUL_WELL_FORMED, Multiplier, Prepared};
 use crate::ot::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
 use crate::wire::{self, Scalar, WireField};
 
@@ -143,7 +143,7 @@ impl<F: WireField + WideField> Party<dyn OtReceiver, F> {
 }
 
 impl<F: WireField + WideField> Bob<F> for Party<dyn OtReceiver, F> {
-    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, Spoken<'_, F>> {
+    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, BobPending<'_, F>> {
         Box::pin(async move {
             let chosen = self.choose(&ctx, b.len()).await?;
             Ok(Box::pin(async move {

@@ -3,7 +3,7 @@ use uclab_runtime::adversary::Packet;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 
-use super::{Alice, Batch, Bob, MUL_WELL_FORMED, Multiplier, Prepared, Spoken, said_all};
+use super::{Alice, Batch, Bob, BobPending, MUL_WELL_FORMED, Multiplier, Prepared, said_all};
 use crate::wire::{self, Scalar, WireField};
 
 /// F_Mul2P consults the adversary with this for each of a corrupt Alice's shares.
@@ -104,7 +104,7 @@ impl<F: WireField> Alice<F> for IdealMul {
 }
 
 impl<F: WireField> Bob<F> for IdealMul {
-    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, Spoken<'_, F>> {
+    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, BobPending<'_, F>> {
         Box::pin(async move {
             ctx.send(self.0, &InputCall { input: wire::scalars(&b) })?;
             Ok(said_all(async move { self.shares(&ctx, b.len()).await }))

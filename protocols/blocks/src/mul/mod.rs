@@ -51,13 +51,13 @@ pub trait Alice<F: WireField> {
     }
 }
 
-/// Bob has spoken. This resolves once he has nothing more to send, and its result to his shares.
-pub type Spoken<'a, F> = Pending<'a, Pending<'a, Vec<F>>>;
+/// Bob has pending. This resolves once he has nothing more to send, and its result to his shares.
+pub type BobPending<'a, F> = Pending<'a, Pending<'a, Vec<F>>>;
 
 /// A Bob who is set up.
 pub trait Bob<F: WireField> {
     /// Sends his first message, without waiting for Alice.
-    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, Spoken<'_, F>>;
+    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, BobPending<'_, F>>;
 
     /// The other side of [`Alice::prepare`].
     fn prepare(&self, ctx: Ctx, first: Vec<F>, later: usize) -> Pending<'_, Prepared<F>> {
@@ -161,6 +161,7 @@ pub fn add_request_cost(settings: &Settings, products: u64, cost: &mut RequestCo
     let is_ideal = settings.choice("realize.mul") == "ideal";
     let transfers = transfers(settings) as u64;
     cost.memory += products * if is_ideal { 10_000 } else { 95_000 + 62 * transfers };
+    cost.messages += 8 * products;
     cost.traffic += products * 150 * transfers / cost.signers;
     cost.computation += 2 * products * nanos / cost.signers;
 }
@@ -197,6 +198,6 @@ pub fn realize<F: WireField + WideField>(
 /// For a Bob whose first message is his last.
 fn said_all<'a, F: 'a>(
     shares: impl Future<Output = Result<Vec<F>, uclab_runtime::Abort>> + 'a,
-) -> Spoken<'a, F> {
+) -> BobPending<'a, F> {
     Box::pin(async { Ok(Box::pin(shares) as Pending<_>) })
 }

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use blstrs::Scalar;
 use ff::Field;
+use uclab_runtime::deployment::{Deployment, Layout, Referee, Request, Script, Terms, one_by_one};
+use uclab_runtime::load::{RequestCost, ignore_refills, scripted_requests};
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
-use uclab_runtime::{Env, PartyId};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Rng};
 
 use super::{Alice, Bob, MAX_BATCH, Multiplier, attacks, homomorphic};
 use crate::wire;
@@ -21,10 +23,11 @@ const WRONG_PRODUCT: Finding = Finding::damage(
     "Two honest parties ended with shares that do not add up to the product",
 );
 
-/// An attack's claim to know an honest party's input to the multiplication under way.
+/// An attack's claim to know an honest party's input to a multiplication.
 pub struct HonestInput<F>(pub F);
 
-/// An attack's claim to know some bits of such an input. Only its last one counts.
+/// An attack's claim to know some bits of such an input, in the multiplication under way. Only its
+/// last one counts.
 pub struct HonestBits {
     positions: Range<u32>,
     value: u64,
@@ -48,12 +51,38 @@ impl HonestBits {
 }
 
 /// Whether the products were right, as an outer protocol would show by going on or aborting.
-pub(super) struct Verdict(pub(super) bool);
+pub(super) struct ProductsRight(pub(super) bool);
 
 /// The protocol `mul`.
 pub struct OneMultiplier;
 
-struct Run(Settings);
+struct Run {
+    settings: Settings,
+    /// How many a run makes one after another.
+    multiplications: u64,
+    /// The products in each.
+    products: usize,
+}
+
+/// The two parties after the setup.
+struct Pair<'a> {
+    run: &'a Run,
+    /// Bob's inputs, if they are the same in all multiplications.
+    reused: Option<Vec<Scalar>>,
+}
+
+enum Input {
+    Factors(Vec<Scalar>),
+    /// The news whether the last products were right.
+    News(bool),
+}
+
+#[derive(Default)]
+struct Judge {
+    correct_products: usize,
+    /// If there is an adversary, what it must not learn.
+    honest_inputs: Vec<Scalar>,
+}
 
 enum Role {
     Alice(Box<dyn Alice<Scalar>>),
@@ -82,20 +111,11 @@ impl Protocol for OneMultiplier {
             .phase("setup")
             .phase("multiply")
             .phase("verdict")
+            .phase("load")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
-        for key in ["params.multiplications", "params.products", "params.usage"] {
-            settings.will_read(key);
-        }
-        super::plan(settings);
-        Ok(Box::new(Run(settings.for_the_run())))
-    }
-}
-
-impl Run {
-    fn multiplications(&self) -> u64 {
-        self.0.integer("params.multiplications")
+        Ok(Box::new(Run::plan(settings)))
     }
 }
 
@@ -105,32 +125,61 @@ impl Experiment for Run {
     }
 
     fn memory(&self) -> u64 {
-        super::memory(&self.0, 1, MAX_BATCH as u64) + (4 << 20)
+        super::memory(&self.settings, 1, MAX_BATCH as u64) + (4 << 20)
     }
 
     fn report_memory(&self) -> u64 {
-        1000 * self.multiplications()
+        1000 * self.multiplications
     }
 
     fn messages(&self) -> u64 {
-        6 * (self.multiplications() + 1)
+        6 * (self.multiplications + 1)
     }
 
     fn caveats(&self) -> Vec<String> {
-        super::caveats(&self.0)
+        super::caveats(&self.settings)
     }
 
     fn admit_live(&self) -> Result<(), Invalid> {
-        super::admit_live(&self.0)
+        super::admit_live(&self.settings)
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        let mut cost = RequestCost::among(2);
+        super::add_request_cost(&self.settings, self.products as u64, &mut cost);
+        cost
+    }
+
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        Ok(())
     }
 
     fn run(&self, env: &mut Env) {
-        let multiplier = super::realize::<Scalar>(env, &self.0);
+        let multiplier = super::realize::<Scalar>(env, &self.settings);
         self.run_with(env, &*multiplier);
     }
 }
 
 impl Run {
+    fn plan(settings: &Settings) -> Self {
+        settings.will_read("params.usage");
+        super::plan(settings);
+        ignore_refills(settings);
+        Self {
+            multiplications: scripted_requests(settings, "params.multiplications"),
+            products: settings.integer("params.products"),
+            settings: settings.for_the_run(),
+        }
+    }
+
+    fn draw(&self, rng: &mut Rng) -> Vec<Scalar> {
+        (0..self.products).map(|_| Scalar::random(rng)).collect()
+    }
+
+    fn draw_reused(&self, rng: &mut Rng) -> Option<Vec<Scalar>> {
+        (self.settings.choice("params.usage") == "reused").then(|| self.draw(rng))
+    }
+
     fn run_with(&self, env: &mut Env, multiplier: &dyn Multiplier<Scalar>) {
         let roles = env.phase("setup", &[ALICE, BOB], async |ctx| match ctx.me() {
             ALICE => multiplier.alice(ctx.clone()).await.map(Role::Alice),
@@ -139,53 +188,118 @@ impl Run {
         if !roles.complete() {
             return;
         }
-        let (mut rng, mut correct) = (env.rng("inputs"), 0);
-        let count: usize = self.0.integer("params.products");
-        let mut draw = || Vec::from_iter((0..count).map(|_| Scalar::random(&mut rng)));
-        let reused = (self.0.choice("params.usage") == "reused").then(&mut draw);
-        for _ in 0..self.multiplications() {
-            let (a, b) = (draw(), reused.clone().unwrap_or_else(&mut draw));
-            let shares =
-                env.phase("multiply", &[ALICE, BOB], async |ctx| match roles.own(ctx)? {
-                    Role::Alice(alice) => alice.multiply(ctx.clone(), a.clone()).await,
-                    Role::Bob(bob) => bob.input(ctx.clone(), b.clone()).await?.await?.await,
-                });
-            let shares = env.announce(&shares, |shares| wire::scalars(shares));
-            let sum = |k: usize| Some(shares.get(ALICE)?.get(k)?.0 + shares.get(BOB)?.get(k)?.0);
-            let right = (0..count).filter(|&k| sum(k) == Some(a[k] * b[k])).count();
-            if right < count && shares.honest().count() == 2 {
-                env.confirm(WRONG_PRODUCT);
-            }
-            if reused.is_some() {
-                env.phase("verdict", &[ALICE, BOB], async |ctx| {
-                    Ok(ctx.choose(Verdict(right == count)).await)
-                });
-            }
-            referee(env, [(ALICE, a), (BOB, b)]);
-            correct += right;
+        let pair = Pair { run: self, reused: self.draw_reused(&mut env.rng("inputs")) };
+        let mut judge = Judge::default();
+        env.drive(&pair, roles, &mut judge);
+        let claims = env.claims::<HonestInput<Scalar>>();
+        if claims.iter().any(|claim| judge.honest_inputs.contains(&claim.0)) {
+            env.confirm(HONEST_INPUT);
         }
         // Inputs and shares are secrets; the environment's verdict on them is not.
-        env.publish("correct_products", correct.into());
+        env.publish("correct_products", judge.correct_products.into());
     }
 }
 
-fn referee(env: &mut Env, inputs: [(PartyId, Vec<Scalar>); 2]) {
-    let (whole, bits) = (env.claims::<HonestInput<Scalar>>(), env.claims::<HonestBits>().pop());
-    let mut secrets =
-        inputs.iter().filter(|(party, _)| !env.is_corrupt(*party)).flat_map(|(_, own)| own);
-    if secrets.any(|x| {
-        whole.iter().any(|claim| claim.0 == *x) || bits.as_ref().is_some_and(|bits| bits.are_of(x))
-    }) {
-        env.confirm(HONEST_INPUT);
+impl Deployment for Pair<'_> {
+    type State = Role;
+    type Input = Input;
+    /// The party's shares of the products.
+    type Output = Vec<Scalar>;
+
+    fn layout(&self) -> Layout {
+        Layout::new(vec![ALICE, BOB])
+    }
+
+    fn request(&self, terms: Terms) -> Request<Input> {
+        let a = self.run.draw(terms.rng);
+        let b = self.reused.clone().unwrap_or_else(|| self.run.draw(terms.rng));
+        Request::new("multiply", [(ALICE, Input::Factors(a)), (BOB, Input::Factors(b))])
+    }
+
+    fn script(&self, env: &Env) -> Script<'_, Input> {
+        let mut rng = env.rng("inputs");
+        // Bob's reused inputs are the first draws, and must not come again as Alice's.
+        self.run.draw_reused(&mut rng);
+        one_by_one(self, env, self.run.multiplications, rng)
+    }
+
+    async fn serve(
+        &self,
+        ctx: &Ctx,
+        role: Result<&Role, Abort>,
+        input: &Input,
+    ) -> Result<Vec<Scalar>, Abort> {
+        match input {
+            Input::Factors(factors) => match role? {
+                Role::Alice(alice) => alice.multiply(ctx.clone(), factors.clone()).await,
+                Role::Bob(bob) => {
+                    let input_sent = bob.input(ctx.clone(), factors.clone()).await?;
+                    let all_sent = input_sent.await?;
+                    all_sent.await
+                }
+            },
+            Input::News(are_right) => {
+                ctx.choose(ProductsRight(*are_right)).await;
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    fn follow_up(
+        &self,
+        env: &mut Env,
+        request: &Request<Input>,
+        shares: &Outputs<Vec<Scalar>>,
+    ) -> Option<Request<Input>> {
+        self.reused.as_ref()?;
+        let are_right = right_products(env, request, shares)?.iter().all(|&is_right| is_right);
+        Some(Request::new("verdict", [ALICE, BOB].map(|party| (party, Input::News(are_right)))))
+    }
+}
+
+impl Input {
+    fn factors(&self) -> Option<&[Scalar]> {
+        if let Self::Factors(factors) = self { Some(factors) } else { None }
+    }
+}
+
+/// If `request` is a multiplication, whether the shares of each product add up to it.
+fn right_products(
+    env: &mut Env,
+    request: &Request<Input>,
+    shares: &Outputs<Vec<Scalar>>,
+) -> Option<Vec<bool>> {
+    let (a, b) = (request.input(ALICE).factors()?, request.input(BOB).factors()?);
+    let shares = env.announce(shares, |shares| wire::scalars(shares));
+    let sum = |k: usize| Some(shares.get(ALICE)?.get(k)?.0 + shares.get(BOB)?.get(k)?.0);
+    Some((0..a.len()).map(|k| sum(k) == Some(a[k] * b[k])).collect())
+}
+
+impl Referee<Pair<'_>> for Judge {
+    fn watch(&mut self, env: &mut Env, request: &Request<Input>, shares: &Outputs<Vec<Scalar>>) {
+        let Some(are_right) = right_products(env, request, shares) else { return };
+        self.correct_products += are_right.iter().filter(|&&is_right| is_right).count();
+        if are_right.contains(&false) && shares.honest().count() == 2 {
+            env.confirm(WRONG_PRODUCT);
+        }
+        let honest = request.inputs.iter().filter(|(party, _)| shares.is_honest(*party));
+        let secrets = Vec::from_iter(honest.filter_map(|(_, input)| input.factors()).flatten());
+        let bits = env.claims::<HonestBits>().pop();
+        if bits.is_some_and(|bits| secrets.iter().any(|secret| bits.are_of(secret))) {
+            env.confirm(HONEST_INPUT);
+        }
+        if env.has_adversary() {
+            self.honest_inputs.extend(secrets);
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use uclab_runtime::Pending;
     use uclab_runtime::sim::Simulation;
-    use uclab_runtime::{Ctx, Pending};
 
-    use super::super::Spoken;
+    use super::super::BobPending;
     use super::*;
 
     /// Gives both parties zeros, whatever their inputs.
@@ -208,7 +322,7 @@ mod tests {
     }
 
     impl Bob<Scalar> for Broken {
-        fn input(&self, ctx: Ctx, b: Vec<Scalar>) -> Pending<'_, Spoken<'_, Scalar>> {
+        fn input(&self, ctx: Ctx, b: Vec<Scalar>) -> Pending<'_, BobPending<'_, Scalar>> {
             Box::pin(async move { Ok(super::super::said_all(self.multiply(ctx, b))) })
         }
     }
@@ -216,7 +330,7 @@ mod tests {
     #[test]
     fn a_wrong_product_between_honest_parties_is_damage() {
         let spec = OneMultiplier.spec();
-        let run = |env: &mut Env| Run(spec.defaults()).run_with(env, &Broken);
+        let run = |env: &mut Env| Run::plan(&spec.defaults()).run_with(env, &Broken);
         let report = Simulation::new(&spec, &[ALICE, BOB]).run(run).unwrap();
         assert_eq!(report.damage, ["wrong-product"]);
     }

@@ -78,9 +78,9 @@ impl<G: Curve> CommittedProof<G> for CommittedFischlin {
                 let opened = committed.take(())?;
                 Ok(Box::pin(async move {
                     let opened = opened.await?.into_iter();
-                    opened
-                        .map(|(from, value)| Ok((from, accept::<G>(&ctx, from, &value)?)))
-                        .collect()
+                    Abort::collect(
+                        opened.map(|(from, value)| Ok((from, accept::<G>(&ctx, from, &value)?))),
+                    )
                 }) as Pending<_>)
             }))
         }))

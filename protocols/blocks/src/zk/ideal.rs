@@ -15,18 +15,18 @@ pub(crate) struct ProveCall<G: Curve> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-pub(crate) struct Verdict<G: Curve> {
+pub(crate) struct ProofOutcome<G: Curve> {
     pub(crate) point: Point<G>,
     pub(crate) accepted: bool,
 }
 
-uclab_runtime::messages!(ProveCall<G: Curve> = "prove-call", Verdict<G: Curve> = "verdict");
+uclab_runtime::messages!(ProveCall<G: Curve> = "prove-call", ProofOutcome<G: Curve> = "verdict");
 
 pub(super) struct IdealProof(PartyId);
 
 impl IdealProof {
     pub(super) fn new<G: Curve>(env: &mut Env) -> Self {
-        let decide = |ProveCall { point, witness }: ProveCall<G>| Verdict {
+        let decide = |ProveCall { point, witness }: ProveCall<G>| ProofOutcome {
             point,
             accepted: G::generator() * witness.0 == point.0,
         };
@@ -42,7 +42,7 @@ impl<G: Curve> CommittedProof<G> for IdealProof {
         witness: &G::Scalar,
     ) -> Result<Pending<'_, Committed<'_, G>>, Abort> {
         let call = ProveCall { point: Point(point), witness: Scalar(*witness) };
-        deposit(ctx, self.0, &call, |ctx, prover, verdict: Verdict<G>| {
+        deposit(ctx, self.0, &call, |ctx, prover, verdict: ProofOutcome<G>| {
             ctx.check(&PROOF_VERIFIES, verdict.accepted, prover).map(|()| verdict.point.0)
         })
     }

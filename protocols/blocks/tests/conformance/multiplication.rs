@@ -89,7 +89,7 @@ fn a_failed_multiplication_ruins_the_setup() {
             "dkls19" => plus_one("mul-batch-reply", "corrections"),
             _ => continue,
         };
-        rule.nth = Some(1);
+        rule.nth = Some(1..=1);
         let inputs = [[Scalar::ONE; 2]; 2];
         let report =
             stack.run(2, &[rule], |env| assert_eq!(multiply(stack, env, &inputs), [None; 2]));

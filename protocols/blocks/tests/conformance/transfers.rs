@@ -72,7 +72,7 @@ fn extended_rows_are_fresh_and_differ_by_one_delta_where_chosen() {
 fn a_failed_check_ends_concurrent_and_later_sessions() {
     for stack in stacks(ot::declare).iter().filter(|stack| !stack.is_ideal("ot")) {
         let mut rule = plus_one("ot-extension", "column_hashes");
-        rule.nth = Some(1);
+        rule.nth = Some(1..=1);
         let report = stack.run(2, &[rule], |env| drop(extend_thrice(stack, env)));
         assert_eq!(cause(&report), Some(("ot-consistent", Some(CHEATER))));
         let later =

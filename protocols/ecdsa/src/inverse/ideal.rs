@@ -6,7 +6,7 @@ use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Step, Trusted, messages};
 
 use super::{Inverse, SPARE_PRODUCTS, Sampled};
-use crate::links::Links;
+use crate::links::Multipliers;
 use crate::{WirePoint, WireScalar};
 
 /// F_Inv consults the adversary with this for each corrupt party's shares.
@@ -55,7 +55,7 @@ pub(super) async fn serve(f: &Trusted) -> Result<(), Abort> {
 pub(super) struct IdealInverse(pub(super) PartyId);
 
 impl Inverse for IdealInverse {
-    fn sample<'a>(&'a self, ctx: Ctx, links: &'a Links) -> Pending<'a, Sampled<'a>> {
+    fn sample<'a>(&'a self, ctx: Ctx, links: &'a Multipliers) -> Pending<'a, Sampled<'a>> {
         Box::pin(async move {
             let InverseOutput { v, nonce, .. } = ctx.call(self.0, &InverseCall).await?;
             let prepare = async |ctx: &Ctx, peer| {

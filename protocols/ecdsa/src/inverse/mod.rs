@@ -16,7 +16,7 @@ use uclab_runtime::registry::{Settings, Spec};
 use uclab_runtime::{Ctx, Env, PartyId, Pending, Step};
 use zeroize::Zeroizing;
 
-use crate::links::Links;
+use crate::links::Multipliers;
 
 /// The products per peer that are left for the caller.
 pub(crate) const SPARE_PRODUCTS: usize = 2;
@@ -33,7 +33,7 @@ pub(crate) struct Sampled<'a> {
 
 /// The party's side of the functionality.
 pub(crate) trait Inverse {
-    fn sample<'a>(&'a self, ctx: Ctx, links: &'a Links) -> Pending<'a, Sampled<'a>>;
+    fn sample<'a>(&'a self, ctx: Ctx, links: &'a Multipliers) -> Pending<'a, Sampled<'a>>;
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {

@@ -9,7 +9,7 @@ use uclab_blocks::wire::{self, Point};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Step, codec};
 
 use super::{Inverse, SPARE_PRODUCTS, Sampled};
-use crate::links::{Links, pair};
+use crate::links::{Multipliers, pair};
 use crate::{WirePoint, WireScalar};
 
 pub(super) struct Tree(pub(super) Rc<dyn Commit>);
@@ -32,7 +32,7 @@ fn add_up<'a>(previous: [Scalar; 2], shares: impl Iterator<Item = &'a Vec<Scalar
 }
 
 impl Inverse for Tree {
-    fn sample<'a>(&'a self, ctx: Ctx, links: &'a Links) -> Pending<'a, Sampled<'a>> {
+    fn sample<'a>(&'a self, ctx: Ctx, links: &'a Multipliers) -> Pending<'a, Sampled<'a>> {
         Box::pin(async move {
             // Steps 1 and 2
             let [k, phi] = [(); 2].map(|()| *NonZeroScalar::generate_from_rng(&mut ctx.rng()));

@@ -10,13 +10,14 @@ use k256::ecdsa::Signature;
 use k256::{ProjectivePoint, Scalar};
 use simulator::Simulator;
 use uclab_blocks::keygen::{self, SecretKey};
-use uclab_runtime::Env;
+use uclab_runtime::deployment::Deployment;
 use uclab_runtime::registry::Layer;
 use uclab_runtime::uc::{
     Comparison, Ending, Endings, Failure, IdealWorld, Observation, Side, World,
 };
+use uclab_runtime::{Env, Outputs};
 
-use crate::run::{Deployment, Run};
+use crate::deployment::{Plan, Server, Signers, draw_message};
 use crate::sign::verifies;
 
 pub(crate) const LAYER: Layer = Layer::new(
@@ -42,32 +43,55 @@ enum Output {
 }
 
 struct RealWorld<'a> {
-    run: &'a Run,
-    servers: Option<Deployment>,
+    run: &'a Plan,
+    /// Once there is a key.
+    deployed: Option<(Signers<'a>, Outputs<Server>)>,
+    /// The signatures that have been asked for.
+    requests: u64,
+}
+
+impl<'a> RealWorld<'a> {
+    fn new(run: &'a Plan) -> Self {
+        Self { run, deployed: None, requests: 0 }
+    }
+
+    fn sign(&mut self, env: &mut Env, message: [u8; 32]) -> Option<Endings<Output>> {
+        let (signers, servers) = self.deployed.as_ref()?;
+        let mut run = |request| {
+            let serve =
+                async |ctx: &_, input: &_| signers.serve(ctx, servers.own(ctx), input).await;
+            env.requests(&[request], serve).swap_remove(0)
+        };
+        if let Some(presigning) = signers.ahead(self.requests) {
+            run(presigning);
+        }
+        let outputs = run(self.run.request_without_client(self.requests, message));
+        self.requests += 1;
+        Some(outputs.select(&self.run.signers(), |own| *own).endings(|own| Output::Signature(*own)))
+    }
 }
 
 impl World<Input, Output> for RealWorld<'_> {
     fn activate(&mut self, env: &mut Env, input: &Input) -> Result<Endings<Output>, Failure> {
-        Ok(match (input, &self.servers) {
-            (Input::Setup, _) => {
+        Ok(match input {
+            Input::Setup => {
                 let keys = self.run.committee.generate_key(env, &self.run.settings);
-                let endings = keys.endings(|key| Output::Key(key.public_key));
-                self.servers = keygen::public_key(env, &keys).map(|_| self.run.deploy(env, keys));
-                endings
+                if let Some(public_key) = keygen::public_key(env, &keys) {
+                    self.deployed =
+                        Some((Signers { plan: self.run, public_key }, self.run.set_up(env, &keys)));
+                }
+                keys.endings(|key| Output::Key(key.public_key))
             }
-            (Input::Sign(message), Some(servers)) => {
-                self.run.sign(env, servers, message).endings(|s| Output::Signature(*s))
-            }
-            (Input::Sign(_), None) => Endings::new(),
+            Input::Sign(message) => self.sign(env, *message).unwrap_or_default(),
         })
     }
 }
 
-pub(crate) struct Worlds<'a>(pub(crate) &'a Run);
+pub(crate) struct Worlds<'a>(pub(crate) &'a Plan);
 
 impl Comparison for Worlds<'_> {
     fn observe(&self, side: Side, env: &mut Env) -> Observation {
-        let mut real = RealWorld { run: self.0, servers: None };
+        let mut real = RealWorld::new(self.0);
         match side {
             Side::Real => environment(self.0, &mut real, env),
             Side::Ideal => environment(
@@ -79,7 +103,7 @@ impl Comparison for Worlds<'_> {
     }
 }
 
-fn environment(run: &Run, world: &mut dyn World<Input, Output>, env: &mut Env) -> Observation {
+fn environment(run: &Plan, world: &mut dyn World<Input, Output>, env: &mut Env) -> Observation {
     let mut seen = Observation::default();
     let keys = seen.activate(world, env, &Input::Setup);
     let honest = Vec::from_iter(
@@ -93,7 +117,9 @@ fn environment(run: &Run, world: &mut dyn World<Input, Output>, env: &mut Env) -
         keys.values().flat_map(Ending::output).all(|k| *k == Output::Key(key)),
     );
     let (mut verdicts, mut nonces) = (String::new(), Vec::new());
-    for message in run.messages(env) {
+    let mut rng = env.rng("messages");
+    for _ in 0..run.signatures {
+        let message = draw_message(&mut rng);
         let mut obtained = Vec::new();
         for (party, ending) in seen.activate(world, env, &Input::Sign(message)) {
             let Ending::Output(Output::Signature(signature)) = ending else { continue };

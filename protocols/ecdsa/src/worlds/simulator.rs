@@ -18,6 +18,7 @@ use uclab_runtime::{Bytes, Env, PartyId, codec};
 use super::functionality::{Ecdsa, Leak};
 use super::{Input, Output, RealWorld};
 use crate::WirePoint;
+use crate::deployment::Server;
 use crate::inverse::ideal::InverseOutput;
 use crate::presign::{Opened, x_coordinate};
 use crate::sign::{SignatureShare, digest};
@@ -165,8 +166,8 @@ impl uc::Simulator<Ecdsa> for Simulator<'_> {
                 (ProgrammedKey::new(leak.public_key, &env.corrupt()), Default::default());
             env.host(Steering { key, leak: leak.clone(), h, shares, signing })
         });
-        let keys = self.hosted.servers.iter().flat_map(|servers| servers.keys.honest());
-        let shares = keys.filter_map(|(party, key)| {
+        let keys = self.hosted.deployed.iter().flat_map(|(_, servers)| servers.honest());
+        let shares = keys.filter_map(|(party, Server { key, .. })| {
             let coefficient = quorum.coefficient::<Scalar>(quorum.position(key.number)?);
             Some((
                 party,

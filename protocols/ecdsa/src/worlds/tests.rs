@@ -8,7 +8,7 @@ use uclab_runtime::uc::Altered;
 
 use super::*;
 use crate::Dkls19;
-use crate::run::referee;
+use crate::referee;
 
 const CORRUPT: PartyId = PartyId::server(2);
 
@@ -28,13 +28,13 @@ fn observe(change: impl Fn(PartyId, &mut Output)) -> Observation {
     LAYER.settings.iter().for_each(|(key, value)| settings.set(key, *value));
     settings.set("params.n", 2);
     settings.set("params.signatures", 2);
-    let (run, mut seen) = (Run::plan(&mut settings).unwrap(), Observation::default());
+    let (run, mut seen) = (crate::run::plan(&mut settings).unwrap(), Observation::default());
     let change = |endings: &mut Endings<Output>| {
         for (&party, ending) in endings {
             change(party, ending.output_mut().unwrap());
         }
     };
-    let mut world = Altered { world: RealWorld { run: &run, servers: None }, change };
+    let mut world = Altered { world: RealWorld::new(&run), change };
     let simulation = Simulation::new(&spec, &PartyId::servers(2)).corrupt(&[CORRUPT]);
     let observe = |env: &mut Env| seen = environment(&run, &mut world, env);
     simulation.attack(Box::new(ClaimsOne)).run(observe).unwrap();
@@ -78,7 +78,8 @@ fn every_test_of_the_environment_catches_its_case() {
 fn the_referee_judges_signatures_when_nobody_is_corrupt() {
     let spec = Dkls19.spec();
     let accepted = [signature_with(1), signature_with(2)];
-    let judge = |env: &mut Env| referee(env, &ProjectivePoint::GENERATOR, b"text", &accepted);
+    let judge =
+        |env: &mut Env| referee::judge(env, &ProjectivePoint::GENERATOR, b"text", &accepted);
     let report = Simulation::new(&spec, &PartyId::servers(2)).run(judge).unwrap();
     assert_eq!([report.adversary_won, report.damage], [["disagreement"], ["invalid-signature"]]);
 }

@@ -15,8 +15,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Role;
-use crate::{Bytes, codec};
+use crate::codec;
+use crate::codec::bytes::Bytes;
+use crate::live::role::Role;
 
 const FIRST_LINE: &[u8; 14] = b"uclab state 2\n";
 const FIRST_LINE_OF_FORMAT_1: &[u8; 14] = b"uclab state 1\n";
@@ -26,7 +27,7 @@ const HEADER_BYTES: u64 = (FIRST_LINE.len() + SEAL_BYTES) as u64;
 const PIECE_BYTES: usize = 1 << 24;
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Record {
+pub(super) enum JournalRecord {
     Begun { key: [u8; 32] },
     Mark { set: String, item: u64 },
     Piece { from: Role, first: bool, bytes: Bytes },
@@ -67,7 +68,7 @@ fn head(length: u32, body: &[u8]) -> Vec<u8> {
 }
 
 /// `None` at the end of the file, even within a record.
-fn read_record(file: &mut impl Read) -> io::Result<Option<(Record, u64)>> {
+fn read_record(file: &mut impl Read) -> io::Result<Option<(JournalRecord, u64)>> {
     let mut take = |count: u32| {
         let mut bytes = Vec::new();
         file.take(count.into())
@@ -91,15 +92,15 @@ fn read_phases(file: &mut impl Read) -> io::Result<(VecDeque<Past>, u64)> {
     while let Some((record, size)) = read_record(file)? {
         whole += size;
         match (record, phases.back_mut()) {
-            (Record::Begun { key }, _) => phases.push_back(Past { key, ..Past::default() }),
-            (Record::Mark { set, item }, Some(past)) => past.marks.push((set, item)),
-            (Record::Piece { from, first: true, bytes }, Some(past)) => {
+            (JournalRecord::Begun { key }, _) => phases.push_back(Past { key, ..Past::default() }),
+            (JournalRecord::Mark { set, item }, Some(past)) => past.marks.push((set, item)),
+            (JournalRecord::Piece { from, first: true, bytes }, Some(past)) => {
                 past.frames.push((from, bytes.0))
             }
-            (Record::Piece { bytes, .. }, Some(past)) => {
+            (JournalRecord::Piece { bytes, .. }, Some(past)) => {
                 past.frames.last_mut().ok_or_else(damaged)?.1.extend(bytes.0)
             }
-            (Record::Ended { account }, Some(past)) => past.account = Some(account),
+            (JournalRecord::Ended { account }, Some(past)) => past.account = Some(account),
             (_, None) => return Err(damaged()),
         }
     }
@@ -160,14 +161,18 @@ impl Journal {
         Ok((journal, phases))
     }
 
-    pub(super) fn append(&self, record: &Record) -> io::Result<()> {
+    pub(super) fn append(&self, record: &JournalRecord) -> io::Result<()> {
         let body = codec::encode(record);
         (&self.0).write_all(&[head(body.len() as u32, &body), body].concat())
     }
 
     pub(super) fn append_frame(&self, from: Role, frame: &[u8]) -> io::Result<()> {
         frame.chunks(PIECE_BYTES).enumerate().try_for_each(|(index, piece)| {
-            self.append(&Record::Piece { from, first: index == 0, bytes: Bytes(piece.to_vec()) })
+            self.append(&JournalRecord::Piece {
+                from,
+                first: index == 0,
+                bytes: Bytes(piece.to_vec()),
+            })
         })
     }
 

@@ -2,8 +2,8 @@ use std::fs;
 
 use super::*;
 
-fn mark(item: u64) -> Record {
-    Record::Mark { set: "spent".into(), item }
+fn mark(item: u64) -> JournalRecord {
+    JournalRecord::Mark { set: "spent".into(), item }
 }
 
 /// The items that a restarted party would know to be spent.
@@ -16,7 +16,7 @@ fn spent(path: &Path) -> io::Result<Vec<u64>> {
 fn with_two_spent(path: &Path) -> Journal {
     let (journal, _) = Journal::open(path).unwrap();
     for item in [1, 2] {
-        journal.append(&Record::Begun { key: [1; 32] }).unwrap();
+        journal.append(&JournalRecord::Begun { key: [1; 32] }).unwrap();
         journal.append(&mark(item)).unwrap();
         journal.sync().unwrap();
     }

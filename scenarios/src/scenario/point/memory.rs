@@ -58,8 +58,12 @@ impl Point<'_> {
     }
 
     fn trace_memory(&self) -> u64 {
-        PER_TRACED_MESSAGE
-            * self.experiment.messages().min(uclab_runtime::trace::MAX_ENTRIES as u64)
+        let under_load = self.workload.as_ref().map_or(0, |workload| {
+            let requests = (workload.rate * seconds(workload.duration)) as u64;
+            requests * self.experiment.request_cost().messages
+        });
+        let messages = self.experiment.messages().saturating_add(under_load);
+        PER_TRACED_MESSAGE * messages.min(uclab_runtime::trace::MAX_ENTRIES as u64)
     }
 
     /// That of the attempts that are under way at once. If the servers keep up, those are the ones
@@ -68,7 +72,7 @@ impl Point<'_> {
         let cost = self.experiment.request_cost();
         let (duration, timeout) = (seconds(workload.duration), seconds(workload.timeout));
         let kept = workload.rate * duration.min(2.0 * timeout);
-        let farthest = self.topology.round_trips().1.iter().flatten().copied().max().unwrap_or(0);
+        let farthest = self.topology.longest_round_trip();
         let in_flight = (1.5 * workload.rate * seconds(farthest)).min(kept);
         // Attempts that wait also hold up those behind them, so a backlog outgrows the excess.
         let waiting_share = (2.0 - 2.0 / self.demand(workload, &cost)).clamp(0.0, 1.0);

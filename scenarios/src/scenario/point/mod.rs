@@ -11,11 +11,13 @@ use uclab_netsim::Topology;
 use uclab_runtime::PartyId;
 use uclab_runtime::load::Workload;
 use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
-use uclab_runtime::sim::Compute;
+use uclab_runtime::sim::{Compute, FaultKind};
 
 use super::adversary::Threat;
+use super::conflicts::{Feature, Features};
 use super::document::{FORMAT, Layer};
 use super::expect::Expect;
+use super::faults::Faults;
 use super::keys::{Keys, choice, flag, integer, is_word, list, text};
 use super::known::generalise;
 use super::search::{self, Search};
@@ -51,9 +53,12 @@ pub(crate) struct Point<'r> {
     pub(crate) caveats: Vec<String>,
     /// The keys that the user wrote, and that have no effect at this point.
     pub(crate) idle_keys: Vec<String>,
+    /// Those that the user wrote, and that have one.
+    pub(crate) written_keys: Vec<String>,
     compute: Compute,
-    workload: Option<Workload>,
-    fault_places: Vec<Place>,
+    pub(crate) workload: Option<Workload>,
+    pub(crate) faults: Faults,
+    features: Features,
     artifacts: bool,
     topology: Topology,
     pub(crate) model: Model,
@@ -89,16 +94,23 @@ impl<'r> Point<'r> {
         if workload.is_some() {
             experiment.admit_workload().map_err(|error| keys.locate(error))?;
         }
+        let mut features = Features::default();
+        features.note(&keys, Feature::Workload, "workload.rate", workload.is_some());
+        if let Some(key) = keys.below("request").first() {
+            features.note(&keys, Feature::ScriptedRequests, key, true);
+        }
+        let faults = Faults::resolve(&mut keys, spec, &parties, workload.as_ref())?;
         let (mut measured, mut compute) = read_compute(&mut keys, workload.is_some())?;
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
-        if !threat.skipped.is_empty() {
-            caveats.push(format!("insecure, without {}", threat.skipped.join(" and ")));
-        }
-        if threat.eavesdropping {
-            caveats.push("insecure, without private channels".to_owned());
-        }
-        if threat.corrupt.is_empty() && purpose != Purpose::Explore {
+        threat.note_features(&keys, &mut features);
+        caveats.extend(threat.caveats());
+        if threat.ever_corrupt.is_empty() && purpose != Purpose::Explore {
             keys.ignore("adversary.rushing", "no party is corrupt");
+        }
+        if faults.list.iter().all(|fault| fault.kind != FaultKind::Down)
+            && purpose != Purpose::Explore
+        {
+            keys.ignore("weaken.volatile_store", "no party goes down or restarts");
         }
         if threat.attack.is_none() && purpose != Purpose::Explore {
             keys.ignore("weaken.eavesdrop", "only a named attack can use what it overhears");
@@ -107,18 +119,12 @@ impl<'r> Point<'r> {
         if purpose == Purpose::Distinguish {
             search::admit_comparison(&keys, &*experiment, &threat.corrupt)?;
         }
-        let (topology, model) = network::resolve(&mut keys, source, &parties)?;
+        let (topology, model) = network::resolve(&mut keys, source, &parties, &mut features)?;
+        features.admit(None)?;
         let mut live = LiveKeys::read(&mut keys, matches!(model, Model::Live(_)))?;
         if let Some(live) = &mut live {
-            if workload.is_some() {
-                return Err(keys.error(
-                    "workload.rate",
-                    "a workload has no live form",
-                    "simulate it",
-                ));
-            }
             experiment.admit_live().map_err(|error| keys.locate(error))?;
-            live.admit(&mut keys, spec, &threat, &mut caveats)?;
+            live.admit(&mut keys, spec, &threat, &mut features, &mut caveats)?;
             (measured, compute) = (true, Compute::measured(machine::cores() as u32, 1.0));
         }
         // Like a key, a phase may belong to the protocol of another point.
@@ -134,19 +140,19 @@ impl<'r> Point<'r> {
         let expect = Expect::resolve(&mut keys, spec, &parties)?;
         let uses = keys.uses();
         unused.add_point(&uses, &draft.sweeps);
-        let idle = uses.into_iter().filter(|key| matches!(key.effect, Effect::None(_)));
+        let with_effect = |has: fn(&Effect) -> bool| {
+            uses.iter().filter(|key| has(&key.effect)).map(|key| key.key.clone()).collect()
+        };
         Ok(Self {
             file: source.name.clone(),
             place: keys.place("protocol"),
             seed,
             runs,
             artifacts,
-            idle_keys: idle.map(|key| key.key).collect(),
-            fault_places: keys
-                .tables("fault")
-                .iter()
-                .map(|table| keys.place(&format!("{table}.kind")))
-                .collect(),
+            idle_keys: with_effect(|effect| matches!(effect, Effect::None(_))),
+            written_keys: with_effect(|effect| matches!(effect, Effect::Read)),
+            faults,
+            features,
             workload,
             expect,
             settings: keys.settings,
@@ -171,24 +177,9 @@ impl<'r> Point<'r> {
         &self.topology
     }
 
-    /// For what only a simulation of single requests can do.
-    pub(crate) fn refuse_live_or_load(&self, what: &str) -> Result<(), BadInput> {
-        if self.workload.is_some() {
-            let error = self
-                .place
-                .error(format!("{what} does not go with a workload"), "remove [workload]");
-            return Err(error.at_point(&self.label));
-        }
-        self.refuse_live(what)
-    }
-
-    /// For what only a simulation can do.
-    pub(crate) fn refuse_live(&self, what: &str) -> Result<(), BadInput> {
-        let refusal = || {
-            self.place
-                .error(format!("{what} has no live form"), r#"use the model "quic" or "flow""#)
-        };
-        if self.live.is_some() { Err(refusal().at_point(&self.label)) } else { Ok(()) }
+    /// Refuses a `command` that does not go with this point's features.
+    pub(crate) fn admit(&self, command: Feature) -> Result<(), BadInput> {
+        self.features.admit(Some(command)).map_err(|error| error.at_point(&self.label))
     }
 
     /// A failure's message.

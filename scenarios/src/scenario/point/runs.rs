@@ -8,9 +8,9 @@ use uclab_runtime::registry::Attack;
 use uclab_runtime::sim::{Outcome, RunReport, Simulation};
 
 use super::Point;
+use crate::error::Place;
 use crate::machine;
 use crate::output::format;
-use crate::scenario::workload::idle_faults;
 use crate::scenario::{Model, Packets, run_seed};
 
 impl<'r> Point<'r> {
@@ -46,7 +46,10 @@ impl<'r> Point<'r> {
             .compute(self.compute)
             .workload(self.workload.clone())
             .artifacts(self.artifacts)
+            .faults(&self.faults.list)
+            .volatile_stores(self.threat.has_volatile_stores)
             .corrupt(&self.threat.corrupt)
+            .moves(&self.threat.moves)
             .rushing(self.threat.rushing)
             .eavesdropping(self.threat.eavesdropping)
             .rules(&rules)
@@ -61,7 +64,11 @@ impl<'r> Point<'r> {
             }
             Model::Live(_) => simulation,
         };
-        match self.threat.attack.map(|attack| attack.build(&self.settings, &self.threat.corrupt)) {
+        match self
+            .threat
+            .attack
+            .map(|attack| attack.build(&self.settings, &self.threat.ever_corrupt))
+        {
             Some(attack) => simulation.attack(attack.expect("it was built once to validate it")),
             None => simulation,
         }
@@ -80,18 +87,20 @@ impl<'r> Point<'r> {
         Some(self.blame(&self.expect.place, text))
     }
 
+    /// What the scenario asked for that made no difference in any of `runs`.
+    pub(crate) fn idle_parts<'a>(
+        &self,
+        runs: impl Iterator<Item = &'a RunReport> + Clone,
+    ) -> Vec<(&Place, String)> {
+        [self.threat.idle_parts(runs.clone()), self.faults.idle(runs)].concat()
+    }
+
     /// Why `runs`, each with its number, fail the scenario, if they do.
     pub(crate) fn failures(&self, runs: Vec<(u64, &RunReport)>) -> Vec<String> {
         let mut failures = Vec::new();
         // A shard cannot tell whether a rule fired in another's runs.
         if runs.len() as u64 == self.runs {
-            let runs = runs.iter().map(|(_, run)| *run);
-            failures.extend(self.threat.idle_parts(runs.clone()));
-            for fault in self.workload.iter().flat_map(|own| idle_faults(own, runs.clone())) {
-                let why = "it affected no message, session, computation or store";
-                let text = format!("fault {} had no effect: {why}", fault + 1);
-                failures.push((&self.fault_places[fault], text));
-            }
+            failures = self.idle_parts(runs.iter().map(|(_, run)| *run));
         }
         let idle = failures.into_iter().map(|(place, text)| self.blame(place, text));
         self.unmet_expectation(&runs).into_iter().chain(idle).collect()

@@ -11,12 +11,12 @@ use ff::Field;
 use group::Group;
 use serde::{Deserialize, Serialize};
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Check, Ctx, PartyId, messages};
+use uclab_runtime::{Abort, Check, Ctx, messages};
 
 use crate::dkl23::inversion::{self, Answers};
-use crate::dkl23::links::Links;
+use crate::dkl23::links::PairwiseSetup;
 use crate::public::{Public, SIGNATURE_VERIFIES};
-use crate::request::{Job, Order, Records};
+use crate::request::{Job, Records, SignInput};
 use crate::summand::{self, Summand};
 
 const PRODUCTS_MATCH_POINTS: Check = Check::new(
@@ -40,8 +40,8 @@ pub(super) fn declare(spec: Spec) -> Spec {
 pub(super) async fn evaluate(
     ctx: &Ctx,
     public: &Public,
-    links: &Links,
-    order: &Order,
+    links: &PairwiseSetup,
+    order: &SignInput,
     input: Scalar,
 ) -> Result<(G1Projective, Gt), Abort> {
     let (servers, generator) = (order.servers(), G1Projective::generator());
@@ -66,12 +66,16 @@ pub(super) async fn evaluate(
 }
 
 /// The server's side.
-pub(super) async fn serve(outer: &Ctx, public: &Public, links: &Links) -> Result<(), Abort> {
+pub(super) async fn serve(
+    outer: &Ctx,
+    public: &Public,
+    links: &PairwiseSetup,
+) -> Result<(), Abort> {
     let job = Job::receive(outer, public, &Records::new()).await?;
     let ctx = &inversion::session(outer, &job)?;
     let answered = inversion::start(ctx, links, &job).await?.answer(ctx, outer, 2).await?;
     let point = ctx.span("sign", || G1Projective::generator() * answered.with_client[1]);
     let share = answered.finish(ctx, &G1Projective::generator(), Scalar::ZERO, None).await?;
-    outer.send(PartyId::CLIENT, &ProductShare { point: Summand::new(point) })?;
-    outer.send(PartyId::CLIENT, &share)
+    outer.send(outer.client(), &ProductShare { point: Summand::new(point) })?;
+    outer.send(outer.client(), &share)
 }

@@ -5,36 +5,31 @@
 //! that the client's offset is the input. That hands out signatures with a chosen e, so the key is
 //! the VRF's own and never a BBS+ key.
 
+mod deployment;
 mod evaluation;
 #[cfg(test)]
 mod tests;
 
-use blstrs::{Compress, G1Projective, Gt, Scalar};
-use ff::Field;
-use group::Group;
-use serde_json::json;
-use uclab_blocks::keygen;
-use uclab_blocks::wire;
+use uclab_blocks::{keygen, mul};
 use uclab_primitives::bbs::{Scheme, Variant};
-use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::load::{RequestCost, ignore_refills};
+use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Env, Outputs, PartyId};
 
-use self::evaluation::{evaluate, serve};
+use self::deployment::{Evaluators, INVALID_PROOF, Judge};
 use super::{inversion, links};
 use crate::KeyShare;
 use crate::committee::{self, Committee};
 use crate::issuance::artifacts;
 use crate::public::Public;
-use crate::request::{self, Order};
-
-const INVALID_PROOF: Finding =
-    Finding::damage("invalid-proof", "An honest client accepted a proof that is not valid");
+use crate::request;
 
 /// The protocol `vrf`.
 pub struct Vrf;
 
 struct Run {
     committee: Committee,
+    evaluations: u64,
     settings: Settings,
 }
 
@@ -53,16 +48,15 @@ impl Protocol for Vrf {
         .with(evaluation::declare)
         .finding(INVALID_PROOF)
         .phase("evaluate")
+        .phase("load")
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
-        if settings.integer::<u64>("params.refresh") > 0 {
-            return Err(Invalid::new("params.refresh", "the VRF has no refresh", "remove it"));
-        }
         links::plan(settings);
-        settings.will_read("params.evaluations");
+        ignore_refills(settings);
         let committee = Committee::plan(settings)?;
-        Ok(Box::new(Run { committee, settings: settings.for_the_run() }))
+        let evaluations = committee.plan_requests(settings, "params.evaluations");
+        Ok(Box::new(Run { committee, evaluations, settings: settings.for_the_run() }))
     }
 }
 
@@ -76,19 +70,33 @@ impl Experiment for Run {
     }
 
     fn report_memory(&self) -> u64 {
-        self.evaluations() * (3000 + 400 * u64::from(self.committee.t))
+        self.evaluations * (3000 + 400 * u64::from(self.committee.t))
     }
 
     fn messages(&self) -> u64 {
-        self.committee.messages(self.evaluations(), links::MESSAGES_PER_PAIR)
+        self.committee.messages(self.evaluations, links::MESSAGES_PER_PAIR)
     }
 
     fn caveats(&self) -> Vec<String> {
-        uclab_blocks::mul::caveats(&self.settings)
+        mul::caveats(&self.settings)
     }
 
     fn admit_live(&self) -> Result<(), Invalid> {
-        uclab_blocks::mul::admit_live(&self.settings)
+        mul::admit_live(&self.settings)
+    }
+
+    fn request_cost(&self) -> RequestCost {
+        let t = u64::from(self.committee.t);
+        let mut cost = RequestCost::among(t);
+        cost.computation += 250_000;
+        cost.artifact = 2000;
+        // Each signer has a product with every other, and two with the client.
+        mul::add_request_cost(&self.settings, t * (t + 1), &mut cost);
+        cost
+    }
+
+    fn admit_workload(&self) -> Result<(), Invalid> {
+        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
@@ -103,54 +111,19 @@ impl Experiment for Run {
 }
 
 impl Run {
-    fn evaluations(&self) -> u64 {
-        self.settings.integer("params.evaluations")
-    }
-
     fn evaluate_all(&self, env: &mut Env, keys: &Outputs<KeyShare>) {
         let Some(key) = keygen::public_key(env, keys) else { return };
-        let public = Public::new(&self.committee, Scheme::new(Variant::Lean, 0), key);
+        let public = Public::new(env, &self.committee, Scheme::new(Variant::Lean, 0), key);
         env.publish("public_key", artifacts::point(&key));
         let links = links::set_up(env, &self.settings, &self.committee, keys, true);
         if !links.complete() {
             return;
         }
-        let (mut rng, mut evaluations) = (env.rng("inputs"), Vec::new());
-        for index in 0..self.evaluations() {
-            let (order, input) = (
-                Order::new(index, self.committee.signers.clone(), Vec::new()),
-                Scalar::random(&mut rng),
-            );
-            let members = [order.servers(), vec![PartyId::CLIENT]].concat();
-            let outputs = env.phase("evaluate", &members, async |ctx| match ctx.me() {
-                PartyId::CLIENT => {
-                    evaluate(ctx, &public, links.own(ctx)?, &order, input).await.map(Some)
-                }
-                _ => serve(ctx, &public, links.own(ctx)?).await.map(|()| None),
-            });
-            if let Some(Some((proof, _))) = outputs.get(PartyId::CLIENT)
-                && env.can_referee()
-                && !env.is_corrupt(PartyId::CLIENT)
-                && !public.key.divides(&G1Projective::generator(), proof, &input)
-            {
-                env.confirm(INVALID_PROOF);
-            }
-            let public_part =
-                |(proof, value): &(G1Projective, Gt)| (wire::Point(*proof), compressed(value));
-            let outputs = env.collect(&outputs, |output| output.as_ref().map(public_part));
-            let Some(Some((proof, value))) = outputs.get(PartyId::CLIENT) else { continue };
-            let (input, proof) = (artifacts::scalar(&input), artifacts::point(&proof.0));
-            evaluations.push(json!({ "input": input, "proof": proof, "value": value }));
-        }
-        env.publish("evaluations", evaluations.into());
+        let Self { committee, evaluations, settings } = self;
+        let evaluators =
+            Evaluators { committee, settings, evaluations: *evaluations, public: &public };
+        let mut judge = Judge { public: &public, artifacts: Vec::new() };
+        env.drive(&evaluators, links, &mut judge);
+        env.publish("evaluations", judge.artifacts.into());
     }
-}
-
-/// The identity, which no valid proof gives, has no compressed form.
-fn compressed(value: &Gt) -> String {
-    let mut bytes = Vec::new();
-    if !bool::from(value.is_identity()) {
-        value.write_compressed(&mut bytes).expect("a vector takes any bytes");
-    }
-    hex::encode(bytes)
 }

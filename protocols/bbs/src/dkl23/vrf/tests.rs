@@ -1,10 +1,14 @@
 //! The attack that tests a guess at the hidden input.
 
+use blstrs::Scalar;
+use ff::Field;
 use uclab_runtime::adversary::{Adversary, Decision, Packet, Port};
 use uclab_runtime::sim::Simulation;
 
+use super::evaluation::{evaluate, serve};
 use super::*;
 use crate::dkl23::inversion::{FactorForClient, OutputShare};
+use crate::request::SignInput;
 
 const INPUT: u64 = 1984;
 
@@ -38,9 +42,9 @@ fn aborts(multiplier: &str, guess: u64, is_checked: bool) -> Vec<String> {
     let report = simulation.run(|env| {
         let keys = committee.generate_key(env, &settings);
         let key = keygen::public_key(env, &keys).unwrap();
-        let public = Public::new(&committee, Scheme::new(Variant::Lean, 0), key);
+        let public = Public::new(env, &committee, Scheme::new(Variant::Lean, 0), key);
         let links = links::set_up(env, &settings, &committee, &keys, true);
-        let order = Order::new(0, committee.signers.clone(), Vec::new());
+        let order = SignInput::new(0, committee.signers.clone(), Vec::new());
         let members = [order.servers(), vec![PartyId::CLIENT]].concat();
         env.phase("evaluate", &members, async |ctx| match ctx.me() {
             PartyId::CLIENT => {

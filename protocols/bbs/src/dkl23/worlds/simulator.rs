@@ -23,7 +23,7 @@ use super::functionality::{FBbs, Leakage};
 use crate::dkl23::Run;
 use crate::dkl23::inversion::{Masked, OutputShare};
 use crate::dkl23::sign::Nonces;
-use crate::issuance::Done;
+use crate::issuance::SignOutcome;
 use crate::request::Job;
 use crate::worlds::{Input, Output, RealWorld};
 
@@ -180,7 +180,9 @@ impl Simulator<FBbs> for BbsSimulator<'_> {
         for (&party, ending) in &endings {
             // The hosted client checks under the dummy key, even if the protocol's own check is off.
             let rejected = match (ending.output(), &self.hosted.deployed) {
-                (Some(Output::Done(Done::Holds(own))), Some((public, _))) => !public.verifies(own),
+                (Some(Output::Signed(SignOutcome::Credential(own))), Some((public, _))) => {
+                    !public.verifies(own)
+                }
                 _ => false,
             };
             f.deliver(party, if rejected { &Ending::Abort } else { ending });

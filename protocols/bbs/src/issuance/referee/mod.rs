@@ -7,13 +7,15 @@ mod tests;
 use blstrs::Scalar;
 use uclab_blocks::keygen::DISAGREEMENT;
 use uclab_primitives::bbs::Signature;
+use uclab_runtime::deployment::Request;
 use uclab_runtime::registry::{Finding, Spec};
-use uclab_runtime::{Env, Outputs, PartyId};
+use uclab_runtime::{Env, Outputs};
 
 use self::grants::Grants;
-use super::Done;
+use super::deployment::{Input, Output};
+use super::signing::{Part, SignOutcome};
 use crate::public::{Credential, Public};
-use crate::request::{Job, Order, Records};
+use crate::request::{Job, Records, SignInput};
 
 const FORGERY: Finding = Finding::win(
     "forgery",
@@ -36,101 +38,94 @@ pub(super) fn declare(spec: Spec) -> Spec {
     spec.finding(FORGERY).finding(DISAGREEMENT).finding(INVALID_SIGNATURE)
 }
 
-pub(super) struct Referee<'a> {
+pub(super) struct Judge<'a> {
     public: &'a Public,
-    with_client: bool,
-    corrupt: Vec<PartyId>,
     /// Without an adversary, every signature is an honest party's output for its own request.
     /// Then nothing has to be kept, and a long workload needs no memory for it.
     counts_signatures: bool,
     grants: Grants,
     /// The valid signatures that any party has ended with.
     signatures: Vec<Credential>,
-    /// The scripted requests so far.
+    /// The requests so far.
     requests: u64,
-    saw_invalid: bool,
 }
 
-impl<'a> Referee<'a> {
+impl<'a> Judge<'a> {
     /// `None` if the run cannot be refereed.
-    pub(super) fn new(env: &Env, public: &'a Public, with_client: bool) -> Option<Self> {
+    pub(super) fn new(env: &Env, public: &'a Public) -> Option<Self> {
         env.can_referee().then(|| Self {
             public,
-            with_client,
-            corrupt: env.corrupt(),
             counts_signatures: env.has_adversary(),
             grants: Grants::default(),
             signatures: Vec::new(),
             requests: 0,
-            saw_invalid: false,
         })
     }
 
-    /// Takes note of how the part of `party` has ended in the request with the number `request`.
-    pub(super) fn note(
+    /// Takes note of how a request for a signature has ended for all of its parties.
+    pub(super) fn watch(
         &mut self,
-        request: u64,
-        party: PartyId,
-        order: &Order,
-        done: Option<&Done>,
+        env: &mut Env,
+        request: &Request<Input>,
+        outputs: &Outputs<Output>,
     ) {
-        let is_honest = !self.corrupt.contains(&party);
-        if let Some(credential) = done.and_then(Done::credential) {
-            if !self.public.verifies(credential) {
-                self.saw_invalid |= is_honest;
-            } else if self.counts_signatures {
+        let credential = |output| Output::signed(output)?.credential();
+        for (party, output) in outputs.iter() {
+            let Some(credential) = credential(output) else { continue };
+            let is_valid = self.public.verifies(credential);
+            if !is_valid && outputs.is_honest(party) {
+                env.confirm(INVALID_SIGNATURE);
+            } else if is_valid && self.counts_signatures {
                 self.signatures.push(credential.clone());
             }
         }
-        if !self.counts_signatures {
-            return;
-        }
-        let asked = |order: &Order| Job {
-            index: order.index,
-            signers: order.signers.clone(),
-            messages: order.messages.clone(),
-            commitment: None,
-        };
-        if order.servers().iter().all(|server| self.corrupt.contains(server)) {
-            // Corrupt signers who only do as they are asked have forged nothing.
-            let records = order.messages.iter().copied().enumerate().collect();
-            return self.grants.add(request, asked(order), records);
-        }
-        let job = match done {
-            _ if !is_honest => return,
-            Some(Done::Served(job)) => job.clone(),
-            // Without a client, a signer gives its share before it knows how the phase ends.
-            _ if !self.with_client => asked(order.at(party)),
-            _ => return,
-        };
-        let records = self.known_to(party, &job, order);
-        self.grants.add(request, job, records);
-    }
-
-    /// The attributes that `server` has seen in `job`, or has checked against its own records.
-    fn known_to(&self, server: PartyId, job: &Job, order: &Order) -> Records {
-        let clear = (Job::first_in_the_clear(self.public)..).zip(job.messages.iter().copied());
-        let policy = self.public.blind.iter().map(|blind| &blind.policy);
-        let vouched = policy.flat_map(|policy| policy.records(server, &order.messages));
-        clear.chain(vouched).collect()
-    }
-
-    /// Takes note of how a scripted request has ended for all of its parties.
-    pub(super) fn watch(&mut self, env: &mut Env, order: &Order, outputs: &Outputs<Done>) {
-        self.requests += 1;
-        for party in outputs.endings(|_| ()).into_keys() {
-            self.note(self.requests, party, order, outputs.get(party));
-        }
-        let accepted = Vec::from_iter(outputs.honest().filter_map(|(_, done)| done.credential()));
+        let accepted =
+            Vec::from_iter(outputs.honest().filter_map(|(_, output)| credential(output)));
         if accepted.windows(2).any(|pair| pair[0] != pair[1]) {
             env.confirm(DISAGREEMENT);
         }
+        if self.counts_signatures {
+            self.requests += 1;
+            self.grant(request, outputs);
+        }
     }
 
-    pub(super) fn judge(mut self, env: &mut Env) {
-        if self.saw_invalid {
-            env.confirm(INVALID_SIGNATURE);
+    /// Notes what the signers of `request` have agreed to sign.
+    fn grant(&mut self, request: &Request<Input>, outputs: &Outputs<Output>) {
+        let signers = || request.inputs.iter().filter(|(party, _)| party.number().is_some());
+        let clients_order = request.inputs.last().and_then(|(_, input)| input.order());
+        let all_corrupt = signers().all(|(signer, _)| !outputs.is_honest(*signer));
+        for (signer, input) in signers() {
+            let Some(order) = input.order().or(clients_order.map(|order| order.at(*signer))) else {
+                continue;
+            };
+            let records =
+                if let Input::Sign(Part::Server(records)) = input { &records[..] } else { &[] };
+            let job = match outputs.get(*signer).and_then(Output::signed) {
+                // Corrupt signers who only do as they are asked have forged nothing.
+                _ if all_corrupt => self.in_the_clear(order),
+                _ if !outputs.is_honest(*signer) => continue,
+                Some(SignOutcome::Served(job)) => job.clone(),
+                // Without a client, a signer gives its share before it knows how the phase ends.
+                // And one that a fault has stopped may have sent its answer just before.
+                _ if input.order().is_some() || outputs.was_interrupted(*signer) => {
+                    self.in_the_clear(order)
+                }
+                _ => continue,
+            };
+            let clear = (Job::first_in_the_clear(self.public)..).zip(job.messages.iter().copied());
+            let known: Records = clear.chain(records.iter().copied()).collect();
+            self.grants.add(self.requests, job, known);
         }
+    }
+
+    /// What signers get to see of `order`.
+    fn in_the_clear(&self, order: &SignInput) -> Job {
+        let messages = order.messages[Job::first_in_the_clear(self.public)..].to_vec();
+        Job { messages, ..order.job() }
+    }
+
+    pub(super) fn finish(mut self, env: &mut Env) {
         let claims = env.claims().into_iter().map(|Forgery(claim)| claim);
         self.signatures.extend(claims.filter(|claim| self.public.verifies(claim)));
         if !self.grants.cover(&self.signatures) {

@@ -3,11 +3,10 @@
 use ff::Field;
 use uclab_runtime::registry::Protocol;
 use uclab_runtime::sim::Simulation;
-use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx};
 
 use super::*;
-use crate::issuance::{Issuance, Signing};
+use crate::issuance::{Issuance, SetUp, SigningCode};
 use crate::{KeyShare, Tbbs};
 
 /// Every party accepts a signature of its own making.
@@ -18,15 +17,25 @@ fn made_up(e: u64, messages: &[u64]) -> Credential {
     Credential { messages: messages.iter().map(|&message| message.into()).collect(), signature }
 }
 
-impl Signing for Careless {
-    type State = ();
+impl SigningCode for Careless {
+    type State = KeyShare;
 
-    fn setup(&self, _: &mut Env, keys: &Outputs<KeyShare>) -> (Option<()>, Endings<()>) {
-        (Some(()), keys.endings(|_| ()))
+    fn set_up(&self, _: &mut Env, keys: &Outputs<KeyShare>, _: u64) -> SetUp<KeyShare> {
+        SetUp::of(keys.clone())
     }
 
-    async fn sign(&self, ctx: &Ctx, _: &Public, (): &(), _: &Order) -> Result<Done, Abort> {
-        Ok(Done::Holds(made_up(ctx.me().code(), &[0])))
+    fn key(key: &KeyShare) -> Option<&KeyShare> {
+        Some(key)
+    }
+
+    async fn sign(
+        &self,
+        ctx: &Ctx,
+        _: &Public,
+        _: Result<&KeyShare, Abort>,
+        _: &Part,
+    ) -> Result<SignOutcome, Abort> {
+        Ok(SignOutcome::Credential(made_up(ctx.me().code(), &[0])))
     }
 }
 

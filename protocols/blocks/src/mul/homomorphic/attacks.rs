@@ -7,7 +7,7 @@ use uclab_runtime::registry::{Attack, Spec, Target};
 
 use super::{EncryptedReply, Turn};
 use crate::mul::HonestBits;
-use crate::mul::standalone::{ALICE, BOB, Verdict};
+use crate::mul::standalone::{ALICE, BOB, ProductsRight};
 
 /// The bits of the scalars of BLS12-381.
 const INPUT_BITS: u32 = 255;
@@ -94,7 +94,7 @@ impl Adversary for Bisector {
                 cheat::comparing_reply(pair, input, &own_inputs[0], &threshold, port.rng());
             *reply = cheating.map(|(share, message)| (vec![share], message));
         }
-        if let Some(&mut Verdict(is_right)) = decision.value() {
+        if let Some(&mut ProductsRight(is_right)) = decision.value() {
             (self.found, self.value) = (self.found + 1, 2 * self.value + u64::from(is_right));
             port.claim(HonestBits::new(INPUT_BITS - self.found..INPUT_BITS, self.value));
         }

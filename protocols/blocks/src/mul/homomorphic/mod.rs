@@ -7,12 +7,12 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 pub(super) use setup::{has_test_keys, realize};
-use uclab_homomorphic::{Message, Pair, PublicKey, SecretKey, Verdict};
+use uclab_homomorphic::{Message, Pair, ProofChecks, PublicKey, SecretKey};
 use uclab_primitives::{Transcript, WideField};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Bytes, Check, Ctx, PartyId, Pending};
 
-use super::{Alice, Bob, MUL_WELL_FORMED, Spoken, said_all};
+use super::{Alice, Bob, BobPending, MUL_WELL_FORMED, said_all};
 use crate::wire::WireField;
 
 const MUL_PROOF_VERIFIES: Check = Check::new(
@@ -100,7 +100,7 @@ impl Keys {
     }
 }
 
-fn accept(ctx: &Ctx, verdict: Verdict, prover: PartyId) -> Result<(), Abort> {
+fn accept(ctx: &Ctx, verdict: ProofChecks, prover: PartyId) -> Result<(), Abort> {
     ctx.check(&MUL_PROOF_VERIFIES, verdict.proved, prover)?;
     ctx.check(&MUL_IN_RANGE, verdict.in_range, prover)
 }
@@ -121,7 +121,7 @@ impl<F: WireField + WideField> Alice<F> for Keys {
 }
 
 impl<F: WireField + WideField> Bob<F> for Keys {
-    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, Spoken<'_, F>> {
+    fn input(&self, ctx: Ctx, b: Vec<F>) -> Pending<'_, BobPending<'_, F>> {
         Box::pin(async move {
             let (alice, pair) = (ctx.members()[0], self.pair(&ctx));
             let input = ctx.span("multiply", || pair.input(&b, &mut ctx.rng()));

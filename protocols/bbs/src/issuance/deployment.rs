@@ -1,0 +1,139 @@
+//! The requests of all BBS+ protocols: a signature, and perhaps a presentation after it.
+
+use std::rc::Rc;
+
+use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+
+use super::plan::Issuance;
+use super::show::{self, Shown};
+use super::signing::{Part, SignOutcome, SigningCode};
+use crate::public::Public;
+use crate::request::SignInput;
+
+/// What everyone knows after key generation.
+pub(crate) struct Issuer<'a, Code> {
+    pub(crate) issuance: &'a Issuance,
+    pub(crate) code: &'a Code,
+    pub(crate) public: &'a Public,
+}
+
+pub(crate) enum Input {
+    Sign(Part),
+    Show(show::Role),
+}
+
+pub(crate) enum Output {
+    Signed(SignOutcome),
+    /// What the verifier has accepted. The holder ends with nothing.
+    Shown(Option<Shown>),
+}
+
+impl Input {
+    /// The request, if this party is told it.
+    pub(super) fn order(&self) -> Option<&SignInput> {
+        match self {
+            Self::Sign(Part::Client(order) | Part::Signer(order)) => Some(order),
+            _ => None,
+        }
+    }
+}
+
+impl Output {
+    pub(crate) fn signed(&self) -> Option<&SignOutcome> {
+        if let Self::Signed(outcome) = self { Some(outcome) } else { None }
+    }
+}
+
+impl<Code: SigningCode> Issuer<'_, Code> {
+    /// Gives each member its own part of `order`. `client` takes part if the protocol has one.
+    pub(crate) fn request_for(&self, order: SignInput, client: PartyId) -> Request<Input> {
+        let part = |server| match self.issuance.with_client {
+            true => Part::Server(self.public.records(server, &order)),
+            false => Part::Signer(order.at(server).clone()),
+        };
+        let mut parts =
+            Vec::from_iter(order.servers().into_iter().map(|server| (server, part(server))));
+        let offset = order.offset;
+        parts.extend(self.issuance.with_client.then_some((client, Part::Client(order))));
+        let mut request =
+            Request::new("sign", parts.into_iter().map(|(party, part)| (party, Input::Sign(part))));
+        request.offset = offset;
+        request
+    }
+}
+
+impl<Code: SigningCode> Deployment for Issuer<'_, Code> {
+    type State = Code::State;
+    type Input = Input;
+    type Output = Output;
+
+    fn layout(&self) -> Layout {
+        let mut layout = self.issuance.committee.layout();
+        layout.batch = self.code.batch();
+        layout.required =
+            self.issuance.policy.iter().flat_map(|policy| policy.authorities()).collect();
+        layout
+    }
+
+    fn request(&self, terms: Terms) -> Request<Input> {
+        let Issuance { committee, script, .. } = self.issuance;
+        let order = script.usual(terms.index, committee.quorum(&terms), terms.rng);
+        self.request_for(order, terms.client.unwrap_or(PartyId::CLIENT))
+    }
+
+    fn script(&self, env: &Env) -> Script<'_, Input> {
+        let request = |order| self.request_for(order, PartyId::CLIENT);
+        let groups = self.issuance.script.groups(env.rng("messages"));
+        Box::new(groups.map(move |orders| orders.into_iter().map(request).collect()))
+    }
+
+    async fn serve(
+        &self,
+        ctx: &Ctx,
+        state: Result<&Code::State, Abort>,
+        input: &Input,
+    ) -> Result<Output, Abort> {
+        match input {
+            Input::Sign(part) => {
+                self.code.sign(ctx, self.public, state, part).await.map(Output::Signed)
+            }
+            Input::Show(role) => role.play(ctx, self.public).await.map(Output::Shown),
+        }
+    }
+
+    fn follow_up(
+        &self,
+        _: &mut Env,
+        request: &Request<Input>,
+        outputs: &Outputs<Output>,
+    ) -> Option<Request<Input>> {
+        let show = self.issuance.show.as_ref().filter(|_| outputs.complete())?;
+        let (holder, input) = request.inputs.last()?;
+        let credential =
+            outputs.get(*holder).and_then(Output::signed).and_then(SignOutcome::credential);
+        let roles = show.roles(*holder, input.order()?, credential.cloned());
+        Some(Request::new("show", roles.map(|(party, role)| (party, Input::Show(role)))))
+    }
+
+    async fn refill(
+        &self,
+        ctx: &Ctx,
+        state: &Code::State,
+        number: u64,
+        needed: u64,
+    ) -> Result<(), Abort> {
+        self.code.refill(ctx, state, number, needed).await
+    }
+
+    fn refresh(
+        &self,
+        env: &mut Env,
+        states: &Outputs<Rc<Code::State>>,
+        batch: u64,
+    ) -> Option<Outputs<Code::State>> {
+        let Issuance { committee, settings, .. } = self.issuance;
+        let keys = committee.refresh(env, settings, states, |state| Code::key(state))?;
+        self.code.set_up(env, &keys, batch).states
+    }
+}

@@ -1,0 +1,24 @@
+//! Hands a deployment to the driver that the scenario asks for.
+
+use crate::deployment::{Deployed, Deployment, Referee};
+use crate::env::environment::Env;
+use crate::outputs::Outputs;
+
+impl Env<'_> {
+    /// Makes the run's requests of `deployment`, whose parties have these `states`: those of the
+    /// scenario's workload if it has one, and otherwise the deployment's script. It makes none
+    /// unless every honest party has its state.
+    pub fn drive<D: Deployment>(
+        &mut self,
+        deployment: &D,
+        states: Outputs<D::State>,
+        referee: &mut dyn Referee<D>,
+    ) {
+        let Some(states) = Deployed::<D>::share_states(self, states) else { return };
+        let deployed = Deployed { deployment, states, referee };
+        match self.workload.clone() {
+            Some(workload) => crate::workload::driver::run(self, deployed, &workload),
+            None => crate::script::run(self, deployed),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! One party's or functionality's machine.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::rc::{Rc, Weak};
+use std::task::Waker;
+
+use rustc_hash::FxHashMap;
+use uclab_netsim::Nanos;
+
+use crate::abort::Check;
+use crate::decision::Decision;
+use crate::host::mailbox::Mailbox;
+use crate::host::processor::{Processor, Sharing};
+use crate::host::run_state::RunState;
+use crate::host::store::Store;
+use crate::packet::Packet;
+use crate::party::PartyId;
+use crate::session::Session;
+use crate::stage::Pending;
+
+/// Wakes a sleeping task. The task holds it, so it is void once the task has stopped waiting.
+pub(crate) struct Alarm {
+    pub(crate) has_rung: Cell<bool>,
+    pub(crate) waker: RefCell<Waker>,
+}
+
+/// Something that a party asks of the kernel. It takes effect at the party's own clock.
+pub(crate) enum Effect {
+    Send(Packet),
+    /// Rings the alarm after this long.
+    Sleep(Nanos, Weak<Alarm>),
+    /// Runs this as a further task of the party, in the same job.
+    Spawn(Pending<'static, ()>),
+}
+
+/// What a host has done since the kernel last polled it.
+#[derive(Default)]
+pub(crate) struct Work {
+    pub(crate) effects: Vec<(Nanos, Effect)>,
+    pub(crate) cpu: Nanos,
+    pub(crate) spans: Vec<(&'static str, Nanos)>,
+    pub(crate) stored: u64,
+    pub(crate) depth: u32,
+    /// Whether it has left a step to an ideal functionality without calling it.
+    pub(crate) skipped_as_ideal: bool,
+    /// Whether it has spent time on purpose, or has spread work over threads.
+    pub(crate) is_substantial: bool,
+    /// Whether it has spent time on purpose, which takes none on the wall's clock.
+    pub(crate) has_spent: bool,
+}
+
+/// The cost of work that is done, and not charged yet.
+pub(crate) struct Owed {
+    /// Summed over all cores.
+    pub(crate) cpu: Nanos,
+    pub(crate) elapsed: Nanos,
+}
+
+impl Work {
+    pub(crate) fn reach(&mut self, depth: u32) {
+        self.depth = self.depth.max(depth);
+    }
+}
+
+/// A processor with its clock, mailboxes and a store.
+pub(crate) struct Host {
+    pub(crate) id: PartyId,
+    pub(crate) name: String,
+    pub(crate) corrupt: Cell<bool>,
+    /// Whether this is the second copy of an equivocating party.
+    pub(crate) twin: bool,
+    pub(crate) run: Rc<RunState>,
+    pub(crate) rng_key: Cell<[u8; 32]>,
+    pub(crate) store: Store,
+    /// The referee's record of what the party has used. No fault touches it.
+    pub(crate) used: Store,
+    /// One for each open job, so that a job's mail costs the others nothing.
+    pub(crate) mailboxes: RefCell<FxHashMap<u64, Mailbox>>,
+    pub(crate) work: RefCell<Work>,
+    /// The time that the running task has reached.
+    pub(crate) clock: Cell<Nanos>,
+    pub(crate) processor: RefCell<Processor>,
+    /// The cores that the running task may spread its work over.
+    usable_cores: Cell<u32>,
+    /// The tasks that wait for the processor, first come, first served.
+    pub(crate) ready: RefCell<VecDeque<usize>>,
+    /// Whether a rule has stopped it for good.
+    pub(crate) crashed: Cell<bool>,
+    on_meter: Cell<bool>,
+    /// Whether the running work will be charged later, and only then meets any slowdown.
+    on_credit: Cell<bool>,
+}
+
+impl Host {
+    pub(crate) fn new(run: Rc<RunState>, id: PartyId, name: String) -> Self {
+        Self {
+            id,
+            corrupt: Cell::new(run.is_corrupt(id)),
+            twin: false,
+            rng_key: run.derive(&format!("host {name}")).into(),
+            name,
+            store: Store::new(run.live.clone()),
+            used: Store::default(),
+            run,
+            mailboxes: RefCell::default(),
+            work: RefCell::default(),
+            clock: Cell::new(0),
+            processor: RefCell::new(Processor::new(Sharing::OneAtATime)),
+            usable_cores: Cell::new(1),
+            ready: RefCell::default(),
+            crashed: Cell::new(false),
+            on_meter: Cell::new(false),
+            on_credit: Cell::new(false),
+        }
+    }
+
+    /// A copy with the same memory and other randomness.
+    pub(crate) fn twin(&self) -> Self {
+        Self {
+            twin: true,
+            rng_key: self.run.derive(&format!("twin {}", self.name)).into(),
+            store: self.store.clone(),
+            ..Self::new(self.run.clone(), self.id, self.name.clone())
+        }
+    }
+
+    /// Runs `code` from `now` on, with so many `cores` to spread its work over.
+    pub(crate) fn execute<T>(&self, now: Nanos, cores: u32, code: impl FnOnce() -> T) -> T {
+        self.clock.set(now);
+        self.usable_cores.set(cores);
+        self.set_meter(!self.id.is_trusted());
+        let result = code();
+        self.set_meter(false);
+        result
+    }
+
+    /// Runs `code`, and returns its cost at normal speed in place of charging it.
+    pub(crate) fn on_credit<T>(&self, code: impl FnOnce() -> T) -> (T, Owed) {
+        let (clock, cpu) = (self.tick(), self.work.borrow().cpu);
+        let was_on_credit = self.on_credit.replace(true);
+        let result = code();
+        let elapsed = self.tick() - clock;
+        self.clock.set(clock);
+        self.on_credit.set(was_on_credit);
+        let cpu = std::mem::replace(&mut self.work.borrow_mut().cpu, cpu) - cpu;
+        (result, Owed { cpu, elapsed })
+    }
+
+    pub(crate) fn unmetered<T>(&self, code: impl FnOnce() -> T) -> T {
+        let was_on = self.on_meter.get();
+        self.set_meter(false);
+        let result = code();
+        self.set_meter(was_on);
+        result
+    }
+
+    pub(crate) fn free_if<T>(&self, free: bool, code: impl FnOnce() -> T) -> T {
+        if free { self.unmetered(code) } else { code() }
+    }
+
+    fn set_meter(&self, on: bool) {
+        let Some(meter) = &self.run.meter else { return };
+        self.tick();
+        self.on_meter.set(on);
+        if on {
+            meter.borrow_mut().restart();
+        }
+    }
+
+    /// Brings the clock up to date, and returns it.
+    pub(crate) fn tick(&self) -> Nanos {
+        if let Some(meter) = self.run.meter.as_ref().filter(|_| self.on_meter.get()) {
+            let lap = meter.borrow_mut().lap();
+            let lap = self.run.tape.borrow_mut().pass(lap);
+            self.charge(lap, lap);
+            for _ in 0..self.store.unsynced.take() {
+                let wait = self.run.tape.borrow_mut().pass(self.run.compute.sync);
+                self.clock.update(|clock| clock.saturating_add(wait));
+            }
+        }
+        self.clock.get()
+    }
+
+    /// Runs `code`, and charges the times of the jobs that it has spread over threads.
+    pub(crate) fn spread<T>(&self, code: impl FnOnce() -> (T, Vec<Nanos>)) -> T {
+        let is_charged = self.on_meter.get();
+        self.work.borrow_mut().is_substantial = true;
+        self.unmetered(|| {
+            let (result, jobs) = code();
+            if is_charged {
+                self.charge_jobs(&jobs);
+            }
+            result
+        })
+    }
+
+    fn charge_jobs(&self, jobs: &[Nanos]) {
+        let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
+        let [total, longest] = readings.map(|time| self.run.tape.borrow_mut().pass(time));
+        self.charge(total, longest.max(total / u64::from(self.usable_cores.get())));
+    }
+
+    fn charge(&self, cpu: Nanos, elapsed: Nanos) {
+        let scaled = |time: Nanos| (time as f64 * self.run.compute.scale) as Nanos;
+        self.occupy(scaled(cpu), scaled(elapsed));
+    }
+
+    /// Charges `cpu` time, which takes `elapsed` on the cores that it has, unless the host is slow.
+    pub(crate) fn occupy(&self, mut cpu: Nanos, mut elapsed: Nanos) {
+        if !self.run.faults.is_empty() && !self.on_credit.get() && elapsed > 0 {
+            let stretched = self.run.faults.stretch(self.id, self.clock.get(), elapsed);
+            cpu = (u128::from(cpu) * u128::from(stretched) / u128::from(elapsed)) as Nanos;
+            elapsed = stretched;
+        }
+        let work = &mut *self.work.borrow_mut();
+        work.cpu = work.cpu.saturating_add(cpu);
+        self.clock.update(|clock| clock.saturating_add(elapsed));
+    }
+
+    pub(crate) fn act(&self, mut effect: Effect) {
+        // Live, a message must not wait for the computation that follows it, unless the adversary
+        // or a fault may have a say in it, or the party has spent time that has yet to pass.
+        if let (Effect::Send(packet), Some(link)) = (&mut effect, &self.run.live)
+            && !self.corrupt.get()
+            && self.run.faults.is_empty()
+            && !self.work.borrow().has_spent
+        {
+            link.send(packet);
+            packet.has_left = true;
+        }
+        self.work.borrow_mut().effects.push((self.clock.get(), effect));
+    }
+
+    /// Whether a failure of `check` is to be ignored.
+    pub(crate) fn skips(&self, check: &Check) -> bool {
+        let skips = self.run.skips(check);
+        if skips && !self.corrupt.get() {
+            self.run.ignored_failures.borrow_mut().insert(check.name);
+        }
+        skips
+    }
+
+    /// Lets those who may see `value` change it: the adversary for a corrupt party or a
+    /// functionality, and a simulator for all that it hosts. Returns false if they ask for an abort.
+    pub(crate) fn consult(&self, session: &Session, value: &mut dyn Any) -> bool {
+        let mut decision = Decision { party: self.id, session, value, abort: false };
+        let hooks = self.run.hooks.borrow().clone().filter(|_| !self.corrupt.get());
+        hooks.iter().for_each(|hooks| hooks.borrow_mut().decide(&mut decision));
+        if self.corrupt.get() || self.id.is_trusted() {
+            if let Some(attack) = self.run.attack.as_ref().and_then(Weak::upgrade) {
+                self.unmetered(|| attack.consult(self.run.now.get(), &mut decision));
+            }
+            hooks.iter().for_each(|hooks| hooks.borrow_mut().decided(&mut decision));
+        }
+        !decision.abort
+    }
+
+    pub(crate) fn bug(&self, what: impl Display) {
+        self.run.bug(format_args!("party {} {what}", self.name));
+    }
+}

@@ -1,0 +1,163 @@
+//! Writes the trace, and finds critical paths in it.
+
+use rustc_hash::FxHashMap;
+use uclab_netsim::Nanos;
+
+use crate::kernel::events::{Event, Reader, Turn};
+use crate::packet::Packet;
+use crate::report::trace::{CriticalPath, MAX_ENTRIES, Slice, Trace, TracedHost, Transfer};
+
+#[derive(Default)]
+pub(crate) struct TraceRecorder {
+    trace: Trace,
+    /// Whether the run has outgrown [`MAX_ENTRIES`], so that there is no trace.
+    has_overflowed: bool,
+    /// Per transfer, the hash of what its sender's code sent.
+    originals: Vec<blake3::Hash>,
+    /// The transfers by their packets' serials.
+    by_serial: FxHashMap<u32, usize>,
+    /// Per task whose turn is due, since when, and the transfer that woke it.
+    woken: FxHashMap<usize, (Nanos, Option<usize>)>,
+    /// Per slice, its job, and the slice of that job that its host had before it.
+    lineage: Vec<(u64, Option<usize>)>,
+    /// The last slice of each job and host.
+    latest: FxHashMap<(u64, usize), usize>,
+}
+
+impl Reader for TraceRecorder {
+    fn read(&mut self, event: &Event) {
+        if self.trace.transfers.len().max(self.trace.slices.len()) > MAX_ENTRIES {
+            *self = Self { has_overflowed: true, ..Self::default() };
+        }
+        if self.has_overflowed {
+            return;
+        }
+        match *event {
+            Event::Woken { task, at, cause } => {
+                let transfer = cause.and_then(|serial| self.by_serial.get(&serial).copied());
+                self.woken.insert(task, (at, transfer));
+            }
+            Event::Ran(turn) => self.add_slice(turn),
+            Event::Aborted { check } => {
+                if let Some(slice) = self.trace.slices.last_mut() {
+                    slice.abort = Some(check.to_owned());
+                }
+            }
+            Event::Posted { packet, hosts, at } => {
+                let position =
+                    self.add_transfer(packet, hosts, at, self.trace.slices.len().checked_sub(1));
+                self.by_serial.insert(packet.serial, position);
+            }
+            Event::Departed { packet, posted_as, hosts, at, propagation } => {
+                self.depart(packet, posted_as, hosts, at).propagation_ns = propagation;
+            }
+            Event::Arrived { packet, at } => {
+                if let Some(&position) = self.by_serial.get(&packet.serial) {
+                    self.trace.transfers[position].arrived_ns = Some(at);
+                }
+            }
+        }
+    }
+}
+
+impl TraceRecorder {
+    fn add_slice(&mut self, turn: &Turn) {
+        let (host, job) = (turn.host_position, turn.session.job);
+        let (ready_ns, woken_by) = self.woken.remove(&turn.task).unwrap_or((turn.time.start, None));
+        self.lineage.push((job, self.latest.insert((job, host), turn.number)));
+        self.trace.slices.push(Slice {
+            host,
+            phase: turn.session.phase,
+            ready_ns,
+            start_ns: turn.time.start,
+            end_ns: turn.time.end,
+            woken_by,
+            abort: None,
+        });
+    }
+
+    fn add_transfer(
+        &mut self,
+        packet: &Packet,
+        [from, to]: [usize; 2],
+        at: Nanos,
+        sent_by: Option<usize>,
+    ) -> usize {
+        self.originals.push(blake3::hash(&packet.payload));
+        self.trace.transfers.push(Transfer {
+            from,
+            to,
+            phase: packet.session.phase,
+            session: packet.session.path.clone(),
+            message: packet.name.to_owned(),
+            bytes: packet.payload.len() as u64,
+            sent_by,
+            sent_ns: at,
+            departed_ns: None,
+            arrived_ns: None,
+            propagation_ns: 0,
+            tampered: false,
+        });
+        self.trace.transfers.len() - 1
+    }
+
+    /// A copy, or a packet that the adversary has made up, is a transfer of its own.
+    fn depart(
+        &mut self,
+        packet: &Packet,
+        posted_as: u32,
+        hosts: [usize; 2],
+        at: Nanos,
+    ) -> &mut Transfer {
+        let is_unsent = |position: &usize| {
+            let Transfer { from, to, departed_ns, .. } = self.trace.transfers[*position];
+            [from, to] == hosts && departed_ns.is_none()
+        };
+        let known = self.by_serial.get(&posted_as).copied().filter(is_unsent);
+        let position = known.unwrap_or_else(|| self.add_transfer(packet, hosts, at, None));
+        if known.is_some() {
+            self.by_serial.remove(&posted_as);
+        }
+        self.by_serial.insert(packet.serial, position);
+        let transfer = &mut self.trace.transfers[position];
+        transfer.tampered =
+            known.is_none() || self.originals[position] != blake3::hash(&packet.payload);
+        (transfer.bytes, transfer.departed_ns) = (packet.payload.len() as u64, Some(at));
+        transfer
+    }
+
+    /// Walks back within one job, from the end of the slice `last`. All that is left of the time
+    /// since `start` counts as waiting.
+    pub(crate) fn critical_path(&self, start: Nanos, last: usize) -> Option<CriticalPath> {
+        let Trace { slices, transfers, .. } = &self.trace;
+        let (mut path, mut next) = (CriticalPath::default(), Some(last));
+        let (end, (job, _)) = (slices.get(last)?.end_ns, self.lineage[last]);
+        let mut now = end;
+        while let Some(index) = next {
+            let (slice, (_, before)) = (&slices[index], self.lineage[index]);
+            path.slices.push(index);
+            path.compute_ns += now.min(slice.end_ns).saturating_sub(slice.start_ns);
+            // If its own earlier work outlasted the wait, the message was not what held it up.
+            let was_busy = before.is_some_and(|k| slices[k].end_ns > slice.ready_ns);
+            (now, next) = (now.min(slice.start_ns), before);
+            if let Some(position) = slice.woken_by.filter(|_| !was_busy) {
+                let Transfer { arrived_ns, departed_ns, sent_ns, sent_by, .. } =
+                    transfers[position];
+                let under_way = arrived_ns
+                    .zip(departed_ns)
+                    .map_or(0, |(end, start)| end.min(now).saturating_sub(start));
+                let propagation = transfers[position].propagation_ns.min(under_way);
+                path.transfers.push(position);
+                path.propagation_ns += propagation;
+                path.transmission_ns += under_way - propagation;
+                (now, next) = (now.min(sent_ns), sent_by.filter(|&k| self.lineage[k].0 == job));
+            }
+        }
+        let busy = path.compute_ns + path.propagation_ns + path.transmission_ns;
+        Some(CriticalPath { waiting_ns: (end - start).saturating_sub(busy), ..path })
+    }
+
+    pub(crate) fn into_trace(self, hosts: Vec<TracedHost>) -> Option<Trace> {
+        (!self.has_overflowed).then_some(Trace { hosts, ..self.trace })
+    }
+}

@@ -1,0 +1,345 @@
+use std::any::TypeId;
+
+use serde::Serialize;
+
+use crate::abort::{BUILT_IN, Check, Requirement};
+use crate::codec::atom::{Atom, Mutation};
+use crate::codec::message::Message;
+use crate::codec::shape::{KnownAtom, Shape};
+use crate::spec::attack::{Attack, Finding};
+use crate::spec::parameter::Parameter;
+use crate::spec::settings::Settings;
+
+/// What a protocol declares. Declaring a thing again changes nothing, so that every building
+/// block can declare all that it uses.
+#[derive(Clone, Default, Serialize)]
+pub struct Spec {
+    name: &'static str,
+    summary: &'static str,
+    phases: Vec<&'static str>,
+    parameters: Vec<Parameter>,
+    request_keys: Vec<Parameter>,
+    functionalities: Vec<Functionality>,
+    messages: Vec<MessageSpec>,
+    checks: Vec<CheckSpec>,
+    attacks: Vec<Attack>,
+    findings: Vec<Finding>,
+    layers: Vec<Layer>,
+    #[serde(skip)]
+    one_time_phases: Vec<&'static str>,
+    #[serde(skip)]
+    dealt: Vec<&'static str>,
+    #[serde(skip)]
+    atoms: Vec<KnownAtom>,
+}
+
+/// A key under `[realize]`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Functionality {
+    /// The key, and the name under which results list it when it is ideal.
+    pub name: &'static str,
+    /// What it does, and what its realisations are.
+    pub summary: &'static str,
+    /// Its realisations. The first is the default.
+    pub realizations: &'static [&'static str],
+}
+
+/// A functionality whose protocol can be compared with its ideal world.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Layer {
+    /// Its name.
+    pub name: &'static str,
+    /// What is compared with what.
+    pub summary: &'static str,
+    /// The keys that the comparison sets: this layer is real, and those below it are ideal.
+    pub settings: &'static [(&'static str, &'static str)],
+}
+
+impl Layer {
+    /// `settings` make this layer real, and those below it ideal.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        settings: &'static [(&str, &str)],
+    ) -> Self {
+        Self { name, summary, settings }
+    }
+}
+
+/// A message that parties may send.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct MessageSpec {
+    /// Its name.
+    pub name: &'static str,
+    /// The fields that a rule can tamper with.
+    pub fields: Vec<Field>,
+    #[serde(skip)]
+    pub(crate) shape: Shape,
+    #[serde(skip)]
+    type_id: TypeId,
+}
+
+/// A field of a message.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its dotted path.
+    pub name: String,
+    /// The name of its type.
+    pub kind: &'static str,
+    /// The mutations that apply to it.
+    #[serde(rename = "with", serialize_with = "mutation_names")]
+    pub mutations: &'static [Mutation],
+}
+
+fn mutation_names<S: serde::Serializer>(all: &[Mutation], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(all.iter().map(|mutation| mutation.name()))
+}
+
+/// A [`Check`] or a [`Requirement`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CheckSpec {
+    /// Its name.
+    pub name: &'static str,
+    /// What it ensures.
+    pub summary: &'static str,
+    /// Whether a scenario can switch it off.
+    pub skippable: bool,
+}
+
+/// Appends `item`, unless one of its name is there.
+fn declare<T>(all: &mut Vec<T>, item: T, name: fn(&T) -> &str) {
+    if all.iter().all(|known| name(known) != name(&item)) {
+        all.push(item);
+    }
+}
+
+/// Declaring.
+impl Spec {
+    /// A protocol with the runtime's own checks and nothing else.
+    pub fn new(name: &'static str, summary: &'static str) -> Self {
+        BUILT_IN.iter().fold(Self { name, summary, ..Self::default() }, Self::requirement)
+    }
+
+    /// Adds the declarations of a building block.
+    #[must_use]
+    pub fn with(self, block: impl FnOnce(Self) -> Self) -> Self {
+        block(self)
+    }
+
+    /// Declares a phase.
+    #[must_use]
+    pub fn phase(mut self, name: &'static str) -> Self {
+        declare(&mut self.phases, name, |name| name);
+        self
+    }
+
+    /// Declares a phase that is paid for once, however many requests follow, such as key
+    /// generation. A workload's cost per request leaves it out.
+    #[must_use]
+    pub fn one_time_phase(mut self, name: &'static str) -> Self {
+        declare(&mut self.one_time_phases, name, |name| name);
+        self.phase(name)
+    }
+
+    /// Declares that in a live run, a trusted dealer process may stand in for this functionality.
+    #[must_use]
+    pub fn dealer_for(mut self, functionality: &'static str) -> Self {
+        declare(&mut self.dealt, functionality, |name| name);
+        self
+    }
+
+    /// Declares a key under `[params]`.
+    #[must_use]
+    pub fn parameter(mut self, parameter: Parameter) -> Self {
+        declare(&mut self.parameters, parameter, |parameter| parameter.name);
+        self
+    }
+
+    /// Declares a key of `[[request]]`. `N` in its name stands for a number.
+    #[must_use]
+    pub fn request_key(mut self, key: Parameter) -> Self {
+        declare(&mut self.request_keys, key, |key| key.name);
+        self
+    }
+
+    /// Declares something that the protocol's referee can confirm.
+    #[must_use]
+    pub fn finding(mut self, finding: Finding) -> Self {
+        declare(&mut self.findings, finding, |finding| finding.name);
+        self
+    }
+
+    /// Declares a layer for `uclab distinguish`. The first is the protocol's top one.
+    #[must_use]
+    pub fn layer(mut self, layer: Layer) -> Self {
+        declare(&mut self.layers, layer, |layer| layer.name);
+        self
+    }
+
+    /// Declares an attack that scenarios can name.
+    #[must_use]
+    pub fn attack(mut self, attack: Attack) -> Self {
+        declare(&mut self.attacks, attack, |attack| attack.name);
+        self
+    }
+
+    /// Declares a key under `[realize]`. The first realisation is the default.
+    #[must_use]
+    pub fn functionality(
+        mut self,
+        name: &'static str,
+        realizations: &'static [&str],
+        summary: &'static str,
+    ) -> Self {
+        let functionality = Functionality { name, summary, realizations };
+        declare(&mut self.functionalities, functionality, |functionality| functionality.name);
+        self
+    }
+
+    /// Declares a point or scalar type, before the messages that contain it.
+    #[must_use]
+    pub fn atom<A: Atom>(mut self) -> Self {
+        declare(&mut self.atoms, KnownAtom::of::<A>(), KnownAtom::name);
+        self
+    }
+
+    /// Declares a message that parties send, to each other or to an ideal functionality.
+    ///
+    /// # Panics
+    /// If another type has its name, or it contains an atom that is not yet declared.
+    #[must_use]
+    pub fn message<M: Message>(mut self) -> Self {
+        let (name, type_id) = (M::NAME, TypeId::of::<M>());
+        if let Some(known) = self.messages.iter().find(|known| known.name == name) {
+            assert!(known.type_id == type_id, "two message types are called {name}");
+            return self;
+        }
+        let shape = Shape::of::<M>(&self.atoms)
+            .unwrap_or_else(|error| panic!("declare the atoms of {name} before it: {error}"));
+        let fields = shape.leaves().into_iter().map(|(name, leaf)| Field {
+            name,
+            kind: leaf.kind,
+            mutations: leaf.mutations,
+        });
+        self.messages.push(MessageSpec { name, fields: fields.collect(), shape, type_id });
+        self
+    }
+
+    /// Declares a check that a scenario can switch off.
+    #[must_use]
+    pub fn check(self, check: &Check) -> Self {
+        self.guard(check, true)
+    }
+
+    /// Declares a check that cannot be switched off.
+    #[must_use]
+    pub fn requirement(self, requirement: &Requirement) -> Self {
+        self.guard(&requirement.0, false)
+    }
+
+    fn guard(mut self, &Check { name, summary }: &Check, skippable: bool) -> Self {
+        declare(&mut self.checks, CheckSpec { name, summary, skippable }, |check| check.name);
+        self
+    }
+}
+
+/// Reading.
+impl Spec {
+    /// The protocol's name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// One line about it.
+    #[doc(hidden)]
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Its phases.
+    #[doc(hidden)]
+    pub fn phases(&self) -> &[&'static str] {
+        &self.phases
+    }
+
+    /// Its parameters.
+    #[doc(hidden)]
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The keys of its scripted requests.
+    #[doc(hidden)]
+    pub fn request_keys(&self) -> &[Parameter] {
+        &self.request_keys
+    }
+
+    /// What its referee can confirm.
+    #[doc(hidden)]
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The layers that have an ideal world.
+    #[doc(hidden)]
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// Its attacks.
+    #[doc(hidden)]
+    pub fn attacks(&self) -> &[Attack] {
+        &self.attacks
+    }
+
+    /// Its functionalities.
+    #[doc(hidden)]
+    pub fn functionalities(&self) -> &[Functionality] {
+        &self.functionalities
+    }
+
+    /// Its messages.
+    #[doc(hidden)]
+    pub fn messages(&self) -> &[MessageSpec] {
+        &self.messages
+    }
+
+    /// Its checks and requirements.
+    #[doc(hidden)]
+    pub fn checks(&self) -> &[CheckSpec] {
+        &self.checks
+    }
+
+    /// The settings in which every declared key has its default, if it has a fixed one.
+    pub fn defaults(&self) -> Settings {
+        let mut settings = Settings::default();
+        for Parameter { name, default, .. } in &self.parameters {
+            if let Some(default) = default {
+                settings.set(&format!("params.{name}"), default.clone());
+            }
+        }
+        for Functionality { name, realizations, .. } in &self.functionalities {
+            settings.set(&format!("realize.{name}"), realizations[0]);
+        }
+        settings
+    }
+
+    /// Whether a dealer process may stand in for `functionality`.
+    #[doc(hidden)]
+    pub fn has_dealer_for(&self, functionality: &str) -> bool {
+        self.dealt.contains(&functionality)
+    }
+
+    pub(crate) fn is_one_time(&self, phase: &str) -> bool {
+        self.one_time_phases.contains(&phase)
+    }
+
+    pub(crate) fn declares(&self, message: &str) -> bool {
+        self.messages.iter().any(|known| known.name == message)
+    }
+}

@@ -1,0 +1,6 @@
+//! What a protocol declares about itself.
+
+pub(crate) mod attack;
+pub(crate) mod declarations;
+pub(crate) mod parameter;
+pub(crate) mod settings;

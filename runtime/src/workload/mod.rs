@@ -1,0 +1,11 @@
+//! The driver of a workload: overlapping requests from many clients.
+
+pub(crate) mod attempts;
+pub(crate) mod bottleneck;
+pub(crate) mod driver;
+pub(crate) mod latencies;
+pub(crate) mod refills;
+pub(crate) mod signers;
+pub(crate) mod state;
+pub(crate) mod stock;
+pub(crate) mod tally;

@@ -1,0 +1,87 @@
+//! Whom a client asks, and whom it has learnt to avoid.
+
+use std::collections::BTreeMap;
+
+use rand_core::Rng as _;
+use uclab_netsim::Nanos;
+
+use crate::deployment::Layout;
+use crate::load::Choice;
+use crate::party::PartyId;
+use crate::readers::activity::Contact;
+use crate::rng::Rng;
+
+pub(super) struct Chooser {
+    /// All servers, in the order of preference.
+    servers: Vec<PartyId>,
+    threshold: usize,
+    required: Vec<PartyId>,
+    is_random: bool,
+    avoided_until: BTreeMap<PartyId, Nanos>,
+}
+
+pub(super) fn below(rng: &mut Rng, bound: usize) -> usize {
+    ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
+}
+
+impl Chooser {
+    pub(super) fn new(
+        choice: Choice,
+        mut servers: Vec<PartyId>,
+        layout: &Layout,
+        round_trip: impl Fn(PartyId) -> Nanos,
+    ) -> Self {
+        match choice {
+            Choice::Nearest => servers.sort_by_key(|&server| round_trip(server)),
+            _ => servers.sort_by_key(|server| !layout.signers.contains(server)),
+        }
+        Self {
+            servers,
+            threshold: layout.signers.len(),
+            required: layout.required.clone(),
+            is_random: choice == Choice::Random,
+            avoided_until: BTreeMap::new(),
+        }
+    }
+
+    /// In rising order. If too many are avoided, the oldest suspicions go first.
+    pub(super) fn choose(&self, now: Nanos, rng: &mut Rng) -> Vec<PartyId> {
+        let mut signers = self.servers.clone();
+        for last in (1..signers.len()).rev().filter(|_| self.is_random) {
+            signers.swap(last, below(rng, last + 1));
+        }
+        signers.sort_by_key(|server| {
+            let avoided_until =
+                self.avoided_until.get(server).copied().filter(|&until| until > now);
+            (!self.required.contains(server), avoided_until)
+        });
+        signers.truncate(self.threshold);
+        signers.sort_unstable();
+        signers
+    }
+
+    /// After a failed attempt, suspects the culprits; or else the signers that never acknowledged
+    /// the request; or else those that alone did not answer; or else any one.
+    pub(super) fn suspect(
+        &mut self,
+        signers: &[PartyId],
+        culprits: &[PartyId],
+        contact: &Contact,
+        until: Nanos,
+        rng: &mut Rng,
+    ) {
+        let without = |heard: &[PartyId]| {
+            Vec::from_iter(signers.iter().copied().filter(|signer| !heard.contains(signer)))
+        };
+        let silent =
+            if contact.answered.is_empty() { Vec::new() } else { without(&contact.answered) };
+        let theories = [
+            culprits.to_vec(),
+            without(&contact.reached),
+            silent,
+            vec![signers[below(rng, signers.len())]],
+        ];
+        let suspects = theories.into_iter().find(|suspects| !suspects.is_empty());
+        self.avoided_until.extend(suspects.into_iter().flatten().map(|server| (server, until)));
+    }
+}

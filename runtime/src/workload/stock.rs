@@ -1,0 +1,81 @@
+//! The indices that clients may use. Client k of c owns those that are k modulo c, so no two
+//! requests collide, and servers can refuse a client another's.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::load::{Refill, Workload};
+
+pub(super) struct Stock {
+    /// `None` if indices never run out.
+    batch: Option<u64>,
+    /// The batches that all servers have made.
+    pub(super) made: u64,
+    /// How many of them were made by refills.
+    pub(super) refills: u64,
+    /// Per client.
+    next: Vec<u64>,
+    /// Those of the attempts that a server may still work on.
+    under_way: BTreeSet<u64>,
+    /// How many indices before the end a refill starts, if one ever does.
+    margin: Option<u64>,
+}
+
+impl Stock {
+    pub(super) fn new(workload: &Workload, batch: Option<u64>) -> Self {
+        let margin = match workload.refill {
+            Refill::None => None,
+            Refill::Blocking => Some(0),
+            Refill::Background => batch.map(|batch| (batch as f64 * workload.low_water) as u64),
+        };
+        let next = (0..workload.clients.len() as u64).collect();
+        Self { batch, made: 1, refills: 0, next, under_way: BTreeSet::new(), margin }
+    }
+
+    fn end(&self) -> u64 {
+        self.batch.map_or(u64::MAX, |batch| batch * self.made)
+    }
+
+    pub(super) fn take(&mut self, client: usize) -> Option<u64> {
+        let index = Some(self.next[client]).filter(|&index| index < self.end())?;
+        self.next[client] += self.next.len() as u64;
+        self.under_way.insert(index);
+        Some(index)
+    }
+
+    pub(super) fn add_batch(&mut self) {
+        self.made += 1;
+        self.refills += 1;
+    }
+
+    /// A refresh has put one new batch in the place of all that was left.
+    pub(super) fn renew(&mut self) {
+        if self.batch.is_some() {
+            let (first, clients) = (self.end(), self.next.len() as u64);
+            for next in &mut self.next {
+                *next += first.saturating_sub(*next).next_multiple_of(clients);
+            }
+            self.made += 1;
+        }
+    }
+
+    /// From the lowest of the clients' next indices to the highest.
+    pub(super) fn next_indices(&self) -> Range<u64> {
+        let next = || self.next.iter().copied();
+        next().min().unwrap_or(0)..next().max().unwrap_or(0)
+    }
+
+    pub(super) fn release(&mut self, index: u64) {
+        self.under_way.remove(&index);
+    }
+
+    pub(super) fn is_low(&self) -> bool {
+        self.margin.is_some_and(|margin| self.next.iter().any(|next| next + margin >= self.end()))
+    }
+
+    /// The oldest batch that an attempt may still be under way for.
+    pub(super) fn needed(&self) -> u64 {
+        let oldest = self.next.iter().chain(self.under_way.first()).min();
+        oldest.zip(self.batch).map_or(0, |(index, batch)| index / batch)
+    }
+}
