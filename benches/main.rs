@@ -117,7 +117,17 @@ fn kernel(figures: &mut Figures) {
             small,
         );
     }
-    let shared = LinkLimits::default().with_bandwidth(1_000_000_000);
+    const GIGABIT: u64 = 1_000_000_000;
+    let shared = LinkLimits::default().with_bandwidth(GIGABIT);
+    for (parties, rounds, bandwidth) in [(64, 10, 0), (64, 10, GIGABIT), (1024, 2, GIGABIT)] {
+        let links = LinkLimits::default().with_bandwidth(bandwidth);
+        let mut flow = Reference::new("flow", move || runs::kernel(parties, rounds, links));
+        let name = format!(
+            "kernel/paced, {parties} parties {}, per message",
+            if bandwidth == 0 { "without a limit" } else { "on shared bandwidth" }
+        );
+        figures.measure(&name, &mut flow, || runs::paced_kernel(parties, rounds, bandwidth));
+    }
     let name = "kernel/1,024 parties on shared bandwidth, per message";
     figures
         .measure(name, &mut Reference::new("64 parties", small), || runs::kernel(1024, 2, shared));

@@ -6,12 +6,14 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use uclab_netsim::{LinkLimits, Topology};
+use uclab_netsim::{Access, LinkLimits, PacedNetwork, Protocol, Topology};
 use uclab_runtime::PartyId;
 use uclab_runtime::registry::Registry;
 use uclab_runtime::sim::{Compute, Observer, Outcome, RunReport, Simulation};
 
 use crate::harness::time_each;
+
+const ROUND_TRIP: u64 = 100_000_000;
 
 fn simulate_with(
     protocol: &str,
@@ -25,7 +27,7 @@ fn simulate_with(
     overrides.as_object().unwrap().iter().for_each(|(key, value)| settings.set(key, value.clone()));
     let experiment = protocol.plan(&mut settings).unwrap();
     let parties = experiment.parties();
-    let topology = Topology::uniform(parties.len(), 100_000_000);
+    let topology = Topology::uniform(parties.len(), ROUND_TRIP);
     let simulation = adjust(Simulation::new(spec, &parties).network(topology, links));
     let report = simulation.run(|env| experiment.run(env)).unwrap();
     assert_eq!(report.outcome, Outcome::Success);
@@ -69,7 +71,33 @@ pub fn expansion_wall(overrides: &Value, threads: usize) -> Duration {
 
 /// The wall time per message of `all-to-all`, with 100 bytes and free computation.
 pub fn kernel(parties: u32, rounds: u32, links: LinkLimits) -> Duration {
+    per_message(parties, rounds, links, |run| run)
+}
+
+/// The same under the paced model.
+pub fn paced_kernel(parties: u32, rounds: u32, bits_per_second: u64) -> Duration {
+    let mut access = Access::default();
+    (access.bandwidth, access.queue) = (bits_per_second, 100_000_000);
+    let (topology, quic) = (Topology::uniform(parties as usize, ROUND_TRIP), Protocol::Quic);
+    per_message(parties, rounds, LinkLimits::default(), |run| {
+        run.transport(PacedNetwork::new(
+            topology.clone(),
+            access,
+            quic,
+            quic.default_window(),
+            true,
+            0,
+        ))
+    })
+}
+
+fn per_message(
+    parties: u32,
+    rounds: u32,
+    links: LinkLimits,
+    adjust: impl Fn(Simulation) -> Simulation,
+) -> Duration {
     let settings = json!({ "params.n": parties, "params.rounds": rounds });
-    let run = || simulate_with("all-to-all", &settings, links, |run| run);
+    let run = || simulate_with("all-to-all", &settings, links, &adjust);
     time_each(1, run) / (parties * (parties - 1) * rounds)
 }

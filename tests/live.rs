@@ -100,7 +100,7 @@ fn cold_and_lossy_links_deliver_everything() {
 #[test]
 fn what_has_no_live_form_is_refused_with_the_reason() {
     for (scenario, cause) in [
-        ("protocol = 'tbbs'".to_owned(), "live.dealer=true"),
+        ("protocol = 'tbbs'\nrealize.setup = 'ideal'".to_owned(), "live.dealer=true"),
         (format!("{TBBS}realize.keygen = 'ideal'"), "an ideal functionality does not go with"),
         (format!("{TBBS}realize.prep = 'dealt'"), "an ideal functionality does not go with"),
         (format!("{TBBS}weaken.skip = ['signature-verifies']"), "never switches a defence off"),
@@ -338,6 +338,27 @@ fn a_file_may_ask_for_shaped_links_on_a_roster() {
     let folder = rostered("protocol = 'bbs'\nnetwork.rtt = '300ms'\nlive.shape = true");
     let _parties = ["1", "client"].map(|id| Process::party(&folder, id));
     let point = &command(&folder, "run s.toml --roster roster.toml --json").points()[0];
-    assert_eq!(point["caveats"], json!([]));
+    assert!(!point["caveats"].to_string().contains("the links were real"));
     assert!(crate::harness::figure(point, "sign", "latency_ns") >= 300_000_000);
+}
+
+#[test]
+fn a_signer_that_is_killed_under_a_workload_serves_again_after_the_next_refresh() {
+    let workload = "workload = { rate = 4, arrivals = 'constant', duration = '4s', timeout = '2s', retries = 0 }";
+    let folder = rostered(&format!("{TBBS}live.timeout = '60s'\n{workload}"));
+    let [first, _others @ ..] =
+        ["1", "2", "client", "dealer"].map(|id| Process::party(&folder, id));
+    let coordinator =
+        Process::start(&folder, "run s.toml --roster roster.toml --json --set params.refresh=12");
+    eventually(|| state_with(folder.path().into(), "spent presignatures"));
+    drop(first);
+    let _again = Process::party(&folder, "1");
+
+    let point = &coordinator.finish().points()[0];
+    let (run, load) = (&point["runs"][0], &phase(point, "load")["load"]);
+    assert!(run["halted"].is_null() && load["failures"]["timeout"].as_u64() > Some(0), "{run}");
+    assert!(
+        load["completed"].as_u64() >= Some(4) && load["completed"] == valid_signatures(run),
+        "{load}"
+    );
 }

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::harness::{command, figure, folder_with, points, read, run, uclab};
+use crate::harness::{command, figure, folder_with, items, phase, points, read, run, uclab};
 
 const SIGNING: &str = r#"
     protocol = "tbbs"
@@ -50,7 +50,7 @@ fn transfers_follow_the_formula() {
         r#"
         protocol = "all-to-all"
         params = { n = 2, size = 999_992 } # a million bytes with its length
-        network = { rtt = "100ms", bandwidth = "100Mbps" }
+        network = { model = "flow", rtt = "100ms", bandwidth = "100Mbps" }
         compute.mode = "free"
         case = [
             { name = "idle" },
@@ -103,8 +103,19 @@ fn measured_quic_runs_pay_for_the_stack_and_replay_with_the_recorded_one() {
 #[test]
 fn a_model_refuses_what_it_cannot_handle() {
     for (keys, cause) in [
-        ("network.loss = '1%'", "packet loss does not go with the flow model"),
-        ("network.connections = 'cold'", "that model has no handshakes"),
+        ("network.loss = '1%'", "packet loss does not go with the paced model"),
+        ("host = [{ parties = [1], loss = '1%' }]", "packet loss does not go with the paced model"),
+        (
+            "network = { model = 'flow', loss = '1%' }",
+            "packet loss does not go with the flow model",
+        ),
+        ("network = { model = 'flow', connections = 'cold' }", "that model has no handshakes"),
+        ("network = { model = 'quic', transport = 'tcp' }", "only the paced model has TCP"),
+        ("network.nagle = true", "has no effect"),
+        (
+            "network.model = 'quic'\nhost = [{ parties = [1], up = '1kbps' }]",
+            "cannot handle less than",
+        ),
         ("network = { model = 'quic', loss = 1 }", "a share of up to 50%"),
         ("network.model = 'quic'\nparams.n = 130", "cannot handle 130 parties"),
         ("network = { model = 'quic', rtt = '1min' }", "cannot handle a round trip"),
@@ -112,4 +123,66 @@ fn a_model_refuses_what_it_cannot_handle() {
     ] {
         run(&format!("protocol = 'all-to-all'\n{keys}"), &[]).refused_with(cause);
     }
+}
+
+#[test]
+fn the_default_model_has_slow_start_and_agrees_with_real_quic() {
+    let scenario = "protocol = 'dkl23'\nparams = { n = 2, signatures = 3 }\ncompute.mode = 'free'\nnetwork.preset = 'wan'";
+    let times = |keys: &str| {
+        let point = points(&format!("{scenario}\n{keys}")).remove(0);
+        let signatures =
+            items(&point["runs"][0]["phases"]).iter().filter(|phase| phase["name"] == "sign");
+        Vec::from_iter(signatures.map(|phase| phase["latency_ns"].as_u64().unwrap()))
+    };
+    let (default, real) = (times(""), times("network.model = 'quic'"));
+    assert!(default[0] > 700_000_000 && default[2] < default[0] / 2, "{default:?}");
+    assert!(
+        default.iter().zip(&real).all(|(own, &real)| own.abs_diff(real) < real / 10),
+        "{default:?} {real:?}"
+    );
+}
+
+#[test]
+fn first_and_later_requests_never_share_a_median() {
+    let scenario = "protocol = 'dkl23'\nparams.n = 2\nrealize.base_ot = 'ideal'\ncompute.mode = 'free'\n\
+        network.preset = 'wan'\nsweep.params.signatures = [1, 4]";
+    let folder = folder_with(&[("s.toml", scenario)]);
+    let table = command(&folder, "run s.toml --out o").text();
+    assert_eq!(
+        ["sign (first)", "sign (later)"].map(|name| table.matches(name).count()),
+        [2, 1],
+        "{table}"
+    );
+    let report = command(&folder, "report o --format markdown").text();
+    let header = Vec::from_iter(report.lines().next().unwrap().split('|').map(str::trim));
+    assert_eq!(header, ["", "signatures", "first", "later", ""]);
+    assert!(
+        report.contains("the paced model of QUIC") && report.contains("1 to 3 samples"),
+        "{report}"
+    );
+    assert!(!command(&folder, "run s.toml --set network.model=flow").text().contains("(first)"));
+}
+
+#[test]
+fn a_warmup_takes_the_first_requests_and_leaves_no_artifacts() {
+    for protocol in ["dkl23'", "tbbs'\nparams.batch = 16", "dkls19'\nparams.presign = 'ahead'"] {
+        let scenario = format!(
+            "protocol = '{protocol}\nparams.n = 2\ncompute.mode = 'free'\nnetwork.preset = 'wan'"
+        );
+        let [third, warmed] = ["params.signatures = 3", "warmup = 2"]
+            .map(|keys| points(&format!("{scenario}\n{keys}")).remove(0));
+        let [third, warmed] = [&third["runs"][0], &warmed["runs"][0]];
+        let times = [third, warmed]
+            .map(|run| items(&run["phases"]).last().unwrap()["latency_ns"].as_u64().unwrap());
+        assert!(times[0].abs_diff(times[1]) < times[0] / 100, "{protocol} {times:?}");
+        assert_eq!(
+            (items(&warmed["artifacts"]["signatures"]).len(), &warmed["outcome"]),
+            (1, &"success".into())
+        );
+    }
+    let loaded = "protocol = 'tbbs'\nparams.batch = 16\nwarmup = 5\n\
+        workload = { rate = 100, arrivals = 'constant', duration = '200ms', retries = 0 }";
+    assert_eq!(phase(&points(loaded)[0], "load")["load"]["completed"], 11);
+    run("protocol = 'tbbs'\nparams.batch = 16\nwarmup = 16", &[])
+        .refused_with("17 signatures need more");
 }

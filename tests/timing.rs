@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::harness::{figure, items, phase, points, run};
 
 const MS: u64 = 1_000_000;
-const FREE: &str = "compute.mode = 'free'\nnetwork = { rtt = '20ms', bandwidth = 'unlimited' }";
+const FREE: &str =
+    "compute.mode = 'free'\nnetwork = { model = 'flow', rtt = '20ms', bandwidth = 'unlimited' }";
 const DEALT: &str = "protocol = 'tbbs'\nrealize = { keygen = 'ideal', prep = 'dealt' }";
 
 fn one(scenario: &str) -> Value {
@@ -31,7 +32,7 @@ fn an_outage_holds_messages_back_in_the_directions_that_it_names() {
 
 #[test]
 fn a_brief_outage_loses_no_request_where_a_partition_does() {
-    for model in ["flow", "quic"] {
+    for model in ["flow", "paced", "quic"] {
         let completed = |kind: &str| {
             let scenario = format!(
                 "protocol = 'constant'\ncompute.mode = 'free'\nnetwork = {{ model = '{model}', rtt = '20ms' }}

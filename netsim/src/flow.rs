@@ -1,5 +1,6 @@
 use std::num::NonZeroU64;
 
+use crate::chance::jitter;
 use crate::pipe::{self, Lane, Pipe, Work};
 use crate::{EventQueue, Nanos, Topology};
 
@@ -27,9 +28,9 @@ impl LinkLimits {
         Self { jitter, ..self }
     }
 
-    /// The limit of each host's uplink and downlink in bits per second, if there is one.
-    pub fn bandwidth(&self) -> Option<NonZeroU64> {
-        self.bandwidth
+    /// The bits per second of a host without [rates](Topology::rates) of its own, or 0 for no limit.
+    pub fn common_rate(&self) -> u64 {
+        self.bandwidth.map_or(0, NonZeroU64::get)
     }
 
     /// The limit of each link in bytes per round trip, if there is one.
@@ -46,6 +47,8 @@ pub struct FlowNetwork<T> {
     topology: Topology,
     config: LinkLimits,
     jitter_seed: u64,
+    /// Whether any uplink or downlink has a limit.
+    has_limits: bool,
     links: Vec<Link>,
     /// Host `h` has its uplink at `2 * h` and its downlink after it.
     pipes: Vec<TimedPipe>,
@@ -76,7 +79,8 @@ struct TimedPipe {
 struct Transfer<T> {
     item: T,
     link: usize,
-    work: Work,
+    /// In the uplink and in the downlink.
+    work: [Work; 2],
     delay: Nanos,
     earliest_arrival: Nanos,
     pipes_left: u8,
@@ -92,11 +96,13 @@ impl<T> FlowNetwork<T> {
     /// An idle network. `jitter_seed` fixes the jitter.
     pub fn new(topology: Topology, config: LinkLimits, jitter_seed: u64) -> Self {
         let hosts = topology.hosts();
-        let shared_links = if config.bandwidth.is_some() { hosts * hosts } else { 0 };
+        let has_limits = topology.lowest_rate(config.common_rate()).is_some();
+        let shared_links = if has_limits { hosts * hosts } else { 0 };
         Self {
             topology,
             config,
             jitter_seed,
+            has_limits,
             links: vec![Link::default(); hosts * hosts],
             pipes: (0..2 * hosts).map(|_| TimedPipe::default()).collect(),
             lanes: vec![Default::default(); shared_links],
@@ -129,13 +135,16 @@ impl<T> FlowNetwork<T> {
             link.window_free = link.window_free.saturating_add(paced);
         }
         let earliest_arrival = link.window_free.saturating_add(delay);
-        let Some(bandwidth) = self.config.bandwidth else {
+        if !self.has_limits {
             return self.arrive(index, earliest_arrival, item);
-        };
+        }
         link.last_first_bit = link.last_first_bit.max(now.saturating_add(delay));
         let first_bit = link.last_first_bit;
 
-        let work = pipe::work(bytes, bandwidth.get());
+        let rate = |host, direction: usize| {
+            self.topology.rates(host, self.config.common_rate())[direction]
+        };
+        let work = [rate(from, UP), rate(to, DOWN)].map(|rate| pipe::work(bytes, rate));
         let transfer = self.free_transfers.pop().unwrap_or_else(|| {
             self.transfers.push(None);
             self.transfers.len() - 1
@@ -173,7 +182,7 @@ impl<T> FlowNetwork<T> {
     fn join(&mut self, now: Nanos, pipe: usize, id: usize) {
         let transfer = self.transfers[id].as_ref().expect("a transfer outlives its two passages");
         let lane = &mut self.lanes[transfer.link][pipe % 2];
-        self.pipes[pipe].pipe.join(now, lane, transfer.work, id);
+        self.pipes[pipe].pipe.join(now, lane, transfer.work[pipe % 2], id);
         self.set_alarm(pipe);
     }
 
@@ -219,16 +228,6 @@ impl<T> FlowNetwork<T> {
             return 0;
         }
         self.links[link].sent += 1;
-        let stream = split_mix(self.jitter_seed, link as u64);
-        let draw = u128::from(split_mix(stream, self.links[link].sent));
-        ((draw * (u128::from(self.config.jitter) + 1)) >> 64) as Nanos
+        jitter(self.jitter_seed, link, self.links[link].sent, self.config.jitter)
     }
-}
-
-/// Output number `index` of SplitMix64.
-pub(crate) fn split_mix(seed: u64, index: u64) -> u64 {
-    let mut z = seed.wrapping_add(index.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ (z >> 31)
 }

@@ -12,21 +12,26 @@
 //! assert_eq!(network.drain(), [(51_000_000, "hello")]);
 //! ```
 
+mod chance;
 mod flow;
+mod paced;
 mod packets;
 mod pipe;
+mod port;
 mod queue;
 mod topology;
 mod transport;
 
 pub use flow::{FlowNetwork, LinkLimits};
 #[doc(hidden)]
+pub use paced::{PacedNetwork, Protocol};
+#[doc(hidden)]
 pub use packets::{Access, AccessLink, IP_AND_UDP_HEADERS};
 #[doc(hidden)]
 pub use queue::EventQueue;
-pub use topology::Topology;
+pub use topology::{HostLink, Topology};
 #[doc(hidden)]
-pub use transport::{Outage, Transport};
+pub use transport::{Incident, Outage, Transport};
 
 /// An instant or a duration of virtual time, in nanoseconds. Sums saturate at [`Nanos::MAX`].
 pub type Nanos = u64;

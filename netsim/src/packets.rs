@@ -1,13 +1,11 @@
 //! What happens to single packets between a host and the network.
 
-use crate::flow::split_mix;
+use crate::chance::split_mix;
+use crate::port::Port;
 use crate::{Nanos, Topology};
 
 /// What IPv4 and UDP add to a datagram, in bytes.
 pub const IP_AND_UDP_HEADERS: u64 = 28;
-
-/// However slow the link, its queue holds a few packets.
-const SHORTEST_QUEUE_BYTES: u64 = 6000;
 
 /// The settings of every host's access link. By default nothing limits it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,15 +23,16 @@ pub struct Access {
 
 /// One host's uplink and downlink, each first in, first out. Sizes include all headers.
 pub struct AccessLink {
-    access: Access,
+    jitter: Nanos,
     seed: u64,
     paths: Vec<Path>,
-    /// When the uplink and the downlink have sent all that they hold.
-    free: [Nanos; 2],
+    uplink: Port,
+    downlink: Port,
 }
 
 struct Path {
     delay: Nanos,
+    loss: f64,
     sent: u64,
     last_arrival: Nanos,
 }
@@ -41,43 +40,36 @@ struct Path {
 impl AccessLink {
     /// The idle link of `host`. `seed` fixes jitter and loss.
     pub fn new(access: Access, topology: &Topology, host: usize, seed: u64) -> Self {
-        let path = |to| Path { delay: topology.one_way(host, to), sent: 0, last_arrival: 0 };
+        let path = |to| Path {
+            delay: topology.one_way(host, to),
+            loss: topology.loss(host, to, access.loss),
+            sent: 0,
+            last_arrival: 0,
+        };
         let paths = (0..topology.hosts()).map(path).collect();
-        Self { access, seed: split_mix(seed, host as u64), paths, free: [0; 2] }
+        let [uplink, downlink] =
+            topology.rates(host, access.bandwidth).map(|rate| Port::new(rate, access.queue));
+        Self { jitter: access.jitter, seed: split_mix(seed, host as u64), paths, uplink, downlink }
     }
 
     /// When a packet sent `now` reaches the downlink of `to`, unless it is dropped or lost.
     pub fn up(&mut self, now: Nanos, to: usize, bytes: u64) -> Option<Nanos> {
-        let sent = self.pass(0, now, bytes)?;
+        let sent = self.uplink.offer(now, bytes)?;
         let path = &mut self.paths[to];
         path.sent += 1;
         let stream = split_mix(self.seed, to as u64);
         let [luck, jitter] = [0, 1]
             .map(|k| (split_mix(stream, 2 * path.sent + k) >> 11) as f64 / (1u64 << 53) as f64);
-        if luck < self.access.loss {
+        if luck < path.loss {
             return None;
         }
-        let delay = path.delay.saturating_add((jitter * self.access.jitter as f64) as Nanos);
+        let delay = path.delay.saturating_add((jitter * self.jitter as f64) as Nanos);
         path.last_arrival = path.last_arrival.max(sent.saturating_add(delay));
         Some(path.last_arrival)
     }
 
     /// When a packet that reaches the downlink `now` is at the host, unless it is dropped.
     pub fn down(&mut self, now: Nanos, bytes: u64) -> Option<Nanos> {
-        self.pass(1, now, bytes)
-    }
-
-    fn pass(&mut self, direction: usize, now: Nanos, bytes: u64) -> Option<Nanos> {
-        let Access { bandwidth, queue, .. } = self.access;
-        if bandwidth == 0 {
-            return Some(now);
-        }
-        let time = |bytes: u64| bytes.saturating_mul(8_000_000_000).div_ceil(bandwidth);
-        let start = self.free[direction].max(now);
-        if start - now > queue.max(time(SHORTEST_QUEUE_BYTES)) {
-            return None;
-        }
-        self.free[direction] = start.saturating_add(time(bytes));
-        Some(self.free[direction])
+        self.downlink.offer(now, bytes)
     }
 }

@@ -12,8 +12,10 @@ use crate::Nanos;
 pub(crate) type Work = u128;
 const FRACTION_BITS: u32 = 32;
 
+/// A rate of zero means no limit.
 pub(crate) fn work(bytes: u64, bits_per_second: u64) -> Work {
-    ((Work::from(bytes) * 8_000_000_000) << FRACTION_BITS) / Work::from(bits_per_second)
+    let bit_nanoseconds = (Work::from(bytes) * 8_000_000_000) << FRACTION_BITS;
+    bit_nanoseconds.checked_div(bits_per_second.into()).unwrap_or(0)
 }
 
 /// One link's backlog in a pipe. Its transfers are served one after another.

@@ -1,10 +1,25 @@
 use crate::Nanos;
 
-/// Where hosts `0..hosts` are, and how far apart.
+/// What sets one host's access to the network apart from that of all others.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct HostLink {
+    /// The bits per second of its uplink, or 0 for no limit.
+    pub up: Option<u64>,
+    /// The same for its downlink.
+    pub down: Option<u64>,
+    /// It is added once to whatever leaves the host, and once to whatever reaches it.
+    pub delay: Nanos,
+    /// The share of its packets that are lost, both ways.
+    pub loss: Option<f64>,
+}
+
+/// Where hosts `0..hosts` are, how far apart, and how they differ.
 #[derive(Clone, Debug)]
 pub struct Topology {
     site_of_host: Vec<usize>,
     round_trips: Vec<Vec<Nanos>>,
+    links: Vec<HostLink>,
 }
 
 impl Topology {
@@ -22,7 +37,38 @@ impl Topology {
         let sites = round_trips.len();
         assert!(round_trips.iter().all(|row| row.len() == sites), "the matrix is not square");
         assert!(site_of_host.iter().all(|&site| site < sites), "a host's site has no row");
-        Self { site_of_host, round_trips }
+        Self { links: vec![HostLink::default(); site_of_host.len()], site_of_host, round_trips }
+    }
+
+    /// Gives each host a link of its own.
+    ///
+    /// # Panics
+    /// Unless there is one for each.
+    #[must_use]
+    pub fn with_links(self, links: Vec<HostLink>) -> Self {
+        assert_eq!(links.len(), self.hosts(), "one link per host");
+        Self { links, ..self }
+    }
+
+    /// The bits per second of the uplink and the downlink of `host`, where others have `common`.
+    /// Zero means no limit.
+    pub fn rates(&self, host: usize, common: u64) -> [u64; 2] {
+        let HostLink { up, down, .. } = self.links[host];
+        [up.unwrap_or(common), down.unwrap_or(common)]
+    }
+
+    /// The lowest of all hosts' [rates](Self::rates), if any has a limit.
+    pub fn lowest_rate(&self, common: u64) -> Option<u64> {
+        (0..self.hosts()).flat_map(|host| self.rates(host, common)).filter(|&rate| rate > 0).min()
+    }
+
+    /// The chance that a packet is lost. It is `common` unless one of the two hosts has a loss of its
+    /// own.
+    pub fn loss(&self, from: usize, to: usize, common: f64) -> f64 {
+        match [from, to].map(|host| self.links[host].loss) {
+            [None, None] => common,
+            [first, second] => 1.0 - (1.0 - first.unwrap_or(0.0)) * (1.0 - second.unwrap_or(0.0)),
+        }
     }
 
     /// The number of hosts.
@@ -39,12 +85,17 @@ impl Topology {
     /// The propagation delay. An odd nanosecond goes to one direction, so that the two add up.
     pub fn one_way(&self, from: usize, to: usize) -> Nanos {
         let round_trip = self.round_trips[self.site_of_host[from]][self.site_of_host[to]];
-        if from < to { round_trip / 2 } else { round_trip.div_ceil(2) }
+        let path = if from < to { round_trip / 2 } else { round_trip.div_ceil(2) };
+        path.saturating_add(self.links[from].delay).saturating_add(self.links[to].delay)
     }
 
-    /// The longest between any two sites, or within one.
+    /// No round trip between two hosts is longer.
     pub fn longest_round_trip(&self) -> Nanos {
-        self.round_trips.iter().flatten().copied().max().unwrap_or(0)
+        let mut delays = Vec::from_iter(self.links.iter().map(|link| link.delay));
+        delays.sort_unstable();
+        let of_hosts = delays.iter().rev().take(2).fold(0, |sum, delay| delay.saturating_add(sum));
+        let of_sites = self.round_trips.iter().flatten().copied().max().unwrap_or(0);
+        of_sites.saturating_add(of_hosts.saturating_mul(2))
     }
 
     /// There and back again.

@@ -12,6 +12,16 @@ pub struct Outage {
     pub covers: Box<dyn Fn(usize, usize) -> bool>,
 }
 
+/// A connection that has broken.
+pub struct Incident<T> {
+    /// Its sender and its receiver.
+    pub hosts: [usize; 2],
+    /// What has happened, to follow "the connection from A to B".
+    pub what: String,
+    /// The items that will never arrive.
+    pub lost: Vec<T>,
+}
+
 /// Ordered, reliable links between all hosts in virtual time, carrying items of type `T`.
 pub trait Transport<T> {
     /// Where its hosts are.
@@ -43,6 +53,11 @@ pub trait Transport<T> {
     /// How many packets the outage with this id has cost.
     fn packets_lost_to(&self, _outage: usize) -> u64 {
         0
+    }
+
+    /// The connections that have broken since the last call.
+    fn take_incidents(&mut self) -> Vec<Incident<T>> {
+        Vec::new()
     }
 
     /// The size of all packets since [`Self::prepare`], if the model has packets.

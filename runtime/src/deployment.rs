@@ -3,14 +3,18 @@
 //! A protocol says once what one party does for one request. [`Env::drive`] then makes the
 //! requests, one after another or as a workload, under any fault, adversary and network.
 //!
-//! 1. In [`Experiment::run`](crate::registry::Experiment::run), run the phases that give each party
+//! 1. Declare it with [`Spec::deployment`](crate::registry::Spec::deployment).
+//! 2. In [`Experiment::run`](crate::registry::Experiment::run), run the phases that give each party
 //!    its state, such as key generation.
-//! 2. Implement [`Deployment`] for what all parties know then, and [`Referee`] for what judges
+//! 3. Implement [`Deployment`] for what all parties know then, and [`Referee`] for what judges
 //!    their outputs.
-//! 3. Call [`Env::drive`] with the three.
+//! 4. Call [`Env::drive`] with the three.
 
 use std::rc::Rc;
 use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::abort::Abort;
 use crate::ctx::context::Ctx;
@@ -82,8 +86,11 @@ impl<Input> Request<Input> {
     /// # Panics
     /// If it is no member.
     pub fn input(&self, party: PartyId) -> &Input {
-        let own = self.inputs.iter().find(|(member, _)| *member == party);
-        &own.expect("only members have inputs").1
+        self.input_of(Some(party)).expect("only members have inputs")
+    }
+
+    pub(crate) fn input_of(&self, party: Option<PartyId>) -> Option<&Input> {
+        self.inputs.iter().find(|(member, _)| Some(*member) == party).map(|(_, input)| input)
     }
 }
 
@@ -93,10 +100,10 @@ impl<Input> Request<Input> {
 pub trait Deployment {
     /// What one party keeps between requests.
     type State: 'static;
-    /// One party's input to a request.
-    type Input;
-    /// One party's result of a request.
-    type Output;
+    /// One party's input to a request. In a live run, the coordinator may send it to that party.
+    type Input: Serialize + DeserializeOwned;
+    /// One party's result of a request. In a live run, the party sends it to the coordinator.
+    type Output: Serialize + DeserializeOwned;
 
     /// What drivers have to know.
     fn layout(&self) -> Layout;
@@ -122,8 +129,8 @@ pub trait Deployment {
         None
     }
 
-    /// What follows a request that has ended with these `outputs`, if anything. In a live run, all
-    /// processes must decide alike; see [`Outputs`].
+    /// What follows a request that has ended with these `outputs`, if anything. This must start no
+    /// phase, and the new request must name one that is declared.
     fn follow_up(
         &self,
         env: &mut Env,
@@ -174,7 +181,8 @@ pub fn one_by_one<'a, D: Deployment>(
     }))
 }
 
-/// Sees how every request has ended. It judges that with [`Env::confirm`], and keeps the artifacts.
+/// Sees how every request has ended. It judges that with [`Env::confirm`], and keeps the artifacts. In
+/// a live run it is the coordinator's alone.
 pub trait Referee<D: Deployment> {
     /// `request` has ended with `outputs`, or has been given up. This must start no phase.
     fn watch(&mut self, env: &mut Env, request: &Request<D::Input>, outputs: &Outputs<D::Output>);
@@ -217,9 +225,11 @@ impl<'d, D: Deployment> Deployed<'d, D> {
         env: &mut Env,
         requests: &[Request<D::Input>],
     ) -> Vec<Outputs<D::Output>> {
-        env.requests(requests, async |ctx, input| {
-            self.deployment.serve(ctx, self.states.own(ctx).map(|state| &**state), input).await
-        })
+        env.requests(requests, async |ctx, input| self.serve(ctx, input).await)
+    }
+
+    pub(crate) async fn serve(&self, ctx: &Ctx, input: &D::Input) -> Result<D::Output, Abort> {
+        self.deployment.serve(ctx, self.states.own(ctx).map(|state| &**state), input).await
     }
 
     /// Runs what is done ahead of the request with this `index`. Returns whether there is such a thing.
@@ -227,6 +237,24 @@ impl<'d, D: Deployment> Deployed<'d, D> {
         let Some(ahead) = self.deployment.ahead(index) else { return false };
         self.run_as_phases(env, &[ahead]);
         true
+    }
+
+    pub(crate) fn watch(
+        &mut self,
+        env: &mut Env,
+        request: &Request<D::Input>,
+        outputs: &Outputs<D::Output>,
+    ) {
+        env.as_leader(|env| self.referee.watch(env, request, outputs));
+    }
+
+    pub(crate) fn follow_up(
+        &self,
+        env: &mut Env,
+        request: &Request<D::Input>,
+        outputs: &Outputs<D::Output>,
+    ) -> Option<Request<D::Input>> {
+        env.as_leader(|env| self.deployment.follow_up(env, request, outputs))?
     }
 }
 

@@ -15,9 +15,23 @@ impl Env<'_> {
         referee: &mut dyn Referee<D>,
     ) {
         let Some(states) = Deployed::<D>::share_states(self, states) else { return };
-        let deployed = Deployed { deployment, states, referee };
+        let mut deployed = Deployed { deployment, states, referee };
         match self.workload.clone() {
-            Some(workload) => crate::workload::driver::run(self, deployed, &workload),
+            Some(workload) => {
+                // Each client owns every so manyth index, and they take turns.
+                let clients = workload.clients.iter().copied().map(Some).cycle();
+                crate::script::warm_up(self, &mut deployed, (0..self.warmup).zip(clients));
+                crate::workload::jobs::work_ahead(
+                    self,
+                    &deployed,
+                    &workload,
+                    self.warmup..self.warmup,
+                );
+                match self.network.leads() {
+                    true => crate::workload::driver::run(self, deployed, &workload),
+                    false => crate::workload::follower::run(self, deployed, &workload),
+                }
+            }
             None => crate::script::run(self, deployed),
         }
     }

@@ -6,7 +6,8 @@ use crate::party::PartyId;
 /// How each member ended a phase.
 ///
 /// In a live run, a process holds the output of its own party alone. What the environment does
-/// next may then depend only on [`Self::complete`] and on [`Env::announce`](crate::Env::announce).
+/// next may then depend only on [`Self::complete`] and on [`Env::announce`](crate::Env::announce). The
+/// [`Referee`](crate::deployment::Referee) of a deployment has all outputs in any run.
 #[derive(Clone)]
 pub struct Outputs<T> {
     pub(crate) endings: Endings<T>,

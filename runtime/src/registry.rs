@@ -63,16 +63,6 @@ pub trait Experiment: Send + Sync {
         self.parties().iter().any(|party| !corrupt.contains(party))
     }
 
-    /// An error unless [`Self::run`] hands a [`Deployment`](crate::deployment::Deployment) to
-    /// [`Env::drive`], and so can serve a workload.
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Err(Invalid::new(
-            "workload.rate",
-            "this protocol serves no workload",
-            "remove [workload], or let the protocol implement `Deployment`",
-        ))
-    }
-
     /// An error if it cannot run live, for another reason than an `ideal` under `[realize]`.
     fn admit_live(&self) -> Result<(), Invalid> {
         Ok(())

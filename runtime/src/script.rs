@@ -1,14 +1,38 @@
 //! The driver of a run without a workload: each request is a phase, and waits for those before it.
 
-use crate::deployment::{Deployed, Deployment};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::abort::STATE_MISSING;
+use crate::codec;
+use crate::deployment::{Deployed, Deployment, Request, Terms};
 use crate::env::environment::Env;
+use crate::env::phases::Phase;
+use crate::outputs::Outputs;
+use crate::party::PartyId;
+
+const WARMUP: &str = "warmup";
+
+/// A follow-up, as one process that follows gets to know it.
+#[derive(Serialize, Deserialize)]
+struct FollowUp<Input> {
+    phase: String,
+    members: Vec<PartyId>,
+    offset: Duration,
+    input: Option<Input>,
+}
 
 pub(crate) fn run<D: Deployment>(env: &mut Env, mut deployed: Deployed<D>) {
     let deployment = deployed.deployment;
-    let refresh_every = deployment.layout().refresh_every;
+    let layout = deployment.layout();
+    // A script counts its indices up from 0, so those of the warm-up come down from the other end.
+    let (end, client) = (layout.batch.unwrap_or(u32::MAX.into()), env.clients().first().copied());
+    warm_up(env, &mut deployed, (end.saturating_sub(env.warmup)..end).map(|index| (index, client)));
+
     let (mut done, mut refreshes) = (0u64, 0);
     for group in deployment.script(env) {
-        let due = done.checked_div(refresh_every).unwrap_or(0);
+        let due = done.checked_div(layout.refresh_every).unwrap_or(0);
         if due > refreshes && !deployed.refresh(env, 0) {
             return;
         }
@@ -17,18 +41,74 @@ pub(crate) fn run<D: Deployment>(env: &mut Env, mut deployed: Deployed<D>) {
             deployed.run_ahead(env, done);
             done += 1;
         }
-        for (request, outputs) in group.iter().zip(deployed.run_as_phases(env, &group)) {
-            // The referee looks last, so that it has the claims that the follow-up has led to.
-            let follow_ups = Vec::from_iter(deployment.follow_up(env, request, &outputs));
-            let later = if follow_ups.is_empty() {
-                Vec::new()
-            } else {
-                deployed.run_as_phases(env, &follow_ups)
-            };
-            deployed.referee.watch(env, request, &outputs);
-            for (follow_up, outputs) in follow_ups.iter().zip(&later) {
-                deployed.referee.watch(env, follow_up, outputs);
-            }
+        run_group(env, &mut deployed, &group);
+    }
+}
+
+/// Makes one request of the usual signers for each index and client. All that belongs to them is the
+/// phase `warmup`. The referee judges them, and they leave no artifacts.
+pub(crate) fn warm_up<D: Deployment>(
+    env: &mut Env,
+    deployed: &mut Deployed<D>,
+    requests: impl Iterator<Item = (u64, Option<PartyId>)>,
+) {
+    let (deployment, artifacts) = (deployed.deployment, env.artifacts.take());
+    let (signers, mut rng) = (deployment.layout().signers, env.rng(WARMUP));
+    for (index, client) in requests {
+        if let Some(ahead) = deployment.ahead(index) {
+            deployed.run_as_phases(env, &[Request { phase: WARMUP, ..ahead }]);
+        }
+        let request = deployment.request(Terms { index, signers: &signers, client, rng: &mut rng });
+        run_group(env, deployed, &[Request { phase: WARMUP, ..request }]);
+    }
+    env.artifacts = artifacts;
+}
+
+/// Runs the requests of `group` at the same time, and then their follow-ups one by one.
+fn run_group<D: Deployment>(
+    env: &mut Env,
+    deployed: &mut Deployed<D>,
+    group: &[Request<D::Input>],
+) {
+    for (request, outputs) in group.iter().zip(deployed.run_as_phases(env, group)) {
+        let outputs = env.gather(outputs);
+        let mut follow_up = deployed.follow_up(env, request, &outputs);
+        if let Some(follow_up) = follow_up.as_mut().filter(|_| request.phase == WARMUP) {
+            follow_up.phase = WARMUP;
+        }
+        let later = run_follow_up(env, deployed, follow_up.as_ref()).map(|later| env.gather(later));
+        // The referee looks last, so that it has the claims that the follow-up has led to.
+        deployed.watch(env, request, &outputs);
+        if let Some((follow_up, later)) = follow_up.zip(later) {
+            deployed.watch(env, &follow_up, &later);
         }
     }
+}
+
+/// Only the process that leads knows the `request`, and tells each of the others its part.
+fn run_follow_up<D: Deployment>(
+    env: &mut Env,
+    deployed: &Deployed<D>,
+    request: Option<&Request<D::Input>>,
+) -> Option<Outputs<D::Output>> {
+    let part = |party| {
+        request.map(|request| FollowUp {
+            phase: request.phase.to_owned(),
+            members: request.members(),
+            offset: request.offset,
+            input: request.input_of(party),
+        })
+    };
+    let word = env.network.dictate(&mut env.kernel, &|party| codec::encode(&part(party)));
+    if let Some(request) = request {
+        return deployed.run_as_phases(env, std::slice::from_ref(request)).pop();
+    }
+    let FollowUp::<D::Input> { phase, members, offset, input } =
+        codec::decode::<Option<_>>(&word?)??;
+    let name = env.kernel.spec.phases().iter().find(|name| **name == phase)?;
+    let phases = [Phase::new(name, &members).after(offset)];
+    env.phases(&phases, async |ctx, _| {
+        deployed.serve(ctx, ctx.require(&STATE_MISSING, input.as_ref(), None)?).await
+    })
+    .pop()
 }

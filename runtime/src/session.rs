@@ -2,6 +2,8 @@ use std::rc::Rc;
 
 use crate::party::PartyId;
 
+const JOB_NUMBER_BITS: u32 = 36;
+
 /// A path such as `sign/7/mul/2-3`, with the parties that take part in it.
 pub(crate) struct Session {
     pub(crate) path: String,
@@ -50,6 +52,17 @@ impl Session {
     pub(crate) fn contains(&self, other: &Self) -> bool {
         other.path.strip_prefix(&self.path).is_some_and(|r| r.is_empty() || r.starts_with('/'))
     }
+}
+
+/// A job is known by its phase and by the number in its root's path, as in `load/17`. So all processes
+/// of a live run know it by the same id.
+pub(crate) fn job_id(phase: usize, number: u64) -> u64 {
+    (phase as u64) << JOB_NUMBER_BITS | job_number(number)
+}
+
+/// The number of the job with this `id`.
+pub(crate) fn job_number(id: u64) -> u64 {
+    id % (1 << JOB_NUMBER_BITS)
 }
 
 fn derive(parent: &[u8; 32], label: &str, members: &[PartyId]) -> [u8; 32] {

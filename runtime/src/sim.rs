@@ -25,7 +25,7 @@ use crate::rng::{Rng, derive_key};
 use crate::spec::declarations::Spec;
 
 pub use crate::fault::{Fault, FaultKind};
-pub use crate::host::compute::Compute;
+pub use crate::host::compute::{Compute, Machine};
 #[doc(hidden)]
 pub use crate::host::run_state::Observer;
 #[doc(hidden)]
@@ -45,8 +45,10 @@ pub struct Simulation<'a> {
     transport: Option<Box<dyn Transport<Cargo>>>,
     live: Option<Live>,
     workload: Option<Workload>,
+    warmup: u64,
     artifacts: bool,
     compute: Compute,
+    machines: Vec<Machine>,
     corrupt: Vec<PartyId>,
     rules: Vec<Rule>,
     moves: Vec<Move>,
@@ -74,8 +76,10 @@ impl<'a> Simulation<'a> {
             transport: None,
             live: None,
             workload: None,
+            warmup: 0,
             artifacts: true,
             compute: Compute::FREE,
+            machines: Vec::new(),
             corrupt: Vec::new(),
             rules: Vec::new(),
             moves: Vec::new(),
@@ -126,6 +130,11 @@ impl<'a> Simulation<'a> {
         Self { workload, ..self }
     }
 
+    /// Makes so many `requests` of a deployment before those that count, as the phase `warmup`.
+    pub fn warmup(self, requests: u64) -> Self {
+        Self { warmup: requests, ..self }
+    }
+
     /// Whether to write [`RunReport::artifacts`].
     #[doc(hidden)]
     pub fn artifacts(self, artifacts: bool) -> Self {
@@ -135,6 +144,11 @@ impl<'a> Simulation<'a> {
     /// Sets what computation costs.
     pub fn compute(self, compute: Compute) -> Self {
         Self { compute, ..self }
+    }
+
+    /// Gives the parties, in their order, machines of their own.
+    pub fn machines(self, machines: &[Machine]) -> Self {
+        Self { machines: machines.to_vec(), ..self }
     }
 
     /// Hands `parties` to the adversary.
@@ -223,6 +237,7 @@ impl<'a> Simulation<'a> {
             seed,
             now: Cell::new(0),
             compute: self.compute,
+            machines: self.parties.iter().copied().zip(self.machines).collect(),
             meter: self.compute.measured.then(|| RefCell::new(Meter::new())),
             tape: RefCell::new(self.tape),
             faults: Timeline::new(self.faults),
@@ -251,7 +266,7 @@ impl<'a> Simulation<'a> {
         kernel.faults.has_volatile_stores = self.has_volatile_stores;
         self.parties.iter().for_each(|&party| kernel.add_host(party, party.to_string()));
         let network = match (self.live, self.transport) {
-            (Some(live), _) => live.connect(),
+            (Some(live), _) => live.connect((self.topology, self.links)),
             (None, Some(transport)) => Box::new(SimulatedNetwork(transport)),
             (None, None) => {
                 let jitter_seed = u64::from_le_bytes(derive_key(seed, "jitter").as_chunks().0[0]);
@@ -260,6 +275,7 @@ impl<'a> Simulation<'a> {
             }
         };
         let mut env = Env::new(kernel, network, self.workload, self.artifacts);
+        env.warmup = self.warmup;
         if self.trace {
             env.record_trace();
         }

@@ -48,7 +48,8 @@ pub mod runtime {
     /// For a test that runs a protocol without a scenario file.
     pub mod sim {
         pub use uclab_runtime::sim::{
-            AbortReport, Compute, Fault, FaultKind, Outcome, PhaseReport, RunReport, Simulation,
+            AbortReport, Compute, Fault, FaultKind, Machine, Outcome, PhaseReport, RunReport,
+            Simulation,
         };
     }
 

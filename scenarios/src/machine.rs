@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
-use uclab_quic::Stack;
+use uclab_quic::{BULK_BYTES, Stack};
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -66,7 +66,8 @@ pub(crate) fn sync_time() -> Option<u64> {
 
 /// What this machine's network stack costs, unless it has no loopback to measure that on.
 pub(crate) fn stack() -> Option<Stack> {
-    static STACK: LazyLock<Option<Stack>> = LazyLock::new(Stack::measure);
+    static STACK: LazyLock<Option<Stack>> =
+        LazyLock::new(|| uclab_live::time_messages(BULK_BYTES as usize).map(Stack::explaining));
     *STACK
 }
 

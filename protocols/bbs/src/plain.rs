@@ -39,7 +39,7 @@ impl Protocol for PlainBbs {
             .one_time_phase("keygen")
             .phase("sign")
             .phase("show")
-            .phase("load")
+            .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -67,10 +67,6 @@ impl Experiment for Run {
 
     fn request_cost(&self) -> RequestCost {
         self.0.request_cost()
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

@@ -1,4 +1,5 @@
 use blstrs::{G2Projective, Scalar};
+use serde::{Deserialize, Serialize};
 use uclab_primitives::bbs::{PublicKey, Scheme, Signature};
 use uclab_primitives::ietf;
 use uclab_runtime::{Abort, Check, Ctx, Env, PartyId};
@@ -23,7 +24,7 @@ pub(crate) struct Public {
 }
 
 /// A signature with what it signs.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Credential {
     pub(crate) messages: Vec<Scalar>,
     pub(crate) signature: Signature,

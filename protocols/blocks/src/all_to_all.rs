@@ -33,7 +33,7 @@ impl Protocol for AllToAll {
             .parameter(Parameter::integer("rounds", 1..=1_000_000, 1, "Rounds"))
             .parameter(Parameter::integer("size", 0..=largest, 100, "Payload bytes per message"))
             .phase("exchange")
-            .phase("load")
+            .deployment()
             .message::<Payload>()
             .requirement(&PAYLOAD_SIZE)
     }
@@ -68,10 +68,6 @@ impl Experiment for Exchange {
         cost.messages = self.messages();
         cost.traffic = u64::from(self.n - 1) * u64::from(self.rounds) * self.size as u64;
         cost
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn run(&self, env: &mut Env) {

@@ -32,7 +32,7 @@ impl Protocol for Constant {
             ))
             .message::<Ping>()
             .phase("request")
-            .phase("load")
+            .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -51,10 +51,6 @@ impl Experiment for Servers {
         let mut cost = RequestCost::among(1);
         cost.spent = self.service.as_nanos() as u64;
         cost
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn run(&self, env: &mut Env) {

@@ -26,7 +26,7 @@ struct ShareReply {
 messages!(MessageRequest = "message-request", ShareReply = "share-reply");
 
 pub(crate) fn declare(spec: Spec) -> Spec {
-    spec.message::<MessageRequest>().message::<ShareReply>().phase("load")
+    spec.message::<MessageRequest>().message::<ShareReply>()
 }
 
 /// The client's side.

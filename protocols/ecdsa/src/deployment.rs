@@ -7,6 +7,7 @@ use std::rc::Rc;
 use k256::ecdsa::Signature;
 use k256::{ProjectivePoint, Scalar};
 use rand_core::Rng as _;
+use serde::{Deserialize, Serialize};
 use uclab_blocks::commit::{self, Commit};
 use uclab_blocks::committee::{self, Committee};
 use uclab_blocks::mul;
@@ -52,6 +53,7 @@ pub(crate) struct Server {
 }
 
 /// One party's input to a request.
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Input {
     /// One of the usual signers makes the presignature for this index.
     Presign(u64),

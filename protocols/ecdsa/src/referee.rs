@@ -35,16 +35,12 @@ impl Referee<Signers<'_>> for Judge {
             _ => None,
         });
         let Some(message) = message else { return };
-        if env.can_referee() {
-            let accepted = Vec::from_iter(outputs.honest().filter_map(|(_, signature)| *signature));
-            judge(env, &self.public_key, message, &accepted);
-        }
-        let encoded =
-            env.collect(outputs, |signature| signature.map(|own| hex::encode(own.to_der())));
-        if let Some(der) =
-            encoded.honest().find_map(|(_, der)| der.as_ref()).filter(|_| env.keeps_artifacts())
-        {
-            self.artifacts.push(json!({ "message": hex::encode(message), "der": der }));
+        let accepted = Vec::from_iter(outputs.honest().filter_map(|(_, signature)| *signature));
+        judge(env, &self.public_key, message, &accepted);
+        if let Some(signature) = accepted.first().filter(|_| env.keeps_artifacts()) {
+            self.artifacts.push(
+                json!({ "message": hex::encode(message), "der": hex::encode(signature.to_der()) }),
+            );
         }
     }
 }

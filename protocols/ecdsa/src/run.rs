@@ -40,6 +40,7 @@ impl Protocol for Dkls19 {
             .phase("setup")
             .phase("presign")
             .phase("sign")
+            .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -105,10 +106,6 @@ impl Experiment for Plan {
         // Each pair of signers has four products.
         mul::add_request_cost(&self.settings, 2 * t * (t - 1), &mut cost);
         cost
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

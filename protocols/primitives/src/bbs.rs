@@ -7,6 +7,7 @@ use ff::Field;
 use group::Group;
 use pairing::{MillerLoopResult, MultiMillerLoop};
 use rand_core::CryptoRng;
+use serde::{Deserialize, Serialize};
 
 use crate::fixed_base::{Table, add_public, add_secret};
 
@@ -33,7 +34,7 @@ impl Variant {
 }
 
 /// A signature: `a` is `(g1 + s * h0 + sum of m_k * h_k) / (x + e)`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     /// The point A.
     pub a: G1Projective,

@@ -3,6 +3,7 @@
 use ff::{BatchInvert, PrimeField};
 use group::Group;
 use rand_core::CryptoRng;
+use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
 /// A secret polynomial.
@@ -46,8 +47,17 @@ impl<F: PrimeField + Zeroize> Polynomial<F> {
 }
 
 /// A set of parties that can stand in for the secret: distinct, none of them 0, in rising order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "Vec<u16>")]
 pub struct Quorum(Vec<u16>);
+
+impl TryFrom<Vec<u16>> for Quorum {
+    type Error = &'static str;
+
+    fn try_from(parties: Vec<u16>) -> Result<Self, Self::Error> {
+        Self::new(&parties, parties.len(), u16::MAX.into()).ok_or("a party is repeated, or is 0")
+    }
+}
 
 impl Quorum {
     /// `None` unless `parties` are `threshold` distinct numbers in `1..=n`.

@@ -1,72 +1,53 @@
-//! Where uclab departs from quinn's defaults, and why.
+//! The settings of quinn that a live run has too.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use quinn_proto::{EndpointConfig, RandomConnectionIdGenerator, TransportConfig, VarInt};
+use quinn_proto::{
+    ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig, TransportConfig,
+    VarInt,
+};
+use uclab_tls::{SecretKey, Tls};
 
-use crate::{PublicKey, SecretKey};
+pub(crate) const DATAGRAM_BYTES: u16 = 1350;
+/// quinn closes a connection at 1,024 gaps in one stream. A stream of this length cannot have as
+/// many, so a link's bytes go into one such stripe after another.
+pub(crate) const STRIPE_BYTES: u64 = 2 << 20;
 
-/// quinn's own window would cap a link at 100 Mbit/s at 100 ms. This one allows 2.7 Gbit/s.
-pub const DEFAULT_WINDOW: u64 = 32 << 20;
-/// It fits most tunnels. Probing for more would put packets on an idle link.
-const DATAGRAM_BYTES: u16 = 1350;
-const HEARTBEAT: Duration = Duration::from_millis(100);
-const WATCHED_IDLE_TIMEOUT: VarInt = VarInt::from_u32(2000);
-
-/// One end of a link.
-#[derive(Clone, Debug)]
-pub struct Peer {
-    /// Its name, of lower-case letters, digits and hyphens.
-    pub name: String,
-    /// Where it listens.
-    pub address: SocketAddr,
-    /// What it must prove to hold.
-    pub key: PublicKey,
-    /// Whether all links to it carry heartbeats, so that each end notices the other's death.
-    pub watched: bool,
+pub(crate) struct Configs {
+    pub(crate) endpoint: Arc<EndpointConfig>,
+    pub(crate) client: ClientConfig,
+    pub(crate) server: Arc<ServerConfig>,
 }
 
-/// The limits of a link.
-#[derive(Clone, Copy, Debug)]
-pub struct Tuning {
-    /// The most bytes that may be on their way.
-    pub window: u64,
-    /// The most that a peer may send before the link is released. Beyond it, the peer is cut off.
-    pub allowance: u64,
-}
+impl Configs {
+    /// At most `window` bytes may be on their way.
+    pub(crate) fn new(window: u64) -> Self {
+        let limit = VarInt::from_u64(window).unwrap_or(VarInt::MAX);
+        let stripes = (2 * window / STRIPE_BYTES).clamp(8, 4096) as u32;
+        let mut transport = TransportConfig::default();
+        transport
+            .max_concurrent_bidi_streams(0u8.into())
+            .max_concurrent_uni_streams(stripes.into())
+            .send_fairness(false)
+            .datagram_receive_buffer_size(None)
+            .stream_receive_window(limit)
+            .receive_window(limit)
+            .send_window(window)
+            .initial_mtu(DATAGRAM_BYTES)
+            .mtu_discovery_config(None)
+            // An idle link then has no timer, which shows that it has settled.
+            .max_idle_timeout(None);
+        let transport = Arc::new(transport);
 
-impl Default for Tuning {
-    fn default() -> Self {
-        Self { window: DEFAULT_WINDOW, allowance: 64 << 20 }
+        // Nobody eavesdrops on a simulation, so all hosts have one key.
+        let key = SecretKey([1; 32].into());
+        let tls = Tls::new(&key);
+        let mut client = ClientConfig::new(tls.client(key.public()));
+        client.transport_config(transport.clone());
+        let mut server = ServerConfig::with_crypto(tls.server(&[key.public()]));
+        server.migration(false).transport_config(transport);
+        let mut endpoint = EndpointConfig::default();
+        endpoint.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
+        Self { endpoint: endpoint.into(), client, server: server.into() }
     }
-}
-
-pub(crate) fn transport(tuning: Tuning, watched: bool) -> Arc<TransportConfig> {
-    let window = VarInt::from_u64(tuning.window).unwrap_or(VarInt::MAX);
-    let mut config = TransportConfig::default();
-    config
-        .max_concurrent_bidi_streams(0u8.into())
-        .max_concurrent_uni_streams(1u8.into())
-        .datagram_receive_buffer_size(None)
-        .stream_receive_window(window)
-        .receive_window(window)
-        .send_window(tuning.window)
-        .initial_mtu(DATAGRAM_BYTES)
-        .mtu_discovery_config(None)
-        // Without these two, an idle link has no timer, which shows that it has settled.
-        .keep_alive_interval(watched.then_some(HEARTBEAT))
-        .max_idle_timeout(watched.then(|| WATCHED_IDLE_TIMEOUT.into()));
-    Arc::new(config)
-}
-
-/// The reset key outlives the process, so that a restarted one can tell its peers that their
-/// connections are gone.
-pub(crate) fn endpoint(key: &SecretKey) -> Arc<EndpointConfig> {
-    let reset_key = blake3::derive_key("uclab stateless reset", &*key.0);
-    let reset_key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &reset_key);
-    let mut config = EndpointConfig::new(Arc::new(reset_key));
-    config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(8)));
-    Arc::new(config)
 }

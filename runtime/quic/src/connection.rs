@@ -1,152 +1,217 @@
-//! Messages over one connection.
+//! Both ends of one connection, which carries bytes one way. Only their number matters.
 //!
-//! Each direction is one stream: the sender's incarnation in 8 bytes, and then messages, each
-//! behind its number and its length in 4 bytes apiece. A new connection carries all unreleased
-//! messages again, and the numbers tell the receiver which it has had.
+//! quinn sends no acknowledgement while its own window is full, so two ends that both send a window
+//! on one connection wait for a probe timeout. With a connection per direction they never do.
 
-use std::collections::VecDeque;
-use std::time::Instant;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use quinn_proto::{Dir, StreamId};
+use bytes::{Bytes, BytesMut};
+use quinn_proto::{ConnectionHandle, DatagramEvent, Dir, Endpoint, Event, StreamId};
+use uclab_netsim::{EventQueue, Nanos};
 
-/// Charged against the allowance for each message, so that empty ones are not free.
-const BOOKKEEPING_BYTES: u64 = 512;
+use crate::config::{Configs, STRIPE_BYTES};
 
-/// What a node keeps per peer, across connections.
-#[derive(Default)]
-pub(crate) struct Link {
-    /// The unreleased messages, with their headers.
-    pub(crate) sent: Vec<Bytes>,
-    next_sent: u32,
-    pub(crate) incarnation: Option<u64>,
-    next_expected: u32,
-    /// Of the peer's allowance.
-    pub(crate) used: u64,
-    pub(crate) cut_off: bool,
+static ZEROS: [u8; 1 << 16] = [0; 1 << 16];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Sender,
+    Receiver,
 }
 
-impl Link {
-    /// Adds the message made of `parts`, and returns what goes into the stream for it.
-    pub(crate) fn push(&mut self, parts: impl IntoIterator<Item = Bytes>) -> &[Bytes] {
-        let start = self.sent.len();
-        self.sent.push(Bytes::new());
-        self.sent.extend(parts.into_iter().filter(|part| !part.is_empty()));
-        let length = self.sent[start..].iter().map(Bytes::len).sum::<usize>() as u32;
-        self.sent[start] = [self.next_sent, length].map(u32::to_le_bytes).concat().into();
-        self.next_sent = self.next_sent.wrapping_add(1);
-        &self.sent[start..]
+impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::Sender, Self::Receiver];
+
+    pub(crate) fn other(self) -> Self {
+        Self::BOTH[1 - self as usize]
+    }
+
+    /// No socket is ever opened on it.
+    fn address(self) -> SocketAddr {
+        (Ipv4Addr::LOCALHOST, 1 + self as u16).into()
     }
 }
 
-/// The peer has announced more than its allowance.
-pub(crate) struct Excess;
-
-enum Reading {
-    Incarnation,
-    Header,
-    Body { number: u32, length: usize },
+struct End {
+    endpoint: Endpoint,
+    /// The receiver has none until the first datagram has come.
+    quic: Option<(ConnectionHandle, quinn_proto::Connection)>,
+    timeout: Option<Instant>,
 }
 
 pub(crate) struct Connection {
-    pub(crate) quic: quinn_proto::Connection,
-    /// A caller has none until it has proved who it is.
-    pub(crate) peer: Option<usize>,
-    pub(crate) established: bool,
-    pub(crate) opened: Instant,
-    pub(crate) timeout: Option<Instant>,
-    pub(crate) unwritten: VecDeque<Bytes>,
-    /// That of the other end, once it is known.
-    pub(crate) incarnation: Option<u64>,
-    outgoing: Option<StreamId>,
-    incoming: Option<StreamId>,
-    reading: Reading,
-    buffer: Vec<u8>,
+    ends: [End; 2],
+    pub(crate) is_established: bool,
+    /// The bytes that the sender has yet to hand to QUIC, and those that the receiver has read.
+    pub(crate) unwritten: u64,
+    pub(crate) read: u64,
+    /// The stripe that is being written, with the room that it has left.
+    writing: Option<(StreamId, u64)>,
+    reading: Option<StreamId>,
+    /// Why QUIC has closed it, if it has.
+    pub(crate) closed: Option<String>,
 }
 
 impl Connection {
-    pub(crate) fn new(
-        quic: quinn_proto::Connection,
-        peer: Option<usize>,
-        now: Instant,
-        incarnation: u64,
-    ) -> Self {
-        Self {
-            quic,
-            peer,
-            established: false,
-            opened: now,
+    /// One whose sender begins the handshake `now`.
+    pub(crate) fn dial(configs: &Configs, now: Instant, seed: [u8; 32]) -> Self {
+        let end = |server| End {
+            endpoint: Endpoint::new(configs.endpoint.clone(), server, false, Some(seed)),
+            quic: None,
             timeout: None,
-            unwritten: [Bytes::copy_from_slice(&incarnation.to_le_bytes())].into(),
-            incarnation: None,
-            outgoing: None,
-            incoming: None,
-            reading: Reading::Incarnation,
-            buffer: Vec::new(),
+        };
+        let mut sender = end(None);
+        let call = sender.endpoint.connect(
+            now,
+            configs.client.clone(),
+            Side::Receiver.address(),
+            "from-1.uclab",
+        );
+        sender.quic = Some(call.expect("the address and the name are valid"));
+        Self {
+            ends: [sender, end(Some(configs.server.clone()))],
+            is_established: false,
+            unwritten: 0,
+            read: 0,
+            writing: None,
+            reading: None,
+            closed: None,
         }
     }
 
-    /// Writes as much as the windows allow.
-    pub(crate) fn write(&mut self) {
-        self.outgoing = self.outgoing.or_else(|| self.quic.streams().open(Dir::Uni));
-        let Some(id) = self.outgoing else { return };
-        while !self.unwritten.is_empty()
-            && let Ok(written) =
-                self.quic.send_stream(id).write_chunks(self.unwritten.as_mut_slices().0)
-        {
-            self.unwritten.drain(..written.chunks);
-        }
-    }
-
-    /// Reads all that has arrived, and hands over the messages that `link` has not had yet.
-    pub(crate) fn read(
-        &mut self,
-        link: &mut Link,
-        allowance: u64,
-        mut deliver: impl FnMut(Vec<u8>),
-    ) -> Result<(), Excess> {
-        self.incoming = self.incoming.or_else(|| self.quic.streams().accept(Dir::Uni));
-        let Some(id) = self.incoming else { return Ok(()) };
-        let mut stream = self.quic.recv_stream(id);
-        let Ok(mut chunks) = stream.read(true) else { return Ok(()) };
+    /// One that has had its handshake from `start` on, over an idle path with these `delays` from
+    /// each side to the other.
+    pub(crate) fn established(
+        configs: &Configs,
+        start: Instant,
+        seed: [u8; 32],
+        delays: [Nanos; 2],
+    ) -> Self {
+        let mut connection = Self::dial(configs, start, seed);
+        let mut travelling = EventQueue::<(Side, BytesMut)>::default();
+        let mut now = 0;
         loop {
-            let wanted = if let Reading::Body { length, .. } = self.reading { length } else { 8 };
-            if self.buffer.len() < wanted {
-                let Ok(Some(chunk)) = chunks.next(wanted - self.buffer.len()) else {
-                    return Ok(());
-                };
-                self.buffer.extend_from_slice(&chunk.bytes);
-                continue;
+            let instant = start + Duration::from_nanos(now);
+            for side in Side::BOTH {
+                let arrival = now + delays[side as usize];
+                connection.drive(side, instant, |datagram| {
+                    travelling.push(arrival, 0, (side.other(), datagram.into()))
+                });
             }
-            let bytes = std::mem::take(&mut self.buffer);
-            let word = bytes.first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
-            self.reading = match self.reading {
-                Reading::Incarnation => {
-                    self.incarnation = Some(word);
-                    if link.incarnation.replace(word) != Some(word) {
-                        link.next_expected = 0;
-                    }
-                    Reading::Header
-                }
-                Reading::Header => {
-                    let (number, length) = (word as u32, word >> 32);
-                    // A message that comes again is paid for already.
-                    let used = if number < link.next_expected { 0 } else { link.used };
-                    if used + length + BOOKKEEPING_BYTES > allowance {
-                        return Err(Excess);
-                    }
-                    self.buffer.reserve_exact(length as usize);
-                    Reading::Body { number, length: length as usize }
-                }
-                Reading::Body { number, length } => {
-                    if number >= link.next_expected {
-                        link.next_expected = number.saturating_add(1);
-                        link.used += length as u64 + BOOKKEEPING_BYTES;
-                        deliver(bytes);
-                    }
-                    Reading::Header
-                }
+            let timeout = connection.next_timeout().map(|at| (at - start).as_nanos() as Nanos);
+            let Some(next) = travelling.next_time().into_iter().chain(timeout).min() else {
+                return connection;
             };
+            now = next.max(now);
+            if travelling.next_time() == Some(next)
+                && let Some((_, (side, datagram))) = travelling.pop()
+            {
+                connection.receive(side, start + Duration::from_nanos(now), datagram);
+            }
+        }
+    }
+
+    /// Whether the receiver has heard of the connection.
+    pub(crate) fn is_answered(&self) -> bool {
+        self.ends[Side::Receiver as usize].quic.is_some()
+    }
+
+    pub(crate) fn next_timeout(&self) -> Option<Instant> {
+        self.ends.iter().filter_map(|end| end.timeout).min()
+    }
+
+    pub(crate) fn receive(&mut self, side: Side, now: Instant, datagram: BytesMut) {
+        let End { endpoint, quic, .. } = &mut self.ends[side as usize];
+        let event =
+            endpoint.handle(now, side.other().address(), None, None, datagram, &mut Vec::new());
+        match (event, &mut *quic) {
+            (Some(DatagramEvent::ConnectionEvent(_, event)), Some((_, quic))) => {
+                quic.handle_event(event)
+            }
+            (Some(DatagramEvent::NewConnection(call)), None) => {
+                *quic = endpoint.accept(call, now, &mut Vec::new(), None).ok()
+            }
+            (Some(DatagramEvent::NewConnection(call)), Some(_)) => endpoint.ignore(call),
+            _ => {}
+        }
+    }
+
+    /// Does all that is due at `side`. `emit` gets each datagram.
+    pub(crate) fn drive(&mut self, side: Side, now: Instant, mut emit: impl FnMut(&[u8])) {
+        let End { endpoint, quic: Some((handle, quic)), timeout } = &mut self.ends[side as usize]
+        else {
+            return;
+        };
+        if timeout.is_some_and(|at| at <= now) {
+            quic.handle_timeout(now);
+        }
+        while let Some(event) = quic.poll() {
+            match event {
+                Event::Connected if side == Side::Sender => self.is_established = true,
+                Event::ConnectionLost { reason } => self.closed = Some(reason.to_string()),
+                _ => {}
+            }
+        }
+        match side {
+            Side::Sender if self.is_established => {
+                write(quic, &mut self.writing, &mut self.unwritten)
+            }
+            Side::Sender => {}
+            Side::Receiver => self.read += read(quic, &mut self.reading),
+        }
+        while let Some(event) = quic.poll_endpoint_events() {
+            if let Some(reply) = endpoint.handle_event(*handle, event) {
+                quic.handle_event(reply);
+            }
+        }
+        let mut datagram = Vec::new();
+        while let Some(transmit) = quic.poll_transmit(now, 1, &mut datagram) {
+            emit(&datagram[..transmit.size]);
+            datagram.clear();
+        }
+        *timeout = quic.poll_timeout();
+    }
+}
+
+/// Writes as much as the windows allow.
+fn write(
+    quic: &mut quinn_proto::Connection,
+    stripe: &mut Option<(StreamId, u64)>,
+    unwritten: &mut u64,
+) {
+    while *unwritten > 0 {
+        *stripe = stripe.or_else(|| Some((quic.streams().open(Dir::Uni)?, STRIPE_BYTES)));
+        let Some((id, room)) = stripe else { return };
+        let length = (*unwritten).min(*room).min(ZEROS.len() as u64) as usize;
+        let Ok(written) =
+            quic.send_stream(*id).write_chunks(&mut [Bytes::from_static(&ZEROS[..length])])
+        else {
+            return;
+        };
+        *unwritten -= written.bytes as u64;
+        *room -= written.bytes as u64;
+        if *room == 0 {
+            quic.send_stream(*id).finish().expect("nobody stops a stream");
+            *stripe = None;
+        }
+    }
+}
+
+/// Reads all that has arrived in order, and returns how much that is.
+fn read(quic: &mut quinn_proto::Connection, stripe: &mut Option<StreamId>) -> u64 {
+    let mut count = 0;
+    loop {
+        *stripe = stripe.or_else(|| quic.streams().accept(Dir::Uni));
+        let Some(id) = *stripe else { return count };
+        let mut stream = quic.recv_stream(id);
+        let Ok(mut chunks) = stream.read(true) else { return count };
+        loop {
+            match chunks.next(usize::MAX) {
+                Ok(Some(chunk)) => count += chunk.bytes.len() as u64,
+                Ok(None) => break *stripe = None,
+                Err(_) => return count,
+            }
         }
     }
 }

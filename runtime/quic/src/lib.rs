@@ -1,24 +1,16 @@
-//! Ordered, reliable, mutually authenticated links over QUIC.
+//! The model `quic`: quinn's real state machines, with their TLS, congestion control and pacing, over
+//! simulated packets in virtual time.
 //!
-//! One state machine, which does no I/O and is told the time, serves both [`QuicNetwork`], in
-//! virtual time over simulated packets, and [`Socket`], over UDP on a thread of its own.
-//!
+//! It shares no link code with live runs, so that a fault in either shows when the two are compared.
 //! This crate is a part of the `uclab` command, and has no stable interface of its own.
 
 mod config;
 mod connection;
-mod identity;
-mod node;
-mod shaper;
-mod simulated;
-mod socket;
+mod link;
+mod network;
 mod stack;
 #[cfg(test)]
 mod tests;
 
-pub use config::{DEFAULT_WINDOW, Peer, Tuning};
-pub use identity::{PublicKey, SecretKey};
-pub use node::Event;
-pub use simulated::QuicNetwork;
-pub use socket::Socket;
-pub use stack::Stack;
+pub use network::QuicNetwork;
+pub use stack::{BULK_BYTES, Stack};

@@ -1,22 +1,12 @@
 //! What a host's own network stack costs: QUIC, TLS, system calls and the waking of threads.
 
-use std::net::{Ipv4Addr, SocketAddr};
-use std::time::{Duration, Instant};
-
 use serde::{Deserialize, Serialize};
 use uclab_netsim::Nanos;
 
-use crate::simulated::{key, peers};
-use crate::{Event, Socket};
-
 /// With more than this for one datagram, QUIC's timers would give up on it.
 const HIGHEST_COST: Nanos = 10_000_000;
-const SAMPLES: usize = 16;
-/// Long enough for threads and cores to fall asleep, as they do between rounds.
-const PAUSE: Duration = Duration::from_millis(4);
-const PATIENCE: Duration = Duration::from_secs(1);
 /// A message so long that its time is nearly all spent on its datagrams.
-pub(crate) const BULK_BYTES: u64 = 1_000_000;
+pub const BULK_BYTES: u64 = 1_000_000;
 /// Each carries this much of a stream.
 const BULK_DATAGRAMS: u64 = BULK_BYTES / 1320;
 /// Up to the first message, which travels with the last of them.
@@ -34,36 +24,9 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Times messages between two sockets of this process. `None` if there is no loopback.
-    pub fn measure() -> Option<Self> {
-        let mut peers = peers(2);
-        let anywhere = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        let receiver = Socket::bind(anywhere, 1, &peers, &key(1)).ok()?;
-        peers[1].address = receiver.address().ok()?;
-        let sender = Socket::bind(anywhere, 0, &peers, &key(0)).ok()?;
-        let time = |bytes| {
-            std::thread::sleep(PAUSE);
-            let began = Instant::now();
-            sender.send(1, [vec![0; bytes]]);
-            let arrived = matches!(receiver.receive(PATIENCE)?, Event::Message(..));
-            arrived.then(|| began.elapsed().as_nanos() as Nanos)
-        };
-        let sample = |_| {
-            sender.disconnect();
-            Some([time(1)?, time(1)?, time(BULK_BYTES as usize)?])
-        };
-        let samples: Vec<[Nanos; 3]> = (0..SAMPLES).map(sample).collect::<Option<_>>()?;
-        // These are wall times, which other programs can only lengthen.
-        let lower_quartile = |kind: usize| {
-            *Vec::from_iter(samples.iter().map(|times| times[kind]))
-                .select_nth_unstable(SAMPLES / 4)
-                .1
-        };
-        Some(Self::explaining([0, 1, 2].map(lower_quartile)))
-    }
-
-    /// The costs with which the model takes these times over a link without delay.
-    pub(crate) fn explaining([cold, single, bulk]: [Nanos; 3]) -> Self {
+    /// The costs with which the model takes these times over a link without delay: for the first
+    /// byte on a connection, for a later one, and for [`BULK_BYTES`].
+    pub fn explaining([cold, single, bulk]: [Nanos; 3]) -> Self {
         let datagram_ns = bulk.saturating_sub(single) / BULK_DATAGRAMS;
         Self {
             datagram_ns,

@@ -178,7 +178,7 @@ impl Ctx {
     pub fn note_use(&self, set: &'static str, item: u64) {
         let host = &self.host;
         if !host.unmetered(|| host.used.restore(set, item)) && !host.corrupt.get() {
-            host.run.reused.borrow_mut().insert(set);
+            host.run.reused.borrow_mut().insert(set.to_owned());
         }
     }
 

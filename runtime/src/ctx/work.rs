@@ -38,14 +38,16 @@ impl Ctx {
     pub fn spend(&self, duration: Duration) {
         self.host.tick();
         self.host.work.borrow_mut().is_substantial = true;
-        self.host.work.borrow_mut().has_spent = true;
         self.host.occupy(nanos(duration), nanos(duration));
     }
 
     /// Runs long `work` as a background thread would: it takes turns of a millisecond with the
-    /// party's other sessions.
+    /// party's other sessions. A live party has one thread, so there they wait for it.
     pub async fn in_background<T>(&self, work: impl FnOnce() -> T) -> T {
         const TURN: u64 = 1_000_000;
+        if self.host.run.live.is_some() {
+            return work();
+        }
         let (result, mut owed) = self.host.on_credit(work);
         while owed.elapsed > 0 {
             let turn = owed.elapsed.min(TURN);

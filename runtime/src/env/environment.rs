@@ -1,7 +1,7 @@
 //! What an environment has and knows.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rand_core::SeedableRng;
@@ -27,12 +27,20 @@ pub struct Env<'a> {
     pub(crate) kernel: Kernel<'a>,
     pub(crate) network: Box<dyn Network>,
     pub(crate) workload: Option<Workload>,
+    /// The requests to make before those that count.
+    pub(crate) warmup: u64,
+    /// Whether the running code has all outputs, and runs in no other process.
+    is_alone: bool,
     pub(crate) recorder: Option<Rc<RefCell<TraceRecorder>>>,
     pub(super) ideal: BTreeSet<&'static str>,
     pub(super) wins: BTreeSet<&'static str>,
     pub(super) damage: BTreeSet<&'static str>,
     /// `None` if they are not wanted.
-    pub(super) artifacts: Option<Map<String, Value>>,
+    pub(crate) artifacts: Option<Map<String, Value>>,
+}
+
+fn decoded<T: DeserializeOwned>(all: &BTreeMap<PartyId, Vec<u8>>, party: PartyId) -> Ending<T> {
+    all.get(&party).and_then(|bytes| codec::decode(bytes)).map_or(Ending::Silent, Ending::Output)
 }
 
 impl<'a> Env<'a> {
@@ -46,6 +54,8 @@ impl<'a> Env<'a> {
             kernel,
             network,
             workload,
+            warmup: 0,
+            is_alone: false,
             recorder: None,
             ideal: BTreeSet::new(),
             wins: BTreeSet::new(),
@@ -58,6 +68,7 @@ impl<'a> Env<'a> {
     pub(crate) fn record_trace(&mut self) {
         let recorder = Rc::new(RefCell::new(TraceRecorder::default()));
         self.kernel.readers.push(recorder.clone());
+        self.network.share_trace(recorder.clone());
         self.recorder = Some(recorder);
     }
 
@@ -77,7 +88,7 @@ impl<'a> Env<'a> {
         self.share(outputs, view, true)
     }
 
-    /// A `view` of each output, for the artifacts. In a live run only the coordinator gets it.
+    /// A `view` of each output, for a referee or for the artifacts. In a live run only the coordinator gets it.
     pub fn collect<T, U: Serialize + DeserializeOwned>(
         &mut self,
         outputs: &Outputs<T>,
@@ -93,12 +104,11 @@ impl<'a> Env<'a> {
         publicly: bool,
     ) -> Outputs<U> {
         let mut endings = outputs.endings(&view);
-        if !self.network.runs_all() {
+        if !self.network.runs_all() && !self.is_alone {
             let own = endings.values().find_map(Ending::output).map(codec::encode);
             let all = self.network.share(&mut self.kernel, own, publicly);
             for (party, ending) in &mut endings {
-                let shared = all.get(party).and_then(|bytes| codec::decode(bytes));
-                *ending = shared.map_or(Ending::Silent, Ending::Output);
+                *ending = decoded(&all, *party);
             }
         }
         let Outputs { honest, finished, interrupted, .. } = outputs;
@@ -108,6 +118,38 @@ impl<'a> Env<'a> {
             finished: finished.clone(),
             interrupted: interrupted.clone(),
         }
+    }
+
+    /// All `outputs` in the process that leads, and none in any other.
+    pub(crate) fn gather<T: Serialize + DeserializeOwned>(
+        &mut self,
+        mut outputs: Outputs<T>,
+    ) -> Outputs<T> {
+        if !self.network.runs_all() {
+            let own = outputs.endings.values().find_map(Ending::output).map(codec::encode);
+            let all = self.network.share(&mut self.kernel, own, false);
+            outputs.endings.iter_mut().for_each(|(party, ending)| *ending = decoded(&all, *party));
+        }
+        outputs
+    }
+
+    /// Runs `code`, which is for the process that leads alone.
+    pub(crate) fn as_leader<T>(&mut self, code: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.is_alone = true;
+        let result = self.network.leads().then(|| code(self));
+        self.is_alone = false;
+        result
+    }
+
+    /// For the process that leads: tells all others `decision`. Returns whether the run goes on.
+    pub(crate) fn dictate(&mut self, decision: &impl Serialize) -> bool {
+        self.network.dictate(&mut self.kernel, &|_| codec::encode(decision));
+        self.network.halted().is_none()
+    }
+
+    /// For a process that follows: the next decision that is dictated, unless the run is given up.
+    pub(crate) fn await_decision<T: DeserializeOwned>(&mut self) -> Option<T> {
+        codec::decode(&self.network.dictate(&mut self.kernel, &|_| Vec::new())?)
     }
 
     /// Adds an ideal functionality, lists it as ideal in the results, and returns its address.

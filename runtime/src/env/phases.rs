@@ -76,6 +76,15 @@ impl<T> Results<T> {
         self.interrupted.borrow_mut().push(party);
     }
 
+    pub(crate) fn is_void(&self, party: PartyId) -> bool {
+        self.interrupted.borrow().contains(&party)
+    }
+
+    /// Puts `ending` in the place of that of `party`, which it returns.
+    pub(crate) fn replace(&self, party: PartyId, ending: Ending<T>) -> Option<Ending<T>> {
+        self.endings.borrow_mut().insert(party, ending)
+    }
+
     pub(crate) fn take(&self, kernel: &Kernel) -> Outputs<T> {
         let endings = self.endings.take();
         let finished =
@@ -121,10 +130,10 @@ impl Env<'_> {
         for (position, Phase { name, members, offset }) in phases.iter().enumerate() {
             let start = scheduler.now().saturating_add(nanos(*offset));
             let phase = scheduler.open_phase(name, start, members);
-            let path = scheduler.kernel.ledger.label(phase).path();
+            let number = scheduler.kernel.ledger.label(phase).ordinal;
             let results = Results::new(scheduler.kernel, members);
             let root = scheduler.start(
-                JobSpec { path, phase, members, start, has_all_cores: true },
+                JobSpec { name, number, phase, members, start, has_all_cores: true },
                 |ctx, counts| {
                     let results = results.clone();
                     Box::pin(async move { results.keep(&ctx, counts, code(&ctx, position).await) })
@@ -134,7 +143,7 @@ impl Env<'_> {
         }
         loop {
             match scheduler.next() {
-                Notice::PartyEnded { job, party, how: Ended::Lost, .. } => {
+                Notice::PartyEnded { job, party, how: Ended::Lost } => {
                     let (phase, results) = &jobs[&job];
                     results.void(party);
                     if results.honest.contains(&party) {
@@ -147,10 +156,18 @@ impl Env<'_> {
         }
         let mut outputs =
             Vec::from_iter(jobs.values().map(|(_, results)| results.take(scheduler.kernel)));
+        let first_interruption = scheduler.kernel.ledger.interrupted.len();
         let everywhere = scheduler.end(outputs.iter().map(|own| own.endings(|_| ())).collect());
         for (outputs, all) in outputs.iter_mut().zip(everywhere) {
             outputs.finished =
                 all.iter().filter_map(|(&party, ending)| ending.output().map(|()| party)).collect();
+            // Those in other processes have only now been heard of.
+            let elsewhere = scheduler.kernel.ledger.interrupted.iter().skip(first_interruption);
+            outputs.interrupted.extend(
+                elsewhere
+                    .map(|own| own.party)
+                    .filter(|party| all.get(party) == Some(&Ending::Silent)),
+            );
         }
         outputs
     }

@@ -34,12 +34,6 @@ impl Env<'_> {
         if finding.is_win { &mut self.wins } else { &mut self.damage }.insert(finding.name);
     }
 
-    /// Whether this environment sees every party's output, and so can judge the run. That is so in
-    /// every simulation, and in no live run.
-    pub fn can_referee(&self) -> bool {
-        self.network.runs_all()
-    }
-
     /// Whether the run has an attack, or a party that is corrupt at some time.
     pub fn has_adversary(&self) -> bool {
         let threat = &self.kernel.threat;

@@ -40,6 +40,7 @@ impl Env<'_> {
             aborts: ledger.aborts.into_iter().map(|(_, abort)| abort).collect(),
             waiting: ledger.waiting,
             interrupted: ledger.interrupted,
+            incidents: ledger.incidents,
             halted: self.network.halted(),
             adversary_won: owned(self.wins),
             damage: owned(self.damage),
@@ -53,7 +54,7 @@ impl Env<'_> {
             rule_firings: threat.rules.firings,
             fault_hits,
             moves_made: threat.moves.iter().map(|(_, is_made)| *is_made).collect(),
-            reused: owned(run.reused.take()),
+            reused: run.reused.take().into_iter().collect(),
             ignored_failures: owned(run.ignored_failures.take()),
             compute_times_ns: run.tape.take().into_recording(),
         })

@@ -33,3 +33,13 @@ impl Compute {
         Self { sync, ..self }
     }
 }
+
+/// What sets one party's machine apart. What it leaves open is as [`Compute`] has it for all.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Machine {
+    /// Its cores. A client that has some is one machine, and no longer stands for many users.
+    pub cores: Option<u32>,
+    /// What its CPU time is multiplied by.
+    pub scale: Option<f64>,
+}

@@ -12,6 +12,7 @@ use uclab_netsim::Nanos;
 
 use crate::abort::Check;
 use crate::decision::Decision;
+use crate::host::compute::Machine;
 use crate::host::mailbox::Mailbox;
 use crate::host::processor::{Processor, Sharing};
 use crate::host::run_state::RunState;
@@ -48,8 +49,8 @@ pub(crate) struct Work {
     pub(crate) skipped_as_ideal: bool,
     /// Whether it has spent time on purpose, or has spread work over threads.
     pub(crate) is_substantial: bool,
-    /// Whether it has spent time on purpose, which takes none on the wall's clock.
-    pub(crate) has_spent: bool,
+    /// Whether it has left a message to the kernel, which no later one may overtake.
+    has_deferred: bool,
 }
 
 /// The cost of work that is done, and not charged yet.
@@ -73,6 +74,7 @@ pub(crate) struct Host {
     /// Whether this is the second copy of an equivocating party.
     pub(crate) twin: bool,
     pub(crate) run: Rc<RunState>,
+    pub(crate) machine: Machine,
     pub(crate) rng_key: Cell<[u8; 32]>,
     pub(crate) store: Store,
     /// The referee's record of what the party has used. No fault touches it.
@@ -100,6 +102,7 @@ impl Host {
             id,
             corrupt: Cell::new(run.is_corrupt(id)),
             twin: false,
+            machine: run.machines.get(&id).copied().unwrap_or_default(),
             rng_key: run.derive(&format!("host {name}")).into(),
             name,
             store: Store::new(run.live.clone()),
@@ -125,6 +128,10 @@ impl Host {
             store: self.store.clone(),
             ..Self::new(self.run.clone(), self.id, self.name.clone())
         }
+    }
+
+    pub(crate) fn cores(&self) -> u32 {
+        self.machine.cores.unwrap_or(self.run.compute.cores).max(1)
     }
 
     /// Runs `code` from `now` on, with so many `cores` to spread its work over.
@@ -204,7 +211,8 @@ impl Host {
     }
 
     fn charge(&self, cpu: Nanos, elapsed: Nanos) {
-        let scaled = |time: Nanos| (time as f64 * self.run.compute.scale) as Nanos;
+        let scale = self.machine.scale.unwrap_or(self.run.compute.scale);
+        let scaled = |time: Nanos| (time as f64 * scale) as Nanos;
         self.occupy(scaled(cpu), scaled(elapsed));
     }
 
@@ -221,17 +229,24 @@ impl Host {
     }
 
     pub(crate) fn act(&self, mut effect: Effect) {
-        // Live, a message must not wait for the computation that follows it, unless the adversary
-        // or a fault may have a say in it, or the party has spent time that has yet to pass.
-        if let (Effect::Send(packet), Some(link)) = (&mut effect, &self.run.live)
-            && !self.corrupt.get()
-            && self.run.faults.is_empty()
-            && !self.work.borrow().has_spent
-        {
-            link.send(packet);
-            packet.has_left = true;
+        if let (Effect::Send(packet), Some(link)) = (&mut effect, &self.run.live) {
+            // Live, a message must not wait for the computation that follows it.
+            packet.has_left = link.now().is_some_and(|now| self.may_send_at_once(packet.to, now));
+            match packet.has_left {
+                true => link.send(packet),
+                false => self.work.borrow_mut().has_deferred = true,
+            }
         }
         self.work.borrow_mut().effects.push((self.clock.get(), effect));
+    }
+
+    /// Whether neither the adversary nor a fault has a say in a message to `receiver`, and the host
+    /// owes no time that has yet to pass on the wall's clock.
+    fn may_send_at_once(&self, receiver: PartyId, wall_time: Nanos) -> bool {
+        !self.corrupt.get()
+            && !self.work.borrow().has_deferred
+            && self.clock.get() <= wall_time
+            && !self.run.faults.touches([self.id, receiver], self.run.now.get(), wall_time)
     }
 
     /// Whether a failure of `check` is to be ignored.

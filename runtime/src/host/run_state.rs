@@ -1,7 +1,7 @@
 //! What the hosts of one run have in common.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
@@ -9,7 +9,7 @@ use uclab_netsim::Nanos;
 
 use crate::abort::{Bug, Check};
 use crate::decision::{Consultant, Hooks};
-use crate::host::compute::Compute;
+use crate::host::compute::{Compute, Machine};
 use crate::host::meter::Meter;
 use crate::host::tape::Tape;
 use crate::host::timeline::Timeline;
@@ -33,6 +33,10 @@ pub(crate) trait LiveLink {
     fn persist(&self, set: &str, item: u64);
     /// Sends `packet` to another process.
     fn send(&self, packet: &Packet);
+    /// The run's time on the wall's clock, unless this process only goes through a phase again.
+    fn now(&self) -> Option<Nanos>;
+    /// Sends `word` to the driver of a workload: at once if it `is_urgent`, and else before the next wait.
+    fn tell_driver(&self, word: Vec<u8>, is_urgent: bool);
 }
 
 pub(crate) struct RunState {
@@ -40,6 +44,7 @@ pub(crate) struct RunState {
     /// The kernel's time. A computing host's clock is ahead of it.
     pub(crate) now: Cell<Nanos>,
     pub(crate) compute: Compute,
+    pub(crate) machines: BTreeMap<PartyId, Machine>,
     /// `None` if computation is free.
     pub(crate) meter: Option<RefCell<Meter>>,
     pub(crate) tape: RefCell<Tape>,
@@ -50,7 +55,7 @@ pub(crate) struct RunState {
     /// The skipped checks that an honest party would have aborted on.
     pub(crate) ignored_failures: RefCell<BTreeSet<&'static str>>,
     /// The sets of which an honest party has used an item twice.
-    pub(crate) reused: RefCell<BTreeSet<&'static str>>,
+    pub(crate) reused: RefCell<BTreeSet<String>>,
     /// It is weak, since an attack may hold contexts, which hold this.
     pub(crate) attack: Option<Weak<dyn Consultant>>,
     pub(crate) oracle: Oracle,

@@ -80,6 +80,15 @@ impl Timeline {
         striking.inspect(|&(number, ..)| self.hit(number, 1)).count() > 0
     }
 
+    /// Whether a fault of one of `parties` is in force at any time from `start` to `end`.
+    pub(crate) fn touches(&self, parties: [PartyId; 2], start: Nanos, end: Nanos) -> bool {
+        self.fixed().any(|(_, fault, window)| {
+            window.start <= end
+                && start <= window.end
+                && parties.iter().any(|own| fault.parties.contains(own))
+        })
+    }
+
     /// The first fault that ends the sessions of `party` after `start` and up to `end`, and when.
     pub(crate) fn failure_within(
         &self,

@@ -28,6 +28,10 @@ impl Scheduler<'_, '_, '_> {
                         None => self.agenda.due.pop().and_then(|(_, due)| self.handle(due)),
                     }
                 }
+                Progress::Word { at, from, word } => {
+                    self.set_time(at);
+                    Some(Notice::Word(from, word))
+                }
                 Progress::Quiet => break,
                 Progress::GivenUp { abort, has_run } => {
                     self.give_up(&abort, has_run);

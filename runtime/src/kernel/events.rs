@@ -27,7 +27,7 @@ pub(crate) enum Event<'e> {
         propagation: Nanos,
     },
     /// `packet` has reached its receiver.
-    Arrived { packet: &'e Packet, at: Nanos },
+    Arrived { packet: &'e Packet, hosts: [usize; 2], at: Nanos },
 }
 
 /// A task's turn on its host's processor, from one wait to the next.

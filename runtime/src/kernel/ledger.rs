@@ -17,6 +17,8 @@ use crate::report::trace::CriticalPath;
 use crate::session::{PhaseLabel, Session};
 use crate::spec::declarations::Spec;
 
+const MOST_INCIDENTS: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Ledger {
     phases: Vec<Entry>,
@@ -27,6 +29,7 @@ pub(crate) struct Ledger {
     listed_aborts: BTreeSet<(usize, PartyId, &'static str, Vec<PartyId>)>,
     pub(crate) waiting: Vec<Waiting>,
     pub(crate) interrupted: Vec<Interrupted>,
+    pub(crate) incidents: Vec<String>,
     /// The sum of all packets' hashes. A sum, because timing may reorder concurrent sessions.
     /// Those hashes are fast and not one-way, so the sum leaves only as [`Self::take_trace_hash`].
     pub(crate) trace_sum: u128,
@@ -37,8 +40,6 @@ pub(crate) struct Ledger {
 struct Entry {
     report: PhaseReport,
     label: PhaseLabel,
-    /// Its latest job.
-    job: u64,
     /// The number of the turn that ends it.
     last_turn: Option<usize>,
     /// True if every member is corrupt. Otherwise only honest members count towards latency.
@@ -63,7 +64,6 @@ impl Ledger {
         self.phases.push(Entry {
             report: PhaseReport::new(label.name, start),
             label,
-            job: 0,
             last_turn: None,
             all_corrupt,
             has_real_work: false,
@@ -82,13 +82,25 @@ impl Ledger {
         self.phases[phase].label
     }
 
-    pub(crate) fn set_job(&mut self, phase: usize, job: u64) {
-        self.phases[phase].job = job;
+    /// Takes what has been measured in `phase`. If that goes on, it starts again from nothing.
+    pub(crate) fn take_report(&mut self, phase: usize) -> PhaseReport {
+        let report = &mut self.phases[phase].report;
+        std::mem::replace(report, PhaseReport::new(&report.name, report.start_ns))
     }
 
-    /// The latest job of `phase`, if the run has that phase.
-    pub(crate) fn job(&self, phase: usize) -> Option<u64> {
-        self.phases.get(phase).map(|entry| entry.job)
+    /// Notes a turn that `host` has had in another process. They come in the order of their ends.
+    pub(crate) fn record_remote_turn(&mut self, host: &Host, phase: usize, number: usize) {
+        let entry = &mut self.phases[phase];
+        if !host.id.is_trusted() && (!host.corrupt.get() || entry.all_corrupt) {
+            entry.last_turn = Some(number);
+        }
+    }
+
+    /// Notes once what has gone wrong with a link, unless there is too much of that already.
+    pub(crate) fn record_incident(&mut self, what: String) {
+        if self.incidents.len() < MOST_INCIDENTS && !self.incidents.contains(&what) {
+            self.incidents.push(what);
+        }
     }
 
     pub(crate) fn report(&mut self, phase: usize) -> &mut PhaseReport {
@@ -198,7 +210,7 @@ impl Ledger {
             self.trace_sum.wrapping_add(XxHash3_128::oneshot_with_seed(seed, &packet.payload));
     }
 
-    pub(super) fn record_arrival(&mut self, packet: &Packet, bytes: u64, is_delivered: bool) {
+    pub(crate) fn record_arrival(&mut self, packet: &Packet, bytes: u64, is_delivered: bool) {
         if packet.is_between_parties() {
             let Entry { report, traffic: [_, received], .. } =
                 &mut self.phases[packet.session.phase];

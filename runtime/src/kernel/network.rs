@@ -1,6 +1,8 @@
 //! The kernel's seam to whatever carries its messages and lets its time pass.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use uclab_netsim::{LinkLimits, Nanos, Outage, Topology};
 
@@ -9,6 +11,7 @@ use crate::ending::Endings;
 use crate::kernel::state::Kernel;
 use crate::packet::Packet;
 use crate::party::PartyId;
+use crate::report::trace::TracePart;
 
 /// What travels for a packet.
 pub enum Cargo {
@@ -33,10 +36,22 @@ pub(crate) enum Progress {
     Step(Nanos, Option<Cargo>),
     /// The time has come that the kernel was waiting for.
     Reached(Nanos),
+    /// See [`Notice::Word`](crate::kernel::scheduler::Notice::Word).
+    Word { at: Nanos, from: Option<PartyId>, word: Vec<u8> },
     /// Nothing is under way, and nothing is due.
     Quiet,
     /// The unfinished tasks are given up with this abort.
     GivenUp { abort: Abort, has_run: bool },
+}
+
+/// What has a run's trace so far.
+pub(crate) trait TraceStore {
+    /// Takes all that this process has seen. `None` if that is too much.
+    fn take_part(&mut self) -> Option<TracePart>;
+
+    /// Adds what other processes have seen in the same stretch of time. Returns the hosts and phases of
+    /// the new slices, each with its position, in the order of their ends.
+    fn add_parts(&mut self, parts: Option<Vec<TracePart>>) -> Vec<[usize; 3]>;
 }
 
 /// A simulated network, or one process's view of a real one.
@@ -68,7 +83,7 @@ pub(crate) trait Network {
     /// at `fault` too, but does not wait for that if there is nothing else to wait for.
     fn advance(&mut self, kernel: &Kernel, due: Option<Nanos>, fault: Option<Nanos>) -> Progress;
 
-    /// The sites and limits of its links, if it is a model.
+    /// The sites and limits of its links, if those are the scenario's.
     fn model(&self) -> Option<(&Topology, LinkLimits)> {
         None
     }
@@ -93,10 +108,36 @@ pub(crate) trait Network {
         true
     }
 
-    /// The time on the wall's clock, if that is the run's time.
-    fn real_time(&self) -> Option<Nanos> {
+    /// Whether this process drives and judges the run. Any other follows the one that does.
+    fn leads(&self) -> bool {
+        true
+    }
+
+    /// For a process that follows: the jobs from now until the next [end](Self::end) are started by
+    /// words from the one that leads.
+    fn follow(&mut self) {}
+
+    /// Sends those of `parties` that are in another process the `word` that is made for each. The
+    /// process of the functionalities, if there is one, gets that for `None`.
+    fn instruct(&mut self, _parties: &[PartyId], _word: &dyn Fn(Option<PartyId>) -> Vec<u8>) {}
+
+    /// How much later a driver hears of a party's end, had it not started the job ahead of time.
+    fn lag(&self) -> Nanos {
+        0
+    }
+
+    /// A step of all processes, in which each that follows gets the `word` that the one that leads
+    /// makes for it. `None` in that one, and in a run that was given up.
+    fn dictate(
+        &mut self,
+        _kernel: &mut Kernel,
+        _word: &dyn Fn(Option<PartyId>) -> Vec<u8>,
+    ) -> Option<Vec<u8>> {
         None
     }
+
+    /// Makes it bring the traces of all processes together in `recorder`, whenever it closes the books.
+    fn share_trace(&mut self, _recorder: Rc<RefCell<dyn TraceStore>>) {}
 
     /// What sets this run's sessions apart from every other's, if the seed does not.
     fn nonce(&self) -> Option<[u8; 32]> {

@@ -146,13 +146,15 @@ impl Scheduler<'_, '_, '_> {
     }
 
     pub(super) fn transmit(&mut self, mut packet: Packet) {
-        if !self.is_deliverable(&packet, packet.from) {
-            return;
-        }
-        match self.held_by_outage(&packet) {
-            Some(Nanos::MAX) => return,
-            Some(until) => return self.schedule(until, packet.from, Due::Transmit(packet)),
-            None => {}
+        if !packet.has_left {
+            if !self.is_deliverable(&packet, packet.from) {
+                return;
+            }
+            match self.held_by_outage(&packet) {
+                Some(Nanos::MAX) => return,
+                Some(until) => return self.schedule(until, packet.from, Due::Transmit(packet)),
+                None => {}
+            }
         }
         let corrupt = [packet.from, packet.to].map(|party| self.is_corrupt(party));
         if let Some(hooks) =
@@ -213,7 +215,13 @@ impl Scheduler<'_, '_, '_> {
     /// `cargo` has come off the network.
     pub(super) fn unload(&mut self, cargo: Cargo) {
         match cargo {
-            Cargo::Whole(packet) => self.arrive(packet),
+            Cargo::Whole(mut packet) => {
+                // One from another process is new to this kernel.
+                if packet.serial == 0 {
+                    packet.serial = self.kernel.next_serial();
+                }
+                self.arrive(packet);
+            }
             Cargo::Parked(parked) => {
                 let ParkedPacket { packet, bytes } = *parked;
                 match self.agenda.jobs.get_mut(&packet.session.job) {
@@ -249,8 +257,9 @@ impl Scheduler<'_, '_, '_> {
 
     fn record_arrival(&mut self, packet: &Packet, bytes: u64, is_delivered: bool) {
         self.kernel.ledger.record_arrival(packet, bytes, is_delivered);
-        if is_delivered {
-            self.kernel.emit(&Event::Arrived { packet, at: self.now() });
+        if is_delivered && !self.kernel.readers.is_empty() {
+            let hosts = [packet.from, packet.to].map(|party| self.kernel.host_index[&party]);
+            self.kernel.emit(&Event::Arrived { packet, hosts, at: self.now() });
         }
     }
 

@@ -18,7 +18,7 @@ use crate::kernel::state::Kernel;
 use crate::kernel::tasks::{Duty, Tasks};
 use crate::packet::Packet;
 use crate::party::PartyId;
-use crate::session::Session;
+use crate::session::{Session, job_id};
 use crate::stage::Pending;
 
 /// How a member's part in a job has ended.
@@ -31,12 +31,21 @@ pub(crate) enum Ended {
 
 /// What a driver hears when it lets time pass.
 pub(crate) enum Notice {
-    /// `turn` is the number of the party's last turn.
-    PartyEnded { job: u64, party: PartyId, how: Ended, turn: usize },
+    PartyEnded {
+        job: u64,
+        party: PartyId,
+        how: Ended,
+    },
+    /// The part of the driver that is in the process of this party, or else in the one that leads the
+    /// run, has something to say.
+    Word(Option<PartyId>, Vec<u8>),
     /// A timer with this token is due.
     Timer(u64),
     /// The fault with this number has begun, or has ended.
-    Fault { number: usize, begins: bool },
+    Fault {
+        number: usize,
+        begins: bool,
+    },
     /// Nothing can run any more, and no timer is set.
     Quiet,
 }
@@ -69,7 +78,7 @@ pub(crate) struct Agenda<'t> {
     pub(super) due: EventQueue<Due>,
     pub(super) tasks: Tasks<'t>,
     pub(super) jobs: JobTable,
-    /// The phases that it has had jobs of.
+    /// The phases that run in it.
     pub(super) phases: BTreeSet<usize>,
     pub(super) twins: FxHashMap<PartyId, Rc<Host>>,
     /// Per honest link, until when the adversary holds it up.
@@ -85,8 +94,9 @@ pub(crate) struct Scheduler<'s, 'a, 't> {
 
 /// A job to start.
 pub(crate) struct JobSpec<'j> {
-    /// The path of its root session.
-    pub(crate) path: String,
+    /// They make the path of its root session. No other job of its phase has the number.
+    pub(crate) name: &'j str,
+    pub(crate) number: u64,
     /// The position of the phase that its figures count towards.
     pub(crate) phase: usize,
     pub(crate) members: &'j [PartyId],
@@ -101,10 +111,10 @@ impl<'t> Scheduler<'_, '_, 't> {
     }
 
     /// Readies the network, and gives each party a processor that its sessions share in this way.
-    pub(crate) fn begin(&mut self, sharing: impl Fn(PartyId) -> Sharing) {
+    pub(crate) fn begin(&mut self, sharing: impl Fn(&Host) -> Sharing) {
         self.network.begin(self.kernel);
         for host in self.kernel.hosts.iter().filter(|host| !host.id.is_trusted()) {
-            host.processor.replace(Processor::new(sharing(host.id)));
+            host.processor.replace(Processor::new(sharing(host)));
         }
     }
 
@@ -123,7 +133,14 @@ impl<'t> Scheduler<'_, '_, 't> {
         self.kernel.move_adversary(label);
         self.fix_faults(start, |phase| phase.is_some_and(|phase| label.is_among(phase)));
         let all_corrupt = members.iter().all(|&party| self.kernel.run.is_corrupt(party));
-        self.kernel.ledger.open(label, start, all_corrupt)
+        let phase = self.kernel.ledger.open(label, start, all_corrupt);
+        self.resume_phase(phase);
+        phase
+    }
+
+    /// Makes `phase` one of those whose books [`Self::end`] closes.
+    pub(crate) fn resume_phase(&mut self, phase: usize) {
+        self.agenda.phases.insert(phase);
     }
 
     /// From now on count the times of the faults and rules that name no phase.
@@ -139,13 +156,12 @@ impl<'t> Scheduler<'_, '_, 't> {
         spec: JobSpec,
         code: impl Fn(Ctx, bool) -> Pending<'t, ()>,
     ) -> Rc<Session> {
-        self.kernel.jobs += 1;
         let nonce = self.network.nonce().unwrap_or_else(|| self.kernel.run.derive("sessions"));
-        let root =
-            Rc::new(Session::root(&nonce, spec.path, spec.members, spec.phase, self.kernel.jobs));
-        self.agenda.jobs.insert(root.job, Job::new(root.clone(), spec.has_all_cores));
-        self.agenda.phases.insert(spec.phase);
-        self.kernel.ledger.set_job(spec.phase, root.job);
+        let (path, job) =
+            (format!("{}/{}", spec.name, spec.number), job_id(spec.phase, spec.number));
+        let root = Rc::new(Session::root(&nonce, path, spec.members, spec.phase, job));
+        self.agenda.jobs.insert(job, Job::new(root.clone(), spec.has_all_cores));
+        self.kernel.last_job_number = spec.number;
         for &party in spec.members {
             self.start_member(spec.start, party, &root, &code);
         }
@@ -260,10 +276,6 @@ impl<'t> Scheduler<'_, '_, 't> {
 
     /// Tells the driver at the time `at` how the part of `party` in `job` has ended.
     pub(super) fn announce_end(&mut self, at: Nanos, job: u64, party: PartyId, how: Ended) {
-        let turn = self.kernel.turns.saturating_sub(1);
-        self.schedule_notice(
-            at,
-            Due::Notice(Box::new(Notice::PartyEnded { job, party, how, turn })),
-        );
+        self.schedule_notice(at, Due::Notice(Box::new(Notice::PartyEnded { job, party, how })));
     }
 }

@@ -51,11 +51,12 @@ impl Scheduler<'_, '_, '_> {
         }
         let _log = log_scope(start, &host.name);
         let has_all_cores = self.agenda.jobs.get(&session.job).is_some_and(|job| job.has_all_cores);
-        let cores = if has_all_cores { host.run.compute.cores } else { 1 };
+        let cores = if has_all_cores { host.cores() } else { 1 };
         let mut result = self.agenda.tasks.poll(task, start, cores);
         let mut work = host.work.take();
         // A live host's clock is ahead of the wall's if the host is slow, or has spent time on purpose.
-        let mut end = self.network.real_time().unwrap_or(0).max(host.clock.get());
+        let wall_time = host.run.live.as_ref().and_then(|link| link.now());
+        let mut end = wall_time.unwrap_or(0).max(host.clock.get());
         if let Some(fault) =
             place.put_off_by.filter(|_| result.is_some() || !work.effects.is_empty())
         {
@@ -66,7 +67,9 @@ impl Scheduler<'_, '_, '_> {
         if let Some((_, at)) = failure {
             work.cpu =
                 (u128::from(work.cpu) * u128::from(at - start) / u128::from(end - start)) as Nanos;
-            work.effects.retain(|(time, _)| *time < at);
+            work.effects.retain(|(time, effect)| {
+                *time < at || matches!(effect, Effect::Send(packet) if packet.has_left)
+            });
             work.spans.clear();
             (end, result) = (at, None);
         }

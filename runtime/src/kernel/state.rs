@@ -69,8 +69,9 @@ pub(crate) struct Kernel<'a> {
     pub(crate) origin: Option<Nanos>,
     pub(crate) ledger: Ledger,
     pub(crate) readers: Vec<Rc<RefCell<dyn Reader>>>,
-    /// How many jobs and turns there have been.
-    pub(crate) jobs: u64,
+    /// That of the job that was started last.
+    pub(crate) last_job_number: u64,
+    /// How many turns there have been.
     pub(crate) turns: usize,
     /// The last serial that a packet got.
     serial: u32,
@@ -89,7 +90,7 @@ impl<'a> Kernel<'a> {
             origin: None,
             ledger: Ledger::default(),
             readers: Vec::new(),
-            jobs: 0,
+            last_job_number: 0,
             turns: 0,
             serial: 0,
         }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::live::role::Role;
-use crate::live::wire::{WATCH_EVERY, Wire};
+use crate::live::wire::{Received, WATCH_EVERY, Wire};
 
 /// What the coordinator asks of a member.
 #[derive(Serialize, Deserialize)]
@@ -31,6 +31,11 @@ pub(super) enum ToParty {
     Close {
         timed_out: bool,
     },
+    /// From the driver of a workload, within this step. A restarted member does not get it again.
+    Word {
+        step: u64,
+        word: Vec<u8>,
+    },
     Halt(String),
     Dismiss,
 }
@@ -40,15 +45,19 @@ pub(super) enum ToParty {
 pub(crate) struct Status {
     pub(crate) sent: BTreeMap<Role, u64>,
     pub(crate) received: BTreeMap<Role, u64>,
+    /// The driver's words that it has dealt with.
+    pub(crate) words: u64,
     /// It was restarted within this phase, and takes no more part in it.
     pub(crate) absent: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Update {
+pub(crate) enum Update {
     /// Unparsed, since as a `Value` it could take thirty times its bytes.
     Report(Box<RawValue>),
     Idle(Status),
+    /// For the driver of a workload.
+    Words(Vec<Vec<u8>>),
     Failed(String),
 }
 
@@ -59,8 +68,13 @@ pub(super) struct ToCoordinator {
     pub(super) update: Update,
 }
 
+pub(super) fn encode(message: &impl Serialize) -> Vec<Vec<u8>> {
+    vec![serde_json::to_vec(message).expect("control messages are JSON")]
+}
+
+/// Sends what a restarted process has to get again.
 pub(super) fn send(wire: &dyn Wire, to: Role, message: &impl Serialize) {
-    wire.send(to, vec![serde_json::to_vec(message).expect("control messages are JSON")]);
+    wire.send(to, encode(message), true);
 }
 
 impl Assignment {
@@ -77,7 +91,7 @@ impl Assignment {
 /// Waits for the next run. `Ok(None)` means that there is none to come.
 pub fn await_assignment(wire: &dyn Wire, patience: Duration) -> Result<Option<Assignment>, String> {
     while wire.silence(Role::Coordinator) <= patience {
-        if let Some((Role::Coordinator, bytes)) = wire.receive(WATCH_EVERY) {
+        if let Some(Received { from: Role::Coordinator, bytes, .. }) = wire.receive(WATCH_EVERY) {
             match serde_json::from_slice(&bytes) {
                 Ok(ToParty::Begin(assignment)) => return Ok(Some(assignment)),
                 Ok(ToParty::Dismiss) => return Ok(None),

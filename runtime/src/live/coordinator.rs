@@ -9,21 +9,23 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::live::control;
-use crate::live::control::{Assignment, Status, ToCoordinator, ToParty, Update};
+use crate::live::control::{Assignment, ToCoordinator, ToParty, Update};
 use crate::live::role::Role;
-use crate::live::wire::{Patience, WATCH_EVERY, Wire};
+use crate::live::wire::{Patience, Received, WATCH_EVERY, Wire};
 
 /// Lets the last member hear of a start before the first one acts on it.
 const HEAD_START: Duration = Duration::from_millis(2);
 
 /// The process that keeps the others in step.
 pub struct Coordinator {
-    wire: Rc<dyn Wire>,
+    pub(crate) wire: Rc<dyn Wire>,
     pub(crate) run: [u8; 32],
     pub(crate) halted: RefCell<Option<String>>,
-    members: Vec<Role>,
+    pub(crate) members: Vec<Role>,
     patience: Patience,
     step: Cell<u64>,
+    /// When it last looked whether all members are still there.
+    last_watch: Cell<Instant>,
     /// Per member, the shortest so far.
     round_trips: RefCell<BTreeMap<Role, Duration>>,
 }
@@ -44,6 +46,7 @@ impl Coordinator {
             members: members.to_vec(),
             patience,
             step: Cell::new(0),
+            last_watch: Cell::new(Instant::now()),
             round_trips: RefCell::default(),
         };
         coordinator.broadcast(&ToParty::Begin(Assignment { run, work }));
@@ -58,7 +61,7 @@ impl Coordinator {
         self.wire.silence(member) > self.patience.timeout
     }
 
-    fn is_halted(&self) -> bool {
+    pub(crate) fn is_halted(&self) -> bool {
         self.halted.borrow().is_some()
     }
 
@@ -66,60 +69,53 @@ impl Coordinator {
         self.halted.borrow_mut().get_or_insert(why);
     }
 
-    /// Passes this step's update to `is_enough` until it says so. A halted run only hears out those
-    /// that are still there.
-    fn listen(&self, mut is_enough: impl FnMut(Role, Update) -> bool) {
-        let (began, was_halted) = (Instant::now(), self.is_halted());
-        let limit = if was_halted { self.patience.timeout } else { self.patience.deadline };
-        let step = self.step.replace(self.step.get() + 1);
-        while was_halted || !self.is_halted() {
-            let heard =
-                self.wire.receive(WATCH_EVERY).filter(|(from, _)| self.members.contains(from));
-            let heard =
-                heard.and_then(|(from, bytes)| Some((from, serde_json::from_slice(&bytes).ok()?)));
-            let mut is_done = false;
-            match heard {
-                Some((from, ToCoordinator { run, update: Update::Failed(why), .. }))
-                    if run == self.run =>
-                {
-                    let why: String = why.chars().filter(|c| !c.is_control()).take(500).collect();
-                    self.halt(format!("party {from} failed: {why}"));
-                }
-                Some((from, ToCoordinator { run, step: own, update }))
-                    if (run, own) == (self.run, step) =>
-                {
-                    is_done = is_enough(from, update)
-                }
-                _ => {}
-            }
-            if is_done {
-                return;
-            }
+    /// A member's update for the current step, if one comes within `patience`. A member's failure or
+    /// silence halts the run.
+    pub(crate) fn hear(&self, patience: Duration) -> Option<(Role, Update)> {
+        if self.last_watch.get().elapsed() >= WATCH_EVERY {
+            self.last_watch.set(Instant::now());
             if let Some(lost) = self.members.iter().find(|&&member| self.is_lost(member)) {
                 self.halt(format!("party {lost} was silent for {:?}", self.patience.timeout));
             }
-            if began.elapsed() > limit {
-                return self.halt(format!("a phase passed its deadline of {limit:?}"));
-            }
+        }
+        let Received { from, bytes, .. } = self.wire.receive(patience.min(WATCH_EVERY))?;
+        let ToCoordinator { run, step, update } = serde_json::from_slice(&bytes).ok()?;
+        if run != self.run || !self.members.contains(&from) {
+            return None;
+        }
+        if let Update::Failed(why) = &update {
+            self.halt(format!("party {from} failed: {}", printable(why)));
+        }
+        (step == self.step.get()).then_some((from, update))
+    }
+
+    /// Halts the run if it has been waiting for too long `since` some time.
+    pub(crate) fn mind_deadline(&self, since: Instant) {
+        if since.elapsed() > self.patience.deadline {
+            self.halt(format!("a phase passed its deadline of {:?}", self.patience.deadline));
         }
     }
 
-    /// Every member's report, unless the run is halted.
+    /// Every member's report. A halted run only hears out those that are still there.
     pub(crate) fn gather<T: DeserializeOwned>(&self) -> BTreeMap<Role, T> {
-        let (mut reports, was_halted) = (BTreeMap::new(), self.is_halted());
-        self.listen(|from, update| {
-            if let Update::Report(value) = update {
+        let (mut reports, began, was_halted) = (BTreeMap::new(), Instant::now(), self.is_halted());
+        let is_awaited = |member: Role| match was_halted {
+            true => !self.is_lost(member) && began.elapsed() < self.patience.timeout,
+            false => !self.is_halted(),
+        };
+        while self.members.iter().any(|member| !reports.contains_key(member) && is_awaited(*member))
+        {
+            if let Some((from, Update::Report(value))) = self.hear(WATCH_EVERY) {
                 reports.extend(serde_json::from_str(value.get()).ok().map(|report| (from, report)));
             }
-            self.members
-                .iter()
-                .all(|&m| reports.contains_key(&m) || (was_halted && self.is_lost(m)))
-        });
+            self.mind_deadline(began);
+        }
+        self.step.update(|step| step + 1);
         reports
     }
 
-    /// Ends a step that has gathered reports.
-    pub(crate) fn conclude(&self, verdict: &impl Serialize) {
+    /// Ends a step that has gathered reports, with a `verdict` for each member.
+    pub(crate) fn conclude<T: Serialize>(&self, verdict: impl Fn(Role) -> T) {
         if let Some(why) = self.halted.borrow().clone() {
             return self.broadcast(&ToParty::Halt(why));
         }
@@ -129,41 +125,45 @@ impl Coordinator {
             *shortest = self.wire.round_trip(member).min(*shortest);
         }
         let longest = round_trips.values().copied().max().unwrap_or_default();
-        let value = serde_json::to_value(verdict).expect("control messages are JSON");
         for (&member, &round_trip) in round_trips.iter() {
+            let value = serde_json::to_value(verdict(member)).expect("control messages are JSON");
             let after = HEAD_START + (longest - round_trip) / 2;
-            control::send(&*self.wire, member, &ToParty::Verdict { value: value.clone(), after });
+            control::send(&*self.wire, member, &ToParty::Verdict { value, after });
         }
     }
 
-    /// A step in which nothing is said. Returns whether the run goes on.
-    pub(crate) fn barrier(&self) -> bool {
+    /// A step in which the members say nothing. Returns whether the run goes on.
+    pub(crate) fn barrier<T: Serialize>(&self, verdict: impl Fn(Role) -> T) -> bool {
         if !self.is_halted() {
             self.gather::<()>();
-            self.conclude(&());
+            self.conclude(verdict);
         }
         !self.is_halted()
     }
 
-    /// Waits until all members are idle and every link's two ends agree on its count of messages.
-    /// Then none is on its way, and nothing can run any more.
-    pub(crate) fn await_quiet(&self) {
-        let mut statuses: BTreeMap<Role, Status> = BTreeMap::new();
-        self.listen(|from, update| {
-            if let Update::Idle(status) = update {
-                statuses.insert(from, status);
-            }
-            let present = || statuses.iter().filter(|(_, status)| !status.absent);
-            let agree = |(from, a): (_, &Status)| {
-                present().all(|(to, b)| a.sent.get(to) == b.received.get(from))
-            };
-            statuses.len() == self.members.len() && present().all(agree)
-        });
-        let timed_out = self.is_halted() || statuses.values().any(|status| status.absent);
-        self.broadcast(&ToParty::Close { timed_out });
+    /// The members' clocks are behind this one's, so that what it starts now reaches all of them in time.
+    /// This is how long after a moment on its own clock it has heard of that moment from all.
+    pub(crate) fn lag(&self) -> Duration {
+        HEAD_START + self.round_trips.borrow().values().copied().max().unwrap_or_default()
     }
 
-    pub(crate) fn end_phase(&self) {
-        self.wire.end_phase();
+    /// Sends a driver's `word` within the current step.
+    pub(crate) fn instruct(&self, member: Role, word: Vec<u8>) {
+        self.wire.send(
+            member,
+            control::encode(&ToParty::Word { step: self.step.get(), word }),
+            false,
+        );
     }
+
+    /// Ends the step in which the parties run.
+    pub(crate) fn close(&self, timed_out: bool) {
+        self.step.update(|step| step + 1);
+        self.broadcast(&ToParty::Close { timed_out });
+    }
+}
+
+/// What another process has said, fit for a report.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control()).take(500).collect()
 }

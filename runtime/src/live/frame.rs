@@ -11,7 +11,7 @@ use crate::codec;
 use crate::live::role::Role;
 use crate::packet::{ABORT_NOTICE, Packet};
 use crate::party::PartyId;
-use crate::session::Session;
+use crate::session::{Session, job_id};
 use crate::spec::declarations::Spec;
 
 const MAX_ENVELOPE_BYTES: usize = 1 << 14;
@@ -55,14 +55,14 @@ pub(crate) fn head(packet: &Packet) -> Vec<u8> {
     [&(envelope.len() as u32).to_le_bytes(), &envelope[..]].concat()
 }
 
+/// The length of the [`head`] of a packet between parties.
+pub(crate) fn head_bytes(packet: &Packet) -> usize {
+    const WITHOUT_TEXTS: usize = 61;
+    WITHOUT_TEXTS + packet.session.path.len() + packet.name.len()
+}
+
 /// The packet in a frame that came on the link from `sender` to `receiver`, if it is one.
-/// `job_of` gives the job of a phase that may have packets now.
-pub(crate) fn open(
-    frame: &[u8],
-    [sender, receiver]: [Role; 2],
-    spec: &Spec,
-    job_of: impl Fn(usize) -> Option<u64>,
-) -> Option<Packet> {
+pub(crate) fn open(frame: &[u8], [sender, receiver]: [Role; 2], spec: &Spec) -> Option<Packet> {
     let (length, rest) = frame.split_first_chunk()?;
     let (envelope, payload) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
     let Envelope { phase, depth, session, path, name, call } =
@@ -85,7 +85,8 @@ pub(crate) fn open(
         _ => Some(Abort::new(&PEER_ABORTED, None)),
     };
     let members = call.map_or_else(Vec::new, |call| call.members).into();
-    let (phase, job) = (phase as usize, job_of(phase as usize)?);
+    let phase = phase as usize;
+    let job = job_id(phase, path.split('/').nth(1)?.parse().ok()?);
     let session = Rc::new(Session { path, id: session, members, phase, job });
     let packet = Packet::new([from, to], session, name, Rc::new(payload.to_vec()));
     Some(Packet { depth: depth.min(MAX_DEPTH), abort: abort.map(Rc::new), ..packet })
@@ -115,8 +116,9 @@ mod tests {
             ..Packet::new([one, two], session, ABORT_NOTICE, Rc::default())
         };
         let link = [Role::Party(three), Role::Party(two)];
-        let read = |frame: &[u8]| open(frame, link, &Spec::new("", ""), |_| Some(1));
+        let read = |frame: &[u8]| open(frame, link, &Spec::new("", ""));
         let frame = head(&packet);
+        assert_eq!(frame.len(), head_bytes(&packet));
         let opened = read(&frame).unwrap();
         assert_eq!((opened.from, opened.depth, opened.path()), (three, MAX_DEPTH, "sign/1"));
         assert_eq!(opened.abort.as_deref(), Some(&Abort::new(&PEER_ABORTED, None)));

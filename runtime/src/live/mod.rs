@@ -2,7 +2,7 @@
 //!
 //! Every process runs the same environment, and the code of its own party alone. A coordinator,
 //! which runs no party, keeps them in step: it starts each phase, sees when nothing can run any
-//! more, and adds up the measurements.
+//! more, and adds up the measurements. It also drives any workload, and it is the referee.
 
 pub(crate) mod control;
 pub(crate) mod coordinator;
@@ -16,4 +16,4 @@ pub use control::{Assignment, await_assignment, dismiss};
 pub use coordinator::Coordinator;
 pub use party_process::PartyProcess;
 pub use role::Role;
-pub use wire::{Patience, Wire};
+pub use wire::{Patience, Received, Wire};

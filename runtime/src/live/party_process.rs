@@ -7,16 +7,18 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use uclab_netsim::Nanos;
 
 use crate::host::run_state::LiveLink;
 use crate::live::control::{Assignment, Status, ToCoordinator, ToParty, Update};
 use crate::live::journal::{Journal, JournalRecord, Past};
 use crate::live::role::Role;
-use crate::live::wire::{Patience, WATCH_EVERY, Wire};
+use crate::live::wire::{Clock, Patience, Received, WATCH_EVERY, Wire};
 use crate::live::{control, frame};
 use crate::packet::Packet;
 
 const SETTLE_EVERY: Duration = Duration::from_millis(2);
+const MOST_WAITING_WORDS: usize = 256;
 
 /// How a member goes through a phase.
 pub(crate) enum Participation {
@@ -33,7 +35,7 @@ pub(crate) struct Closing {
 
 /// A process that runs one party, or the dealer.
 pub struct PartyProcess {
-    wire: Rc<dyn Wire>,
+    pub(crate) wire: Rc<dyn Wire>,
     pub(crate) role: Role,
     pub(crate) run: [u8; 32],
     pub(crate) halted: RefCell<Option<String>>,
@@ -45,8 +47,15 @@ pub struct PartyProcess {
     /// While it goes through a phase again, it neither sends nor writes.
     muted: Cell<bool>,
     orders: RefCell<VecDeque<ToParty>>,
-    /// Frames may come before this process has heard of their phase's start.
-    inbox: RefCell<VecDeque<(Role, Vec<u8>)>>,
+    /// Frames, and the words of a workload's driver. Frames may come before this process has heard of
+    /// their phase's start.
+    inbox: RefCell<VecDeque<Received>>,
+    /// What it has yet to tell that driver.
+    words: RefCell<Vec<Vec<u8>>>,
+    /// Whether its jobs come from that driver. Nobody goes through those again, so nothing is kept.
+    pub(crate) follows: Cell<bool>,
+    /// It is set while a phase runs for the first time.
+    pub(crate) clock: Cell<Option<Clock>>,
     pub(crate) status: RefCell<Status>,
 }
 
@@ -78,6 +87,9 @@ impl PartyProcess {
             muted: Cell::new(false),
             orders: RefCell::default(),
             inbox: RefCell::default(),
+            words: RefCell::default(),
+            follows: Cell::new(false),
+            clock: Cell::new(None),
             status: RefCell::default(),
         })
     }
@@ -92,11 +104,15 @@ impl PartyProcess {
     }
 
     fn tell(&self, update: Update) {
-        control::send(
-            &*self.wire,
-            Role::Coordinator,
-            &ToCoordinator { run: self.run, step: self.step.get(), update },
-        );
+        let message = ToCoordinator { run: self.run, step: self.step.get(), update };
+        self.wire.send(Role::Coordinator, control::encode(&message), false);
+    }
+
+    /// Sends what it has yet to tell a workload's driver.
+    pub(crate) fn flush_words(&self) {
+        if !self.words.borrow().is_empty() {
+            self.tell(Update::Words(self.words.take()));
+        }
     }
 
     /// Gives up the run, and tells the coordinator why.
@@ -118,10 +134,18 @@ impl PartyProcess {
     /// Takes in one message, if there is one within `patience`.
     fn pump(&self, patience: Duration) {
         match self.wire.receive(patience.min(WATCH_EVERY)) {
-            Some((Role::Coordinator, bytes)) => match serde_json::from_slice(&bytes) {
-                Ok(order) => self.orders.borrow_mut().push_back(order),
-                Err(_) => self.fail("cannot read the coordinator's order".into()),
-            },
+            Some(Received { from: from @ Role::Coordinator, bytes, at }) => {
+                match serde_json::from_slice(&bytes) {
+                    Ok(ToParty::Word { step, word }) => {
+                        // One of an earlier step was meant for the process that this one has replaced.
+                        if step == self.step.get() && !self.muted.get() {
+                            self.inbox.borrow_mut().push_back(Received { from, bytes: word, at });
+                        }
+                    }
+                    Ok(order) => self.orders.borrow_mut().push_back(order),
+                    Err(_) => self.fail("cannot read the coordinator's order".into()),
+                }
+            }
             Some(frame) => self.inbox.borrow_mut().push_back(frame),
             None if self.wire.silence(Role::Coordinator) > self.patience.timeout => {
                 self.fail(format!("the coordinator was silent for {:?}", self.patience.timeout));
@@ -184,30 +208,36 @@ impl PartyProcess {
         }
     }
 
-    /// Waits for a phase's start, and returns at that moment.
-    pub(crate) fn begin_phase(&self) -> Option<Participation> {
+    /// Waits for a phase's start, and returns at that moment, with the run's time.
+    pub(crate) fn begin_phase(&self) -> Option<(Participation, Nanos)> {
         self.wire.take_wire_bytes();
-        let ((), after) = self.verdict(&())?;
+        let (time, after) = self.verdict(&())?;
         let (start, past) = (Instant::now() + after, self.past.borrow_mut().pop_front());
         self.status.take();
         self.muted.set(past.is_some());
         if let Some(past) = past {
-            return Some(Participation::Again(past));
+            return Some((Participation::Again(past), time));
         }
         let key = crate::live::wire::entropy()
             .inspect_err(|error| self.fail(format!("has no entropy: {error}")))
             .ok()?;
         self.save(|journal| journal.append(&JournalRecord::Begun { key }));
         std::thread::sleep(start.saturating_duration_since(Instant::now()));
-        Some(Participation::Fresh(key))
+        self.clock.set(Some(Clock { instant: start, time }));
+        Some((Participation::Fresh(key), time))
     }
 
-    /// The next frame, if there is one within `patience`.
-    pub(crate) fn next_frame(&self, patience: Duration) -> Option<(Role, Vec<u8>)> {
+    /// The next frame or word, if there is one within `patience`.
+    pub(crate) fn next_mail(&self, patience: Duration) -> Option<Received> {
         if self.inbox.borrow().is_empty() {
             self.pump(patience);
         }
         self.inbox.borrow_mut().pop_front()
+    }
+
+    /// Makes `mail` the next again, in its order.
+    pub(crate) fn put_back(&self, mail: impl DoubleEndedIterator<Item = Received>) {
+        mail.rev().for_each(|mail| self.inbox.borrow_mut().push_front(mail));
     }
 
     pub(crate) fn report_idle(&self) {
@@ -243,6 +273,8 @@ impl PartyProcess {
     }
 
     pub(crate) fn end_phase(&self) {
+        self.words.take();
+        self.inbox.borrow_mut().retain(|mail| mail.from != Role::Coordinator);
         if self.past.borrow().is_empty() {
             self.wire.end_phase();
         }
@@ -250,6 +282,17 @@ impl PartyProcess {
 }
 
 impl LiveLink for PartyProcess {
+    fn now(&self) -> Option<Nanos> {
+        self.clock.get().map(Clock::now)
+    }
+
+    fn tell_driver(&self, word: Vec<u8>, is_urgent: bool) {
+        self.words.borrow_mut().push(word);
+        if is_urgent || self.words.borrow().len() >= MOST_WAITING_WORDS {
+            self.flush_words();
+        }
+    }
+
     fn persist(&self, set: &str, item: u64) {
         self.save(|journal| {
             journal
@@ -262,7 +305,11 @@ impl LiveLink for PartyProcess {
     fn send(&self, packet: &Packet) {
         let to = Role::of(packet.to);
         if !self.muted.get() && !self.is_halted() && to != self.role {
-            self.wire.send(to, vec![frame::head(packet), packet.payload.to_vec()]);
+            self.wire.send(
+                to,
+                vec![frame::head(packet), packet.payload.to_vec()],
+                !self.follows.get(),
+            );
             *self.status.borrow_mut().sent.entry(to).or_default() += 1;
         }
     }

@@ -20,6 +20,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub(crate) fn party(self) -> Option<PartyId> {
+        if let Self::Party(party) = self { Some(party) } else { None }
+    }
+
     pub(crate) fn of(host: PartyId) -> Self {
         if host.is_trusted() { Self::Dealer } else { Self::Party(host) }
     }

@@ -1,6 +1,6 @@
 //! A network model in virtual time.
 
-use uclab_netsim::{LinkLimits, Nanos, Outage, Topology, Transport};
+use uclab_netsim::{Incident, LinkLimits, Nanos, Outage, Topology, Transport};
 
 use crate::ending::Endings;
 use crate::kernel::network::{Cargo, Network, Progress};
@@ -21,6 +21,21 @@ impl Network for SimulatedNetwork {
         phases: &[usize],
         own: Vec<Endings<()>>,
     ) -> Vec<Endings<()>> {
+        for Incident { hosts, what, lost } in self.0.take_incidents() {
+            let [from, to] = hosts.map(|host| &kernel.hosts[host].name);
+            kernel.ledger.record_incident(format!("the connection from {from} to {to} {what}"));
+            for cargo in lost {
+                match cargo {
+                    Cargo::Whole(packet) => {
+                        kernel.ledger.record_arrival(&packet, packet.payload.len() as u64, false)
+                    }
+                    Cargo::Parked(parked) => {
+                        kernel.ledger.record_arrival(&parked.packet, parked.bytes, false)
+                    }
+                    Cargo::Empty => {}
+                }
+            }
+        }
         kernel.ledger.settle(phases, self.0.wire_bytes());
         own
     }
@@ -31,7 +46,7 @@ impl Network for SimulatedNetwork {
 
     /// A model with packets carries what a live run would.
     fn framing(&self, packet: &Packet) -> u64 {
-        self.0.wire_bytes().map_or(0, |_| frame::head(packet).len() as u64)
+        self.0.wire_bytes().map_or(0, |_| frame::head_bytes(packet) as u64)
     }
 
     fn send(&mut self, now: Nanos, [from, to]: [usize; 2], bytes: u64, cargo: Cargo) {

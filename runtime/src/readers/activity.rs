@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use uclab_netsim::Nanos;
 
 use crate::kernel::events::{Event, Reader, Turn};
@@ -36,28 +37,63 @@ pub(crate) struct ActivityLog {
     pub(crate) contacts: FxHashMap<u64, Contact>,
 }
 
-impl Reader for ActivityLog {
-    fn read(&mut self, event: &Event) {
-        match *event {
-            Event::Ran(Turn { host, time, work, .. }) if !time.is_empty() && !host.twin => {
-                let cores = (work.cpu as f64 / (time.end - time.start) as f64).max(1.0);
-                self.busy.push(Busy { party: host.id, time: time.clone(), cores });
+/// What a workload's driver has to know of one event at one party.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Activity {
+    Computed { time: Range<Nanos>, cpu: Nanos },
+    Sent { to: PartyId, bytes: u64 },
+    Heard { job: u64, from: PartyId },
+}
+
+impl Activity {
+    pub(crate) fn of(event: &Event) -> Option<(PartyId, Self)> {
+        Some(match *event {
+            Event::Ran(Turn { host, time, work, .. }) if !host.twin => {
+                (host.id, Self::Computed { time: time.clone(), cpu: work.cpu })
             }
             Event::Departed { packet, .. } if packet.is_between_parties() => {
-                *self.traffic.entry((packet.from, packet.to)).or_default() +=
-                    packet.payload.len() as u64;
+                (packet.from, Self::Sent { to: packet.to, bytes: packet.payload.len() as u64 })
             }
             Event::Arrived { packet, .. } if packet.abort.is_none() => {
-                let Some(contact) = self.contacts.get_mut(&packet.session.job) else { return };
-                if packet.from.client_position().is_some() {
-                    contact.reached.push(packet.to);
-                } else if packet.to.client_position().is_some() {
-                    contact.answered.push(packet.from);
-                } else if !contact.has_client && !contact.reached.contains(&packet.from) {
-                    contact.reached.push(packet.from);
+                (packet.to, Self::Heard { job: packet.session.job, from: packet.from })
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl ActivityLog {
+    pub(crate) fn add(&mut self, party: PartyId, activity: Activity) {
+        match activity {
+            Activity::Computed { time, .. } if time.is_empty() => {}
+            Activity::Computed { time, cpu } => {
+                let cores = (cpu as f64 / (time.end - time.start) as f64).max(1.0);
+                self.busy.push(Busy { party, time, cores });
+            }
+            Activity::Sent { to, bytes } => {
+                let sum = self.traffic.entry((party, to)).or_default();
+                *sum = sum.saturating_add(bytes);
+            }
+            Activity::Heard { job, from } => {
+                let Some(contact) = self.contacts.get_mut(&job) else { return };
+                let (list, signer) = match (from.client_position(), party.client_position()) {
+                    (Some(_), _) => (&mut contact.reached, party),
+                    (_, Some(_)) => (&mut contact.answered, from),
+                    _ if contact.has_client => return,
+                    _ => (&mut contact.reached, from),
+                };
+                if !list.contains(&signer) {
+                    list.push(signer);
                 }
             }
-            _ => {}
+        }
+    }
+}
+
+impl Reader for ActivityLog {
+    fn read(&mut self, event: &Event) {
+        if let Some((party, activity)) = Activity::of(event) {
+            self.add(party, activity);
         }
     }
 }

@@ -2,3 +2,4 @@
 
 pub(crate) mod activity;
 pub(crate) mod trace;
+pub(crate) mod trace_parts;

@@ -9,9 +9,9 @@ use crate::report::trace::{CriticalPath, MAX_ENTRIES, Slice, Trace, TracedHost, 
 
 #[derive(Default)]
 pub(crate) struct TraceRecorder {
-    trace: Trace,
+    pub(super) trace: Trace,
     /// Whether the run has outgrown [`MAX_ENTRIES`], so that there is no trace.
-    has_overflowed: bool,
+    pub(super) has_overflowed: bool,
     /// Per transfer, the hash of what its sender's code sent.
     originals: Vec<blake3::Hash>,
     /// The transfers by their packets' serials.
@@ -19,7 +19,7 @@ pub(crate) struct TraceRecorder {
     /// Per task whose turn is due, since when, and the transfer that woke it.
     woken: FxHashMap<usize, (Nanos, Option<usize>)>,
     /// Per slice, its job, and the slice of that job that its host had before it.
-    lineage: Vec<(u64, Option<usize>)>,
+    pub(super) lineage: Vec<(u64, Option<usize>)>,
     /// The last slice of each job and host.
     latest: FxHashMap<(u64, usize), usize>,
 }
@@ -51,10 +51,12 @@ impl Reader for TraceRecorder {
             Event::Departed { packet, posted_as, hosts, at, propagation } => {
                 self.depart(packet, posted_as, hosts, at).propagation_ns = propagation;
             }
-            Event::Arrived { packet, at } => {
-                if let Some(&position) = self.by_serial.get(&packet.serial) {
-                    self.trace.transfers[position].arrived_ns = Some(at);
-                }
+            Event::Arrived { packet, hosts, at } => {
+                // One from another process is seen for the first time.
+                let known = self.by_serial.get(&packet.serial).copied();
+                let position = known.unwrap_or_else(|| self.add_transfer(packet, hosts, at, None));
+                self.by_serial.insert(packet.serial, position);
+                self.trace.transfers[position].arrived_ns = Some(at);
             }
         }
     }
@@ -62,18 +64,29 @@ impl Reader for TraceRecorder {
 
 impl TraceRecorder {
     fn add_slice(&mut self, turn: &Turn) {
-        let (host, job) = (turn.host_position, turn.session.job);
         let (ready_ns, woken_by) = self.woken.remove(&turn.task).unwrap_or((turn.time.start, None));
-        self.lineage.push((job, self.latest.insert((job, host), turn.number)));
-        self.trace.slices.push(Slice {
-            host,
-            phase: turn.session.phase,
-            ready_ns,
-            start_ns: turn.time.start,
-            end_ns: turn.time.end,
-            woken_by,
-            abort: None,
-        });
+        self.push_slice(
+            turn.session.job,
+            Slice {
+                host: turn.host_position,
+                phase: turn.session.phase,
+                ready_ns,
+                start_ns: turn.time.start,
+                end_ns: turn.time.end,
+                woken_by,
+                abort: None,
+            },
+        );
+    }
+
+    pub(super) fn push_slice(&mut self, job: u64, slice: Slice) {
+        self.lineage.push((job, self.latest.insert((job, slice.host), self.trace.slices.len())));
+        self.trace.slices.push(slice);
+    }
+
+    /// The position of the last slice that `host` has had in `job`.
+    pub(crate) fn last_slice(&self, job: u64, host: usize) -> Option<usize> {
+        self.latest.get(&(job, host)).copied()
     }
 
     fn add_transfer(
@@ -122,7 +135,10 @@ impl TraceRecorder {
         let transfer = &mut self.trace.transfers[position];
         transfer.tampered =
             known.is_none() || self.originals[position] != blake3::hash(&packet.payload);
-        (transfer.bytes, transfer.departed_ns) = (packet.payload.len() as u64, Some(at));
+        (transfer.bytes, transfer.departed_ns) = (
+            packet.payload.len() as u64,
+            Some(if packet.has_left { transfer.sent_ns } else { at }),
+        );
         transfer
     }
 
@@ -133,7 +149,8 @@ impl TraceRecorder {
         let (mut path, mut next) = (CriticalPath::default(), Some(last));
         let (end, (job, _)) = (slices.get(last)?.end_ns, self.lineage[last]);
         let mut now = end;
-        while let Some(index) = next {
+        // The processes of a live run could report a circle.
+        while let Some(index) = next.filter(|_| path.slices.len() < slices.len()) {
             let (slice, (_, before)) = (&slices[index], self.lineage[index]);
             path.slices.push(index);
             path.compute_ns += now.min(slice.end_ns).saturating_sub(slice.start_ns);
@@ -154,7 +171,7 @@ impl TraceRecorder {
             }
         }
         let busy = path.compute_ns + path.propagation_ns + path.transmission_ns;
-        Some(CriticalPath { waiting_ns: (end - start).saturating_sub(busy), ..path })
+        Some(CriticalPath { waiting_ns: end.saturating_sub(start).saturating_sub(busy), ..path })
     }
 
     pub(crate) fn into_trace(self, hosts: Vec<TracedHost>) -> Option<Trace> {

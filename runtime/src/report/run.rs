@@ -52,6 +52,9 @@ pub struct RunReport {
     /// Why a live run was given up before its end, if it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub halted: Option<String>,
+    /// What has gone wrong with its links, such as a connection that had to be replaced.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub incidents: Vec<String>,
     /// The adversary's wins, as confirmed by the referee.
     pub adversary_won: Vec<String>,
     /// The invalid outputs that honest parties accepted, as found by the referee.
@@ -97,7 +100,7 @@ impl RunReport {
     /// Whether the positions in its trace fit together, which one from a file may not.
     #[doc(hidden)]
     pub fn is_consistent(&self) -> bool {
-        self.trace.as_ref().is_none_or(|trace| trace.fits(self.phases.len()))
+        self.trace.as_ref().is_none_or(|trace| trace.fits(trace.hosts.len(), self.phases.len()))
     }
 }
 
@@ -130,10 +133,10 @@ pub struct PhaseReport {
     /// Those that arrived, by their receiver.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub received_bytes: BTreeMap<PartyId, u64>,
-    /// Those that a fault kept from arriving.
+    /// Those that a fault or a broken connection kept from arriving.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub lost_bytes: u64,
-    /// The size of all their packets, with IP, UDP and QUIC headers, acknowledgements,
+    /// The size of all their packets, with all headers from IP on, acknowledgements,
     /// retransmissions and cold handshakes. The `flow` model has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wire_bytes: Option<u64>,
@@ -199,10 +202,17 @@ impl PhaseReport {
         self.wire_bytes =
             Some(self.wire_bytes.unwrap_or(0).saturating_add(part.wire_bytes.unwrap_or(0)));
         self.lost_bytes = self.lost_bytes.saturating_add(part.lost_bytes);
-        self.sent_bytes.extend(part.sent_bytes.get(&party).map(|&bytes| (party, bytes)));
-        self.received_bytes.extend(part.received_bytes.get(&party).map(|&bytes| (party, bytes)));
-        self.cpu_ns.extend(part.cpu_ns.get(&party).map(|&cpu| (party, cpu)));
-        self.stored_bytes.extend(part.stored_bytes.get(&party).map(|&bytes| (party, bytes)));
+        for (sums, own) in [
+            (&mut self.sent_bytes, part.sent_bytes),
+            (&mut self.received_bytes, part.received_bytes),
+            (&mut self.cpu_ns, part.cpu_ns),
+            (&mut self.stored_bytes, part.stored_bytes),
+        ] {
+            if let Some(&amount) = own.get(&party) {
+                let sum = sums.entry(party).or_default();
+                *sum = sum.saturating_add(amount);
+            }
+        }
         part.spans.iter().for_each(|(name, time)| self.record_span(name, *time));
     }
 

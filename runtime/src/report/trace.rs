@@ -21,6 +21,15 @@ pub struct Trace {
     pub transfers: Vec<Transfer>,
 }
 
+/// What one process of a live run has seen. A message from another process has no departure.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct TracePart {
+    /// It has no hosts.
+    pub(crate) trace: Trace,
+    /// That of each slice.
+    pub(crate) jobs: Vec<u64>,
+}
+
 /// A party or an ideal functionality.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -116,9 +125,8 @@ impl fmt::Display for TracedHost {
 }
 
 impl Trace {
-    pub(crate) fn fits(&self, phases: usize) -> bool {
-        let (hosts, slices, transfers) =
-            (self.hosts.len(), self.slices.len(), self.transfers.len());
+    pub(crate) fn fits(&self, hosts: usize, phases: usize) -> bool {
+        let (slices, transfers) = (self.slices.len(), self.transfers.len());
         let slice_fits = |slice: &Slice| {
             slice.host < hosts
                 && slice.phase < phases

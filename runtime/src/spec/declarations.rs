@@ -28,6 +28,8 @@ pub struct Spec {
     #[serde(skip)]
     one_time_phases: Vec<&'static str>,
     #[serde(skip)]
+    has_deployment: bool,
+    #[serde(skip)]
     dealt: Vec<&'static str>,
     #[serde(skip)]
     atoms: Vec<KnownAtom>,
@@ -144,6 +146,13 @@ impl Spec {
     pub fn one_time_phase(mut self, name: &'static str) -> Self {
         declare(&mut self.one_time_phases, name, |name| name);
         self.phase(name)
+    }
+
+    /// Declares that its runs hand a [`Deployment`](crate::deployment::Deployment) to
+    /// [`Env::drive`](crate::Env::drive). It then has the phases `warmup` and `load`.
+    #[must_use]
+    pub fn deployment(self) -> Self {
+        Self { has_deployment: true, ..self }.one_time_phase("warmup").phase("load")
     }
 
     /// Declares that in a live run, a trusted dealer process may stand in for this functionality.
@@ -327,6 +336,12 @@ impl Spec {
             settings.set(&format!("realize.{name}"), realizations[0]);
         }
         settings
+    }
+
+    /// Whether it has declared a [deployment](Self::deployment).
+    #[doc(hidden)]
+    pub fn has_deployment(&self) -> bool {
+        self.has_deployment
     }
 
     /// Whether a dealer process may stand in for `functionality`.

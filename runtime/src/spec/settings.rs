@@ -91,6 +91,11 @@ impl Settings {
         self.values.contains_key("workload.rate")
     }
 
+    /// The requests that a run makes before those that count.
+    pub fn warmup(&self) -> u64 {
+        self.values.get("warmup").and_then(Value::as_u64).unwrap_or(0)
+    }
+
     /// Sets `key`.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.values.insert(key.to_owned(), value.into());

@@ -6,16 +6,17 @@ use rand_core::SeedableRng;
 use uclab_netsim::Nanos;
 
 use crate::abort::{Abort, EXHAUSTED};
+use crate::codec;
 use crate::deployment::{Deployment, Request, Terms};
-use crate::env::phases::Results;
-use crate::kernel::scheduler::Ended;
+use crate::kernel::scheduler::{Ended, JobSpec};
 use crate::kernel::state::Kernel;
 use crate::load::Refill;
 use crate::party::PartyId;
 use crate::readers::activity::Contact;
 use crate::report::run::Outcome;
 use crate::rng::Rng;
-use crate::workload::state::{Arrival, Driver, OpenJob, Purpose};
+use crate::workload::state::{Arrival, Completion, Driver, OpenJob, Purpose};
+use crate::workload::words::Instruction;
 
 impl<D: Deployment> Driver<'_, '_, '_, D> {
     /// As long as all of its attempts could take.
@@ -41,29 +42,42 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
             .borrow_mut()
             .contacts
             .insert(job, Contact { has_client, ..Contact::default() });
-        let timeout = self.set_timer(now + self.workload.timeout, Purpose::Timeout, job);
+        let timeout = self.set_timer(
+            now + self.workload.timeout + self.env.network.lag(),
+            Purpose::Timeout,
+            job,
+        );
         self.open.get_mut(&job).expect("it has just started").awaited = Some((arrival, timeout));
     }
 
     fn start_request(&mut self, name: &str, request: Request<D::Input>, index: Option<u64>) -> u64 {
         let (members, request) = (request.members(), Rc::new(request));
-        let results = Results::new(&self.env.kernel, &members);
-        let (deployment, states) = (self.deployed.deployment, self.deployed.states.clone());
-        let job = self.start_job(name, self.phase, &members, false, |ctx, counts| {
-            let (request, results, states) = (request.clone(), results.clone(), states.clone());
-            Box::pin(async move {
-                let state = states.own(&ctx).map(|state| &**state);
-                results.keep(
-                    &ctx,
-                    counts,
-                    deployment.serve(&ctx, state, request.input(ctx.me())).await,
-                )
+        let (number, at) = (self.next_number(), self.env.kernel.now());
+        let spec = JobSpec {
+            name,
+            number,
+            phase: self.phase,
+            members: &members,
+            start: at,
+            has_all_cores: false,
+        };
+        let (job, results) =
+            self.deployed.start_request(&mut self.env.scheduler(&mut self.agenda), spec, &request);
+        self.env.network.instruct(&members, &|party| {
+            let (name, members) = (name.to_owned(), members.clone());
+            codec::encode(&Instruction::Request {
+                name,
+                number,
+                members,
+                at,
+                input: request.input_of(party),
             })
         });
-        let _expiry = self.set_timer(self.now() + 2 * self.workload.timeout, Purpose::Expiry, job);
+        let expiry = self.now() + 2 * self.workload.timeout + self.env.network.lag();
+        let _expiry = self.set_timer(expiry, Purpose::Expiry, job);
         self.open.insert(
             job,
-            OpenJob { request, results, running: members.len(), index, awaited: None, _expiry },
+            OpenJob { request, results, running: members, index, awaited: None, _expiry },
         );
         job
     }
@@ -86,50 +100,58 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         }
     }
 
-    /// The part of `party` in `job` has ended with the turn that has the number `turn`.
-    pub(super) fn end_part(&mut self, job: u64, party: PartyId, how: Ended, turn: usize) {
+    /// The part of `party` in `job` has ended `at` this time of the run.
+    pub(super) fn end_part(&mut self, job: u64, party: PartyId, how: Ended, at: Nanos) {
         let Some(open) = self.open.get_mut(&job) else { return };
+        // Nobody hears of it, so the request waits for its timeout, and the job for its expiry.
+        if matches!(how, Ended::Lost) {
+            return open.results.void(party);
+        }
+        open.running.retain(|&member| member != party);
         let has_client =
             open.request.inputs.iter().any(|(member, _)| member.client_position().is_some());
-        let decides = party.client_position().is_some() || !has_client;
+        let (decides, is_last) =
+            (party.client_position().is_some() || !has_client, open.running.is_empty());
         match how {
-            // Nobody hears of it, so the request waits for its timeout, and the job for its expiry.
-            Ended::Lost => return open.results.void(party),
-            Ended::Finished => {
-                open.running -= 1;
-                if decides && (has_client || open.running == 0) {
-                    self.conclude(job, Ok(turn));
-                }
+            Ended::Finished if decides && (has_client || is_last) => {
+                self.conclude(job, Ok((party, at)))
             }
-            Ended::Aborted(abort) => {
-                open.running -= 1;
-                if decides {
-                    self.conclude(job, Err(abort));
-                }
-            }
+            Ended::Aborted(abort) if decides => self.conclude(job, Err(abort)),
+            _ => {}
         }
-        if self.open.get(&job).is_some_and(|open| open.running == 0) {
+        if is_last {
             self.close(job);
         }
     }
 
-    /// The client is done with an attempt, in the turn with this number or with an abort. The
-    /// servers do not know, and go on.
-    pub(super) fn conclude(&mut self, job: u64, result: Result<usize, Abort>) {
+    /// The client is done with an attempt: by the end of this party at this time, or with an abort.
+    /// The servers do not know, and go on.
+    pub(super) fn conclude(&mut self, job: u64, result: Result<(PartyId, Nanos), Abort>) {
         let Some(open) = self.open.get_mut(&job) else { return };
         let Some((arrival, _)) = open.awaited.take() else { return };
         let mut signers = open.request.members();
         let (now, client) = (self.now(), self.workload.clients[arrival.client]);
         let contact = self.activity.borrow_mut().contacts.remove(&job).unwrap_or_default();
         let abort = match result {
-            Ok(turn) => {
-                self.slowest = self.slowest.max(Some((now - arrival.time, arrival.time, turn)));
-                return self.tally.complete(client, arrival.time, now);
+            Ok((party, at)) => {
+                let end = at.saturating_sub(self.start).max(arrival.time);
+                self.slowest = self.slowest.max(Some(Completion {
+                    latency: end - arrival.time,
+                    arrival: arrival.time,
+                    job,
+                    party,
+                }));
+                return self.tally.complete(client, arrival.time, end);
             }
             Err(abort) => abort,
         };
-        if self.scheduler().cancel(job, client) {
-            self.open.entry(job).and_modify(|open| open.running -= 1);
+        let is_waiting = |open: &&mut OpenJob<D>| {
+            open.running.contains(&client) && !open.results.is_void(client)
+        };
+        if let Some(open) = self.open.get_mut(&job).filter(is_waiting) {
+            open.running.retain(|&member| member != client);
+            self.scheduler().cancel(job, client);
+            self.instruct(&[client], &Instruction::Cancel(job));
         }
         signers.retain(|&member| member != client);
         let until = now + self.workload.avoid;
@@ -140,7 +162,7 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
             until,
             &mut self.rng,
         );
-        if arrival.retries == self.workload.retries {
+        if arrival.retries == self.workload.retries || self.env.network.halted().is_some() {
             return self.fail(arrival, &abort);
         }
         *self.tally.report.retries.entry(abort.check.to_owned()).or_default() += 1;
@@ -150,12 +172,12 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
     /// All members of `job` have ended, or its servers give it up.
     pub(super) fn close(&mut self, job: u64) {
         let Some(OpenJob { request, results, index, .. }) = self.open.remove(&job) else { return };
-        self.scheduler().close(job);
+        self.close_job(job, &request.members());
         let outputs = results.take(&self.env.kernel);
-        self.deployed.referee.watch(self.env, &request, &outputs);
+        self.deployed.watch(self.env, &request, &outputs);
         let Some(index) = index else { return };
         self.stock.release(index);
-        if let Some(follow_up) = self.deployed.deployment.follow_up(self.env, &request, &outputs) {
+        if let Some(follow_up) = self.deployed.follow_up(self.env, &request, &outputs) {
             self.start_request(follow_up.phase, follow_up, None);
         }
     }

@@ -30,10 +30,10 @@ pub(super) fn of_links(
     duration: Nanos,
 ) -> Vec<Demand> {
     let mut demands = Vec::new();
-    let mut bytes_per_host: BTreeMap<(&str, PartyId), u64> = BTreeMap::new();
+    let mut bytes_per_host: BTreeMap<(&str, PartyId), f64> = BTreeMap::new();
     for (&(from, to), &bytes) in BTreeMap::from_iter(traffic) {
-        *bytes_per_host.entry(("uplink", from)).or_default() += bytes;
-        *bytes_per_host.entry(("downlink", to)).or_default() += bytes;
+        *bytes_per_host.entry(("uplink", from)).or_default() += bytes as f64;
+        *bytes_per_host.entry(("downlink", to)).or_default() += bytes as f64;
         if let Some(window) = limits.window() {
             let round_trip = topology.round_trip(host_index[&from], host_index[&to]);
             let busy = bytes as f64 / window.get() as f64 * round_trip as f64;
@@ -41,9 +41,10 @@ pub(super) fn of_links(
             demands.push(Demand { resource, share: busy / duration as f64 });
         }
     }
-    if let Some(bits_per_second) = limits.bandwidth() {
-        for ((direction, party), bytes) in bytes_per_host {
-            let busy = 8e9 * bytes as f64 / bits_per_second.get() as f64;
+    for ((direction, party), bytes) in bytes_per_host {
+        let [up, down] = topology.rates(host_index[&party], limits.common_rate());
+        if let bits_per_second @ 1.. = if direction == "uplink" { up } else { down } {
+            let busy = 8e9 * bytes / bits_per_second as f64;
             let resource = format!("{direction} of {}", name(party));
             demands.push(Demand { resource, share: busy / duration as f64 });
         }

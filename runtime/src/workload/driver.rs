@@ -1,7 +1,6 @@
 //! The course of a workload: arrivals, pauses for refreshes, and the report.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::rc::Rc;
 
 use rand_core::{Rng as _, SeedableRng};
@@ -19,60 +18,32 @@ use crate::readers::activity::Busy;
 use crate::report::load::LoadReport;
 use crate::rng::Rng;
 use crate::workload::bottleneck;
+use crate::workload::jobs::{begin_load, sharing, work_ahead};
 use crate::workload::signers::{Chooser, below};
 use crate::workload::state::{Arrival, Driver, Purpose};
 use crate::workload::stock::Stock;
 use crate::workload::tally::Tally;
+use crate::workload::words::Pause;
 
 pub(crate) fn run<'d, D: Deployment>(
     env: &mut Env,
     deployed: Deployed<'d, D>,
     workload: &'d Workload,
 ) {
-    work_ahead(env, &deployed, workload, 0..0);
     let mut driver = Driver::new(env, deployed, workload);
     driver.plan_arrival(0);
     driver.serve();
-    while driver.next_arrival.is_some() && driver.env.kernel.run.bug.borrow().is_none() {
+    while driver.goes_on() {
         driver.refresh();
     }
+    driver.give_up();
     driver.report();
-}
-
-/// Does what can be done ahead of the requests up to the next refresh, and of a few retries. Any
-/// beyond them has to do that work itself. `next` spans the clients' next indices.
-fn work_ahead<D: Deployment>(
-    env: &mut Env,
-    deployed: &Deployed<D>,
-    workload: &Workload,
-    next: Range<u64>,
-) {
-    let mut expected = workload.rate * workload.duration as f64 / 1e9;
-    if let refresh_every @ 1.. = deployed.deployment.layout().refresh_every {
-        expected = expected.min(refresh_every as f64);
-    }
-    let count = (expected + 3.0 * (expected * workload.clients.len() as f64).sqrt()) as u64;
-    for index in next.start..=next.end.saturating_add(count) {
-        if !deployed.run_ahead(env, index) {
-            break;
-        }
-    }
-}
-
-/// Each of a server's cores takes up requests of its own, and a client stands for many users.
-fn sharing(cores: u32) -> impl Fn(PartyId) -> Sharing {
-    move |party| if party.number().is_some() { Sharing::PerCore(cores) } else { Sharing::Unlimited }
 }
 
 impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
     fn new(env: &'e mut Env<'a>, deployed: Deployed<'d, D>, workload: &'d Workload) -> Self {
-        let (layout, cores) = (deployed.deployment.layout(), env.kernel.run.compute.cores);
-        let mut agenda = Agenda::default();
-        let mut scheduler = env.scheduler(&mut agenda);
-        scheduler.begin(sharing(cores));
-        scheduler.set_origin();
-        let start = scheduler.now();
-        let phase = scheduler.open_phase("load", start, &workload.clients[..1]);
+        let (layout, mut agenda) = (deployed.deployment.layout(), Agenda::default());
+        let (phase, start) = begin_load(&mut env.scheduler(&mut agenda), workload);
 
         let kernel = &env.kernel;
         let servers = Vec::from_iter(
@@ -91,7 +62,16 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
             choosers: workload.clients.iter().map(chooser).collect(),
             arrivals_rng: Rng::from_seed(kernel.run.derive("arrivals")),
             rng: Rng::from_seed(kernel.run.derive("signers")),
-            stock: Stock::new(workload, layout.batch),
+            stock: Stock::new(workload, layout.batch, env.warmup),
+            tally: Tally::new(
+                workload.duration,
+                kernel
+                    .hosts
+                    .iter()
+                    .filter(|host| sharing(host) != Sharing::Unlimited)
+                    .map(|host| (host.id, host.cores()))
+                    .collect(),
+            ),
             env,
             agenda,
             deployed,
@@ -108,26 +88,31 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
             refill: None,
             refill_pause: None,
             activity: Rc::default(),
-            tally: Tally::new(workload.duration, cores),
             slowest: None,
         }
     }
 
     /// Serves requests until there are no more, or until a refresh is due and none is open.
     fn serve(&mut self) {
+        let phase = self.phase;
+        self.scheduler().resume_phase(phase);
         self.env.kernel.readers.push(self.activity.clone());
         self.arrival_timer = self.next_arrival.map(|at| self.set_timer(at, Purpose::Arrival, 0));
         loop {
             let notice = self.scheduler().next();
             for Busy { party, time, cores } in self.activity.borrow_mut().busy.drain(..) {
-                self.tally.work(party, time.start - self.start..time.end - self.start, cores);
+                self.tally.work(
+                    party,
+                    time.start.saturating_sub(self.start)..time.end.saturating_sub(self.start),
+                    cores,
+                );
             }
             match notice {
                 Notice::Quiet => break,
-                Notice::PartyEnded { job, party, how, turn } => match &self.refill {
-                    Some(refill) if refill.job == job => self.end_part_in_refill(how),
-                    _ => self.end_part(job, party, how, turn),
-                },
+                Notice::PartyEnded { job, party, how } => {
+                    self.note_end(job, party, how, self.env.kernel.now())
+                }
+                Notice::Word(Some(party), word) => self.hear(party, &word),
                 Notice::Timer(token) => match Purpose::of(token) {
                     (Purpose::Arrival, _) => self.arrive(),
                     (Purpose::Timeout, job) => self.conclude(job, Err(Abort::new(&TIMEOUT, None))),
@@ -136,13 +121,36 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
                     (Purpose::RefillAllowed, _) => self.refill_pause = None,
                 },
                 Notice::Fault { number, begins: true } => self.abandon_refill_for(number),
-                Notice::Fault { .. } => {}
+                Notice::Fault { .. } | Notice::Word(None, _) => {}
             }
             self.start_refill();
         }
         self.env.kernel.readers.pop();
         self.refill = None;
         self.scheduler().end(Vec::new());
+    }
+
+    /// Tells all processes whether a refresh and further requests follow.
+    fn goes_on(&mut self) -> bool {
+        let has_more = self.next_arrival.is_some() && self.env.kernel.run.bug.borrow().is_none();
+        let (phases, refresh) = (self.env.kernel.ledger.len(), has_more.then_some(self.stock.made));
+        self.env.dictate(&Pause { phases, refresh }) && has_more
+    }
+
+    /// In a run that was given up, every request that has no result yet has failed.
+    fn give_up(&mut self) {
+        if self.env.network.halted().is_none() {
+            return;
+        }
+        let timeout = Abort::new(&TIMEOUT, None);
+        for job in Vec::from_iter(self.open.keys().copied()) {
+            self.conclude(job, Err(timeout.clone()));
+        }
+        while let Some(arrival) =
+            self.waiting.pop_front().map(|(arrival, _)| arrival).or_else(|| self.take_arrival())
+        {
+            self.fail(arrival, &timeout);
+        }
     }
 
     /// `previous` is when the last request was due.
@@ -183,10 +191,10 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
     fn refresh(&mut self) {
         if self.deployed.refresh(self.env, self.stock.made) {
             self.stock.renew();
+            self.env.dictate(&self.stock.next_indices());
             work_ahead(self.env, &self.deployed, self.workload, self.stock.next_indices());
         }
-        let cores = self.env.kernel.run.compute.cores;
-        self.scheduler().begin(sharing(cores));
+        self.scheduler().begin(sharing);
         self.serve();
     }
 
@@ -197,12 +205,14 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
             bottleneck::of_links(model, &env.kernel.host_index, traffic, self.workload.duration)
         };
         let mut demands = env.network.model().map(of_links).unwrap_or_default();
-        demands.extend(servers.iter().map(|&id| bottleneck::of_processor(id, tally.demand(id))));
+        demands
+            .extend(tally.cores.keys().map(|&id| bottleneck::of_processor(id, tally.demand(id))));
         let busiest = bottleneck::busiest(demands);
-        let slowest =
-            self.slowest.zip(env.recorder.as_ref()).and_then(|((_, arrival, turn), recorder)| {
-                recorder.borrow().critical_path(self.start + arrival, turn)
-            });
+        let slowest = self.slowest.zip(env.recorder.as_ref()).and_then(|(slowest, recorder)| {
+            let recorder = recorder.borrow();
+            let last = recorder.last_slice(slowest.job, env.kernel.host_index[&slowest.party])?;
+            recorder.critical_path(self.start + slowest.arrival, last)
+        });
         let report = LoadReport {
             refills: self.stock.refills,
             bottleneck_utilisation: busiest.as_ref().map(|demand| demand.share.min(1.0)),

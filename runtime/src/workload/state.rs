@@ -7,19 +7,19 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use uclab_netsim::Nanos;
 
-use crate::ctx::context::Ctx;
+use crate::codec;
 use crate::deployment::{Deployed, Deployment, Layout, Request};
 use crate::env::environment::Env;
 use crate::env::phases::Results;
-use crate::kernel::scheduler::{Agenda, JobSpec, Scheduler, Timer};
+use crate::kernel::scheduler::{Agenda, Scheduler, Timer};
 use crate::load::Workload;
 use crate::party::PartyId;
 use crate::readers::activity::ActivityLog;
 use crate::rng::Rng;
-use crate::stage::Pending;
 use crate::workload::signers::Chooser;
 use crate::workload::stock::Stock;
 use crate::workload::tally::Tally;
+use crate::workload::words::Instruction;
 
 /// What a timer is for. With a job's id, it makes the timer's token.
 #[derive(Clone, Copy)]
@@ -65,8 +65,8 @@ pub(super) struct Arrival {
 pub(super) struct OpenJob<D: Deployment> {
     pub(super) request: Rc<Request<D::Input>>,
     pub(super) results: Rc<Results<D::Output>>,
-    /// How many members have not ended.
-    pub(super) running: usize,
+    /// The members that have not ended.
+    pub(super) running: Vec<PartyId>,
     /// The index that it holds, if it is an attempt.
     pub(super) index: Option<u64>,
     /// The request that still waits for it, with its timeout.
@@ -74,12 +74,22 @@ pub(super) struct OpenJob<D: Deployment> {
     pub(super) _expiry: Timer,
 }
 
+/// A request that has got its result. The order is that of latencies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Completion {
+    pub(super) latency: Nanos,
+    pub(super) arrival: Nanos,
+    /// Its last attempt, and the party whose end has completed that.
+    pub(super) job: u64,
+    pub(super) party: PartyId,
+}
+
 /// The making of the next batch.
 pub(super) struct RefillJob {
     pub(super) job: u64,
     pub(super) phase: usize,
-    /// How many members have not finished.
-    pub(super) running: usize,
+    /// The members that have not finished.
+    pub(super) running: Vec<PartyId>,
 }
 
 pub(super) struct Driver<'d, 'e, 'a, D: Deployment> {
@@ -111,8 +121,7 @@ pub(super) struct Driver<'d, 'e, 'a, D: Deployment> {
     pub(super) refill_pause: Option<Timer>,
     pub(super) activity: Rc<RefCell<ActivityLog>>,
     pub(super) tally: Tally,
-    /// The slowest completed request: its latency, its arrival, and the turn that ended it.
-    pub(super) slowest: Option<(Nanos, Nanos, usize)>,
+    pub(super) slowest: Option<Completion>,
 }
 
 impl<'d, 'a, D: Deployment> Driver<'d, '_, 'a, D> {
@@ -132,17 +141,20 @@ impl<'d, 'a, D: Deployment> Driver<'d, '_, 'a, D> {
         self.scheduler().set_timer(at, purpose.token(job))
     }
 
-    /// Starts a job now, as a part of `phase`, and returns its id.
-    pub(super) fn start_job(
-        &mut self,
-        name: &str,
-        phase: usize,
-        members: &[PartyId],
-        has_all_cores: bool,
-        code: impl Fn(Ctx, bool) -> Pending<'d, ()>,
-    ) -> u64 {
+    /// The number of the next job.
+    pub(super) fn next_number(&mut self) -> u64 {
         self.started += 1;
-        let (path, start) = (format!("{name}/{}", self.started), self.env.kernel.now());
-        self.scheduler().start(JobSpec { path, phase, members, start, has_all_cores }, code).job
+        self.started
+    }
+
+    /// Sends `instruction` to those of `parties` that are in other processes.
+    pub(super) fn instruct(&mut self, parties: &[PartyId], instruction: &Instruction<()>) {
+        self.env.network.instruct(parties, &|_| codec::encode(instruction));
+    }
+
+    /// Drops all that is left of `job`, in all processes.
+    pub(super) fn close_job(&mut self, job: u64, members: &[PartyId]) {
+        self.scheduler().close(job);
+        self.instruct(members, &Instruction::Close(job));
     }
 }

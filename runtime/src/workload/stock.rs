@@ -22,13 +22,17 @@ pub(super) struct Stock {
 }
 
 impl Stock {
-    pub(super) fn new(workload: &Workload, batch: Option<u64>) -> Self {
+    /// The indices below `first` are used up.
+    pub(super) fn new(workload: &Workload, batch: Option<u64>, first: u64) -> Self {
         let margin = match workload.refill {
             Refill::None => None,
             Refill::Blocking => Some(0),
             Refill::Background => batch.map(|batch| (batch as f64 * workload.low_water) as u64),
         };
-        let next = (0..workload.clients.len() as u64).collect();
+        let clients = workload.clients.len() as u64;
+        let next = (0..clients)
+            .map(|own| own + first.saturating_sub(own).next_multiple_of(clients))
+            .collect();
         Self { batch, made: 1, refills: 0, next, under_way: BTreeSet::new(), margin }
     }
 

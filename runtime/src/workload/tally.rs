@@ -24,7 +24,8 @@ struct Bucket {
 pub(super) struct Tally {
     pub(super) report: LoadReport,
     duration: Nanos,
-    cores: u32,
+    /// Of the servers, and of those clients that are one machine.
+    pub(super) cores: BTreeMap<PartyId, u32>,
     latencies: Latencies,
     /// Per client. No request can end sooner, so that long is no part of the steady state.
     shortest_latency: BTreeMap<PartyId, Nanos>,
@@ -37,7 +38,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn new(duration: Nanos, cores: u32) -> Self {
+    pub(super) fn new(duration: Nanos, cores: BTreeMap<PartyId, u32>) -> Self {
         let bucket =
             |_| Bucket { latencies: Latencies::new(2), completed: 0, busy: BTreeMap::new() };
         Self {
@@ -88,7 +89,7 @@ impl Tally {
 
     /// `party` has kept so many `cores` busy for a stretch of `time`.
     pub(super) fn work(&mut self, party: PartyId, time: Range<Nanos>, cores: f64) {
-        if party.number().is_none() {
+        if !self.cores.contains_key(&party) {
             return;
         }
         let Range { mut start, end } = time;
@@ -107,18 +108,20 @@ impl Tally {
     /// The work of `server` in the steady state, as a share of what its cores can do.
     pub(super) fn demand(&self, server: PartyId) -> f64 {
         let busy = self.steady_busy.get(&server).copied().unwrap_or(0.0);
-        busy / (self.duration as f64 * f64::from(self.cores))
+        busy / (self.duration as f64 * f64::from(self.cores[&server]))
     }
 
     fn interval(&self, index: u64, bucket: &Bucket) -> Interval {
-        let busiest = bucket.busy.values().copied().fold(0.0, f64::max);
+        let servers = bucket.busy.iter().filter(|(party, _)| party.number().is_some());
+        let busiest =
+            servers.map(|(server, busy)| busy / f64::from(self.cores[server])).fold(0.0, f64::max);
         Interval {
             start_ns: index * self.width,
             throughput: bucket.completed as f64 / (self.width as f64 / 1e9),
             failed: bucket.latencies.failed(),
             p50_ns: bucket.latencies.quantile(500),
             p99_ns: bucket.latencies.quantile(990),
-            utilisation: (busiest / (self.width as f64 * f64::from(self.cores))).min(1.0),
+            utilisation: (busiest / self.width as f64).min(1.0),
         }
     }
 

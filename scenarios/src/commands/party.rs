@@ -14,7 +14,7 @@ pub(crate) struct Args {
     /// The members' addresses and public keys, from `uclab roster`
     #[arg(long, value_name = "FILE")]
     roster: PathBuf,
-    /// A server's number, `client` or `dealer`
+    /// A server's number, `client`, `client-2` and so on, or `dealer`
     #[arg(long)]
     id: Role,
     /// Its secret key [default: keys/ID.key beside the roster]

@@ -38,7 +38,6 @@ pub(crate) fn execute(
     let (shard, trace) = (manifest.shard, manifest.trace || args.trace);
     let batch = Batch { points: points(&scenarios), shard, trace };
     batch.points.iter().try_for_each(|point| point.admit(Feature::Replay))?;
-    batch.admit_trace()?;
     let recorded = Vec::from_iter(folder.records(&batch)?.into_values());
     // Nothing is measured, so runs cannot disturb each other.
     let jobs = plan_jobs(&batch, machine::cores().try_into().ok())?;

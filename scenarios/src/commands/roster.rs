@@ -14,9 +14,12 @@ pub(crate) struct Args {
     /// The folder for roster.toml and keys/
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The number of servers. There is a client and a coordinator too
+    /// The number of servers. There is a coordinator too
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..=256))]
     servers: u16,
+    /// The number of clients, as in `workload.clients`
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
+    clients: u16,
     /// Add a trusted dealer
     #[arg(long)]
     dealer: bool,
@@ -35,15 +38,20 @@ fn placement(text: &str) -> Result<(Role, SocketAddr), String> {
 }
 
 pub(crate) fn execute(args: &Args, out: &mut dyn Write) -> Result<Completion, Error> {
-    let parties =
-        PartyId::servers(args.servers).into_iter().chain([PartyId::CLIENT]).map(Role::Party);
+    let parties = PartyId::servers(args.servers)
+        .into_iter()
+        .chain(PartyId::clients(args.clients))
+        .map(Role::Party);
     let roles =
         [Role::Coordinator].into_iter().chain(parties).chain(args.dealer.then_some(Role::Dealer));
     let mut members =
         Vec::from_iter(roles.zip((args.port..).map(|port| (Ipv4Addr::LOCALHOST, port).into())));
     for &(role, address) in &args.placements {
         let unknown = || {
-            BadInput::new(format!("there is no member {role}"), "raise --servers, or add --dealer")
+            BadInput::new(
+                format!("there is no member {role}"),
+                "raise --servers or --clients, or add --dealer",
+            )
         };
         members.iter_mut().find(|(own, _)| *own == role).ok_or_else(unknown)?.1 = address;
     }

@@ -10,7 +10,9 @@ use crate::folder::{Folder, Manifest};
 use crate::live::LiveRunner;
 use crate::machine::Provenance;
 use crate::output::format;
-use crate::runner::{Batch, Progress, Record, Records, Shard, Slot, in_parallel, plan_jobs};
+use crate::runner::{
+    Batch, Progress, Record, Records, Shard, Slot, in_parallel, plan_jobs, thin_out,
+};
 use crate::scenario::{Purpose, Scenario, points, run_seed};
 
 #[derive(clap::Args)]
@@ -57,7 +59,6 @@ pub(crate) fn execute(
     let scenarios = Scenario::load_all(&args.files.files, &additions, Purpose::Run, registry)?;
     let batch = Batch { points: points(&scenarios), shard: args.shard, trace: args.trace };
     batch.points.iter().try_for_each(|point| point.expect.admit_without_comparison("run"))?;
-    batch.admit_trace()?;
     let jobs = plan_jobs(&batch, args.jobs)?;
     let claim = |parent: &PathBuf| {
         let manifest = Manifest::new(&scenarios, &additions, &batch);
@@ -96,15 +97,16 @@ pub(crate) fn execute(
     for slot in live {
         let point = batch.points[slot.point];
         let seed = run_seed(point.seed, slot.run);
-        let report = match live_runner.run(slot.point, seed, progress.follow(&point.label)) {
-            Ok(report) => report,
-            // With no folder to resume from, the finished runs are printed first.
-            Err(error) if folder.is_none() && !records.is_empty() => {
-                failure = Some(error);
-                break;
-            }
-            Err(error) => return Err(error),
-        };
+        let report =
+            match live_runner.run(slot.point, seed, args.trace, progress.follow(&point.label)) {
+                Ok(report) => thin_out(slot, report),
+                // With no folder to resume from, the finished runs are printed first.
+                Err(error) if folder.is_none() && !records.is_empty() => {
+                    failure = Some(error);
+                    break;
+                }
+                Err(error) => return Err(error),
+            };
         let is_last = report.halted.is_some() && !live_runner.outlives_a_halt();
         records.extend([save(slot, None, report)?]);
         if is_last {

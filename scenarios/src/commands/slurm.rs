@@ -35,7 +35,6 @@ pub(crate) fn execute(
     let shard = Some(Shard { number: 1, count: args.shards as usize });
     let batch = Batch { points: points(&scenarios), shard, trace: args.trace };
     batch.points.iter().try_for_each(|point| point.expect.admit_without_comparison("run"))?;
-    batch.admit_trace()?;
     let array_size = if args.shards > USUAL_MOST_TASKS {
         let needed = args.shards + 1;
         format!(

@@ -43,6 +43,7 @@ impl<'a> LiveRunner<'a> {
         &self,
         position: usize,
         seed: u64,
+        is_traced: bool,
         observer: Box<dyn Observer>,
     ) -> Result<RunReport, Error> {
         let numbered = |scenario: &'a Scenario<'a>| {
@@ -51,7 +52,8 @@ impl<'a> LiveRunner<'a> {
         let (scenario, (index, point)) =
             self.scenarios.iter().flat_map(numbered).nth(position).expect("a slot has a point");
         let (input, additions) = (scenario.input.clone(), self.additions.clone());
-        let work = Work { version: VERSION.to_owned(), input, additions, point: index, seed };
+        let work =
+            Work { version: VERSION.to_owned(), input, additions, point: index, seed, is_traced };
         if let Some(links) = &self.roster {
             return coordinate(links, point, &work, observer);
         }
@@ -96,6 +98,7 @@ fn coordinate(
     let report = point
         .simulation(work.seed)
         .live(live)
+        .trace(work.is_traced)
         .observer(observer)
         .run(|env| point.experiment.run(env))?;
     match &report.halted {

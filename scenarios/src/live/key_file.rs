@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use uclab_quic::SecretKey;
+use uclab_tls::SecretKey;
 use zeroize::Zeroizing;
 
 const HEADER: &str = "uclab key 1\n";

@@ -26,6 +26,7 @@ struct Work {
     /// Among the scenario's points.
     point: usize,
     seed: u64,
+    is_traced: bool,
 }
 
 /// The processes that `point` needs, beside the coordinator.

@@ -88,6 +88,7 @@ fn take_part(
     let report = point
         .simulation(work.seed)
         .live(Live::Party(member.clone()))
+        .trace(work.is_traced)
         .run(|env| point.experiment.run(env));
     member.leave().map_err(Error::saving(state))?;
     Ok(report?.halted)

@@ -6,8 +6,9 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use uclab_quic::{Peer, PublicKey, SecretKey};
+use uclab_live::Peer;
 use uclab_runtime::live::Role;
+use uclab_tls::{PublicKey, SecretKey};
 
 use super::key_file;
 use crate::error::{BadInput, Error, Place};
@@ -147,7 +148,8 @@ impl Roster {
 
     pub(super) fn position(&self, role: Role) -> Result<usize, BadInput> {
         self.roles.iter().position(|&own| own == role).ok_or_else(|| {
-            let help = "`uclab roster DIR --servers N --dealer` makes one with all roles";
+            let help =
+                "`uclab roster DIR --servers N --clients N --dealer` makes one with all roles";
             BadInput::new(format!("{} has no member {role}", self.path.display()), help)
         })
     }

@@ -85,6 +85,7 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
     } else {
         "Computation is free: times are the network's alone.".to_owned()
     }];
+    notes.push(format!("The network is {}.", point.network()));
     if point.text("network.model") == Some("live") {
         notes.push("Live: each party was a process, and times are the wall clock's.".into());
     } else if !point.all_ideal().is_empty() {

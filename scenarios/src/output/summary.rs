@@ -1,4 +1,6 @@
-//! A scenario's results as tables. Phases of one name and outcome share a row, over all runs.
+//! A scenario's results as tables. Phases of one name, outcome and turn share a row, over all runs.
+
+use std::collections::BTreeSet;
 
 use uclab_runtime::sim::{Outcome, PhaseReport};
 
@@ -7,10 +9,12 @@ use super::grid::Grid;
 use crate::results::PointResult;
 use crate::results::metric::Metric;
 use crate::results::sample::Summary;
+use crate::results::turn::Turn;
 
 struct Row<'a> {
     point: &'a PointResult,
     phases: Vec<&'a PhaseReport>,
+    turn: Option<Turn>,
 }
 
 impl Row<'_> {
@@ -42,15 +46,16 @@ impl Row<'_> {
 
 fn rows(point: &PointResult) -> Vec<Row<'_>> {
     let mut rows: Vec<Row> = Vec::new();
-    for phase in point.shown_phases() {
+    for (phase, turn) in point.phases_in_turn().filter(|(phase, _)| point.shows(phase)) {
         let is_like = |row: &&mut Row| {
             row.phases[0].name == phase.name
                 && row.phases[0].ideal == phase.ideal
+                && row.turn == turn
                 && (phase.load.is_some() || row.phases[0].outcome == phase.outcome)
         };
         match rows.iter_mut().find(is_like) {
             Some(row) => row.phases.push(phase),
-            None => rows.push(Row { point, phases: vec![phase] }),
+            None => rows.push(Row { point, phases: vec![phase], turn }),
         }
     }
     rows
@@ -74,7 +79,19 @@ pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
 fn named(rows: &[&Row], title: &str) -> Grid {
     let mut grid = Grid::default();
     grid.names("point", rows.iter().map(|row| row.point.label.clone()));
-    grid.names(title, rows.iter().map(|row| row.phases[0].name.clone()));
+    let with_turn = |turn| {
+        BTreeSet::from_iter(
+            rows.iter().filter(|row| row.turn == Some(turn)).map(|row| &row.phases[0].name),
+        )
+    };
+    let (first, later) = (with_turn(Turn::First), with_turn(Turn::Later));
+    let name = |row: &&Row| match (&row.phases[0].name, row.turn) {
+        (name, Some(turn)) if first.contains(name) && later.contains(name) => {
+            format!("{name} ({})", turn.name())
+        }
+        (name, _) => name.clone(),
+    };
+    grid.names(title, rows.iter().map(name));
     if rows.iter().any(|row| row.outcome() != Outcome::Success) {
         grid.names("outcome", rows.iter().map(|row| row.outcome().name().to_owned()));
     }

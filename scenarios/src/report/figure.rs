@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use uclab_runtime::sim::Outcome;
+use uclab_runtime::sim::{Outcome, PhaseReport};
 
 use super::dimension::{Dimension, Scale};
 use super::remarks;
@@ -18,6 +18,7 @@ use crate::output::{format, notes};
 use crate::results::PointResult;
 use crate::results::metric::{Metric, NEVER, Unit};
 use crate::results::sample::Summary;
+use crate::results::turn::Turn;
 
 pub(crate) struct Figure<'a> {
     pub(super) title: String,
@@ -134,14 +135,46 @@ impl<'a> Figure<'a> {
         let scale = x.scale(points);
         (self.x_unit, self.stops) = (scale.map(|scale| scale.unit), stops(points, &x, scale));
         self.x = x;
-        points
-            .iter()
-            .for_each(|point| self.add(point, label(&panels, point), label(&series, point)));
+        let all_turns =
+            BTreeSet::from_iter(points.iter().flat_map(|point| self.turns(point)).flatten());
+        for point in points.iter() {
+            let (panel, series) = (label(&panels, point), label(&series, point));
+            if all_turns.len() < 2 || self.turns(point).is_empty() {
+                self.add(point, point.phases().collect(), panel, series);
+                continue;
+            }
+            for turn in self.turns(point) {
+                let phases =
+                    point.phases_in_turn().filter(|(_, own)| *own == turn).map(|(phase, _)| phase);
+                let names =
+                    [Some(series.as_str()).filter(|name| !name.is_empty()), turn.map(Turn::name)];
+                self.add(
+                    point,
+                    phases.collect(),
+                    panel.clone(),
+                    format::list(names.into_iter().flatten()),
+                );
+            }
+        }
         Ok(())
     }
 
-    fn add(&mut self, point: &'a PointResult, panel: String, series: String) {
-        let phases = point.phases().filter(|phase| phase.name == self.phase);
+    /// The turns of the phases of `point` that it shows, if the metric depends on them.
+    fn turns(&self, point: &PointResult) -> BTreeSet<Option<Turn>> {
+        let shown = point
+            .phases_in_turn()
+            .filter(|(phase, _)| phase.name == self.phase && self.metric.depends_on_turn());
+        shown.map(|(_, turn)| turn).collect()
+    }
+
+    fn add(
+        &mut self,
+        point: &'a PointResult,
+        phases: Vec<&PhaseReport>,
+        panel: String,
+        series: String,
+    ) {
+        let phases = phases.into_iter().filter(|phase| phase.name == self.phase);
         let (succeeded, failed): (Vec<_>, Vec<_>) =
             phases.partition(|phase| phase.outcome == Outcome::Success || phase.load.is_some());
         let is_ideal = succeeded.iter().any(|phase| self.metric.is_ideal_in(phase));

@@ -17,6 +17,14 @@ impl Figure<'_> {
 
     pub(super) fn remarks(&self, points: &[&PointResult], provenance: &Provenance) -> Vec<String> {
         let mut remarks = Vec::new();
+        let counts = BTreeSet::from_iter(self.summaries().map(|summary| summary.count));
+        remarks.extend(counts.first().zip(counts.last()).map(|range| match range {
+            (1, 1) => "Each value is one sample.".to_owned(),
+            (fewest, most) if fewest == most => {
+                format!("Each value is the median of {most} samples.")
+            }
+            (fewest, most) => format!("Each value is the median of {fewest} to {most} samples."),
+        }));
         if self.has_intervals() {
             remarks.push(match self.summaries().all(|summary| summary.has_full_confidence()) {
                 true => "Intervals hold the median with at least 95% confidence.".into(),

@@ -85,6 +85,11 @@ impl Metric {
         phase.ideal && self.name != "stored-bytes"
     }
 
+    /// Whether it depends on how far the links' windows have opened.
+    pub(crate) fn depends_on_turn(&self) -> bool {
+        self.name == "latency" || self.name.starts_with("path.")
+    }
+
     pub(crate) fn of(&self, phase: &PhaseReport) -> Option<u64> {
         (self.read)(phase)
     }

@@ -11,7 +11,8 @@ pub(crate) fn is_before_0_2(version: &str) -> bool {
 
 /// The defaults under which `version` has run a scenario, where today's differ.
 pub(crate) fn former_defaults(version: &str) -> Vec<String> {
-    let defaults: &[&str] = if is_before_0_2(version) { &["realize.pcf=vdlpn"] } else { &[] };
+    let defaults: &[&str] =
+        if is_before_0_2(version) { &["realize.pcf=vdlpn", "network.model=flow"] } else { &[] };
     defaults.iter().map(|&assignment| assignment.to_owned()).collect()
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod metric;
 pub(crate) mod migration;
 pub(crate) mod paths;
 pub(crate) mod sample;
+pub(crate) mod turn;
 
 use std::collections::BTreeSet;
 
@@ -108,12 +109,33 @@ impl PointResult {
         self.runs.iter().flat_map(|run| &run.phases)
     }
 
-    /// Those that `output.phases` asks for. A phase that went wrong is never hidden.
-    pub(crate) fn shown_phases(&self) -> impl Iterator<Item = &PhaseReport> {
+    /// Whether `output.phases` asks for `phase`. One that went wrong is never hidden.
+    pub(crate) fn shows(&self, phase: &PhaseReport) -> bool {
         let wanted = self.settings.get("output.phases").and_then(Value::as_array);
-        self.phases().filter(move |phase| {
-            phase.outcome != Outcome::Success
-                || wanted.is_none_or(|names| names.iter().any(|name| *name == *phase.name))
-        })
+        phase.outcome != Outcome::Success
+            || wanted.is_none_or(|names| names.iter().any(|name| *name == *phase.name))
+    }
+
+    pub(crate) fn shown_phases(&self) -> impl Iterator<Item = &PhaseReport> {
+        self.phases().filter(|phase| self.shows(phase))
+    }
+
+    /// The model of its network, in words.
+    pub(crate) fn network(&self) -> String {
+        let model = match (self.text("network.model"), self.text("network.transport")) {
+            (Some("live"), _) => "real QUIC",
+            (Some("quic"), _) => "the quic model",
+            (Some("paced"), Some("tcp")) => "the paced model of TCP",
+            (Some("paced"), _) => "the paced model of QUIC",
+            _ => return "the flow model, which has no slow start and no headers".to_owned(),
+        };
+        let connections = self.text("network.connections").unwrap_or("warm");
+        match self.settings.warmup() {
+            0 => format!("{model}, with {connections} connections"),
+            count => format!(
+                "{model}, with {connections} connections and a warm-up of {}",
+                format::count(count as usize, "request")
+            ),
+        }
     }
 }

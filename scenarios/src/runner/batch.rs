@@ -7,14 +7,16 @@ use uclab_quic::Stack;
 use uclab_runtime::sim::{RunReport, Simulation};
 
 use super::{Progress, Shard};
-use crate::error::{BadInput, Error};
+use crate::error::Error;
 use crate::machine::Provenance;
 use crate::output::format;
 use crate::results::{FORMAT, PointResult, Results, paths};
-use crate::scenario::{Feature, Point, run_seed};
+use crate::scenario::{Point, run_seed};
 
 /// Later runs of a point keep only the split of their critical paths.
 const KEPT_TRACES: u64 = 16;
+/// So many of the incidents of a point's runs are among its caveats.
+const MOST_INCIDENTS: usize = 4;
 
 /// A run, by the position of its point and its own position there.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -54,6 +56,21 @@ impl Record {
     }
 }
 
+/// Takes the trace out of a `report`, unless its run is one of a point's first.
+pub(crate) fn thin_out(slot: Slot, mut report: RunReport) -> RunReport {
+    if slot.run >= KEPT_TRACES {
+        report.trace = None;
+        for phase in &mut report.phases {
+            let slowest = phase.load.iter_mut().filter_map(|load| load.slowest.as_mut());
+            for path in phase.critical_path.iter_mut().chain(slowest) {
+                path.slices = Vec::new();
+                path.transfers = Vec::new();
+            }
+        }
+    }
+    report
+}
+
 impl<'a> Batch<'a> {
     /// All runs of `points`, without traces.
     pub(crate) fn of(points: &[&'a Point<'a>]) -> Self {
@@ -86,11 +103,6 @@ impl<'a> Batch<'a> {
         self.run_memory().saturating_add(keys).saturating_add(results)
     }
 
-    pub(crate) fn admit_trace(&self) -> Result<(), BadInput> {
-        let mut traced = self.points.iter().filter(|_| self.trace);
-        traced.try_for_each(|point| point.admit(Feature::Trace))
-    }
-
     /// The first run of every point, then the second, and so on. A machine's speed drifts, and
     /// this way the drift widens every point's interval instead of shifting one against another.
     pub(crate) fn slots(&self) -> Vec<Slot> {
@@ -115,18 +127,7 @@ impl<'a> Batch<'a> {
         let simulation =
             point.simulation_with(run_seed(point.seed, slot.run), stack).trace(self.trace);
         let simulation = adjust(simulation.observer(progress.follow(&point.label)));
-        let mut report = simulation.run(|env| point.experiment.run(env))?;
-        if slot.run >= KEPT_TRACES {
-            report.trace = None;
-            for phase in &mut report.phases {
-                let slowest = phase.load.iter_mut().filter_map(|load| load.slowest.as_mut());
-                for path in phase.critical_path.iter_mut().chain(slowest) {
-                    path.slices = Vec::new();
-                    path.transfers = Vec::new();
-                }
-            }
-        }
-        Ok(report)
+        Ok(thin_out(slot, simulation.run(|env| point.experiment.run(env))?))
     }
 
     pub(crate) fn assemble(&self, records: Records, strict: bool) -> Results {
@@ -159,6 +160,12 @@ impl<'a> Batch<'a> {
         }
         if point.has_stack() && records.iter().any(|record| record.stack.is_none()) {
             caveats.push("the time of the hosts' network stacks is not charged".into());
+        }
+        let incidents =
+            BTreeSet::from_iter(records.iter().flat_map(|record| &record.report.incidents));
+        caveats.extend(incidents.iter().take(MOST_INCIDENTS).map(|&incident| incident.clone()));
+        if incidents.len() > MOST_INCIDENTS {
+            caveats.push("more has gone wrong with the links, as the output of --json says".into());
         }
         let numbers = Vec::from_iter(records.iter().map(|record| record.slot.run + 1));
         let number = records[0].slot.point + 1;

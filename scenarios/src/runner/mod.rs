@@ -7,7 +7,7 @@ mod shard;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub(crate) use batch::{Batch, Record, Records, Slot};
+pub(crate) use batch::{Batch, Record, Records, Slot, thin_out};
 pub(crate) use progress::Progress;
 pub(crate) use shard::{MAX_SHARDS, Shard};
 

@@ -1,15 +1,16 @@
 //! Round trips between Google Cloud's regions, from their coordinates.
 //!
 //! Traffic takes the shortest path over great circles within a continent and over a few cables
-//! between continents. The constants are fitted to pings from 2019; see docs/model.md.
+//! between continents. The constants are fitted to the pings that the Skyplane project measured in
+//! 2022; see docs/model.md.
 
 use std::sync::LazyLock;
 
 use super::matrix::Matrix;
 
 const WITHIN_REGION_US: u64 = 280;
-const BASE_MS: f64 = 4.5;
-const MS_PER_KM: f64 = 0.0129;
+const BASE_MS: f64 = 5.0;
+const MS_PER_KM: f64 = 0.0128;
 const EARTH_RADIUS_KM: f64 = 6371.0;
 
 pub(crate) struct Region {
@@ -17,8 +18,8 @@ pub(crate) struct Region {
     pub(crate) city: &'static str,
     /// Regions of one area are linked directly.
     area: &'static str,
-    latitude: f64,
-    longitude: f64,
+    /// Its latitude and longitude.
+    at: [f64; 2],
 }
 
 const fn region(
@@ -27,7 +28,7 @@ const fn region(
     area: &'static str,
     at: [f64; 2],
 ) -> Region {
-    Region { name, city, area, latitude: at[0], longitude: at[1] }
+    Region { name, city, area, at }
 }
 
 pub(crate) const REGIONS: &[Region] = &[
@@ -53,28 +54,39 @@ pub(crate) const REGIONS: &[Region] = &[
     region("australia-southeast1", "Sydney", "Australia", [-33.87, 151.21]),
 ];
 
-/// None joins Europe to Asia: in the data, that traffic crosses America.
-const CABLES: &[[&str; 2]] = &[
-    ["us-east4", "europe-west2"],
-    ["us-east4", "southamerica-east1"],
-    ["us-west1", "asia-northeast1"],
-    ["us-west2", "australia-southeast1"],
-    ["asia-northeast1", "australia-southeast1"],
-    ["asia-southeast1", "australia-southeast1"],
-    ["asia-southeast1", "asia-south1"],
+/// Each with the places that it passes, if it is far from a great circle.
+const CABLES: &[([&str; 2], &[[f64; 2]])] = &[
+    (["us-east4", "europe-west2"], &[]),
+    (["us-east4", "southamerica-east1"], &[]),
+    (["us-west1", "asia-northeast1"], &[]),
+    (["us-west2", "australia-southeast1"], &[]),
+    (["asia-northeast1", "australia-southeast1"], &[]),
+    (["asia-southeast1", "australia-southeast1"], &[]),
+    (["asia-southeast1", "asia-south1"], &[]),
+    (["europe-west6", "asia-south1"], &[MARSEILLE, SUEZ, BAB_EL_MANDEB]),
 ];
 
-fn direct_km(a: &Region, b: &Region) -> f64 {
-    if a.area != b.area
-        && !CABLES.contains(&[a.name, b.name])
-        && !CABLES.contains(&[b.name, a.name])
-    {
-        return f64::INFINITY;
-    }
+const MARSEILLE: [f64; 2] = [43.30, 5.37];
+const SUEZ: [f64; 2] = [29.97, 32.55];
+const BAB_EL_MANDEB: [f64; 2] = [12.58, 43.33];
+
+fn great_circle_km([a, b]: [[f64; 2]; 2]) -> f64 {
     let haversine = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
-    let cosines = a.latitude.to_radians().cos() * b.latitude.to_radians().cos();
-    let chord = haversine(a.latitude - b.latitude) + cosines * haversine(a.longitude - b.longitude);
+    let cosines = a[0].to_radians().cos() * b[0].to_radians().cos();
+    let chord = haversine(a[0] - b[0]) + cosines * haversine(a[1] - b[1]);
     2.0 * EARTH_RADIUS_KM * chord.sqrt().asin()
+}
+
+fn direct_km(a: &Region, b: &Region) -> f64 {
+    let along = |from: &Region, to: &Region| {
+        let (_, places) = CABLES.iter().find(|(ends, _)| *ends == [from.name, to.name])?;
+        let route = [&[from.at], *places, &[to.at]].concat();
+        Some(route.windows(2).map(|leg| great_circle_km([leg[0], leg[1]])).sum())
+    };
+    match a.area == b.area {
+        true => great_circle_km([a.at, b.at]),
+        false => along(a, b).or(along(b, a)).unwrap_or(f64::INFINITY),
+    }
 }
 
 pub(super) static MATRIX: LazyLock<Matrix> = LazyLock::new(matrix);
@@ -103,24 +115,36 @@ fn matrix() -> Matrix {
 mod tests {
     use super::*;
     use crate::error::Place;
+    use crate::scenario::matrix::Layout;
+
+    #[test]
+    fn europe_reaches_india_by_way_of_suez() {
+        let round_trip = matrix().round_trip("europe-west3", "asia-south1").unwrap();
+        assert!((110_000_000..135_000_000).contains(&round_trip));
+    }
 
     /// The figures in docs/model.md.
     #[test]
-    #[ignore = "needs the measured round trips, as a CSV file named by UCLAB_CLOUD_RTT"]
+    #[ignore = "needs Skyplane's round trips, as a CSV file named by UCLAB_CLOUD_RTT"]
     fn the_model_fits_the_measurements() {
         let path = std::env::var("UCLAB_CLOUD_RTT").unwrap();
-        let measured = Matrix::parse(
-            &Place::start(&path, std::fs::read_to_string(&path).unwrap()),
-            &Default::default(),
-        );
-        let (measured, model) = (measured.unwrap(), matrix());
-        let mut errors = Vec::new();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let premium =
+            Vec::from_iter(text.lines().filter(|line| !line.contains("STANDARD"))).join("\n");
+        let columns = Some(["src_region", "dst_region", "avg_rtt"].map(str::to_owned));
+        let measured =
+            Matrix::parse(&Place::start(&path, premium), &Layout { columns, one_way: None })
+                .unwrap();
+        let (model, mut errors) = (matrix(), Vec::new());
         for (a, b) in REGIONS.iter().flat_map(|a| REGIONS.iter().map(move |b| (a.name, b.name))) {
-            let [measured, model] = [&measured, &model].map(|m| m.round_trip(a, b).unwrap() as f64);
-            errors.extend((a != b).then_some(100.0 * (model / measured - 1.0).abs()));
+            let measured =
+                measured.round_trip(&format!("gcp:{a}"), &format!("gcp:{b}")).filter(|_| a != b);
+            errors.extend(measured.map(|measured| {
+                100.0 * (model.round_trip(a, b).unwrap() as f64 / measured as f64 - 1.0).abs()
+            }));
         }
         errors.sort_by(f64::total_cmp);
-        let percentiles = [errors[190], errors[342], errors[379]].map(f64::round);
-        assert_eq!((errors.len(), percentiles), (380, [6.0, 19.0, 32.0]));
+        let percentiles = [errors[errors.len() / 2], errors[errors.len() * 9 / 10]].map(f64::round);
+        assert_eq!((errors.len(), percentiles), (342, [7.0, 27.0]));
     }
 }

@@ -8,6 +8,7 @@ use crate::error::{BadInput, Place};
 pub(crate) enum Feature {
     Live,
     FlowModel,
+    PacedModel,
     Loss,
     ColdConnections,
     Workload,
@@ -20,8 +21,7 @@ pub(crate) enum Feature {
     Eavesdropping,
     SkippedChecks,
     VolatileStore,
-    ExpectedFindings,
-    Trace,
+    FindingsWithoutDeployment,
     Replay,
     Explore,
     Distinguish,
@@ -41,9 +41,11 @@ pub(crate) const CONFLICTS: &[(Feature, Feature, &str)] = &[
     (SkippedChecks, Live, DEFENCES_STAY),
     (VolatileStore, Live, DEFENCES_STAY),
     (IdealFunctionality, Live, "it is a party whom all trust, and whose work is free"),
-    (ExpectedFindings, Live, "no process sees all outputs"),
-    (Workload, Live, "no process starts the requests of all clients"),
-    (Live, Trace, "no process sees all events"),
+    (
+        FindingsWithoutDeployment,
+        Live,
+        "only a deployment's outputs reach the referee in the coordinator",
+    ),
     (Live, Replay, NO_REPETITION),
     (Live, Explore, NO_REPETITION),
     (Live, Distinguish, "a simulator hosts all parties in one process"),
@@ -51,6 +53,11 @@ pub(crate) const CONFLICTS: &[(Feature, Feature, &str)] = &[
     (UnmodelledVariant, Distinguish, "there is nothing to compare it with"),
     (Moves, Distinguish, "the simulators are for a fixed set of corrupt parties"),
     (ScriptedRequests, Workload, "each of them makes all requests of a run"),
+    (
+        Loss,
+        PacedModel,
+        "that model moves whole flights, and cannot tell what one lost packet costs",
+    ),
     (Loss, FlowModel, "that model has no packets"),
     (ColdConnections, FlowModel, "that model has no handshakes"),
 ];
@@ -60,6 +67,7 @@ impl Feature {
         match self {
             Live => "a live run",
             FlowModel => "the flow model",
+            PacedModel => "the paced model",
             Loss => "packet loss",
             ColdConnections => "a cold connection",
             Workload => "a workload",
@@ -72,8 +80,9 @@ impl Feature {
             Eavesdropping => "eavesdropping",
             SkippedChecks => "a skipped check",
             VolatileStore => "a volatile store",
-            ExpectedFindings => "an expected win or damage",
-            Trace => "--trace",
+            FindingsWithoutDeployment => {
+                "a win or damage that a protocol without a deployment expects"
+            }
             Replay => "`replay`",
             Explore => "`explore`",
             Distinguish => "`distinguish`",
@@ -84,10 +93,10 @@ impl Feature {
     fn alternative(self) -> &'static str {
         match self {
             Live => "simulate the run",
-            FlowModel => r#"set model = "quic""#,
+            FlowModel | PacedModel => r#"set model = "quic""#,
             Workload => "remove [workload]",
             IdealFunctionality => "choose a real protocol for it",
-            Trace | Replay | Explore | Distinguish => "use a plain `uclab run`",
+            Replay | Explore | Distinguish => "use a plain `uclab run`",
             _ => "remove it",
         }
     }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use Shape::{Findings, Flag, Integer, Name, Names, Number, Ordinals, Quantity, Share, Text};
+use Shape::{
+    Findings, Flag, Integer, Name, Names, Number, Ordinals, Parties, Quantity, Share, Text,
+};
 use uclab_runtime::registry::{Registry, Spec};
 
 use super::keys::Keys;
@@ -26,6 +28,8 @@ pub(crate) enum Shape {
     /// In any letter case. A server's name is its number.
     Name,
     Names,
+    /// A list of parties, or the name of a group of them.
+    Parties,
     /// Names, one name, or `false`.
     Findings,
 }
@@ -38,7 +42,10 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("protocol", Name, "The protocol to run"),
     ("seed", Integer, "Fixes all randomness; at most 2^53 - 1, and by default 1"),
     ("runs", Integer, "Repetitions, each with a seed of its own; default 1"),
-    ("network.model", Name, "`flow`: reliable links with shared bandwidth; `quic`: simulated packets; `live`: real processes"),
+    ("warmup", Integer, "Requests that run before the measured ones, as the phase `warmup`; default 0"),
+    ("network.model", Name, "`paced`, the default: congestion windows, pacing and headers; `flow`: the textbook formula; `quic`: simulated packets; `live`: real processes"),
+    ("network.transport", Name, "For `paced`: `quic`, the default, or `tcp`, which is Linux's TCP with TLS"),
+    ("network.nagle", Flag, "For `tcp`: whether Nagle's rule is on; by default it is off, as with TCP_NODELAY"),
     ("network.preset", Name, "Defaults for the other network keys; default `lan`"),
     ("network.rtt", Quantity, "The round trip between any two parties, such as \"100ms\""),
     ("network.matrix", Text, "A CSV file of round trips between sites, relative to the scenario"),
@@ -47,16 +54,23 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("network.servers", Names, "Sites, dealt out to servers 1..=n in turn"),
     ("network.client", Name, "The client's site"),
     ("network.bandwidth", Quantity, "Per host and direction, such as \"1Gbps\", or \"unlimited\""),
-    ("network.window", Quantity, "The bytes that a link carries per round trip, such as \"64KiB\""),
+    ("network.window", Quantity, "The bytes that a link carries per round trip, such as \"64KiB\"; by default 32 MiB over QUIC, 4 MiB over TCP, and no limit under `flow`"),
     ("network.jitter", Quantity, "The most that is added to a message's delay, uniformly; default none"),
-    ("network.loss", Share, "The share of packets that are lost, such as \"1%\"; not for `flow`"),
+    ("network.loss", Share, "The share of packets that are lost, such as \"1%\"; for `quic` and live runs"),
     ("network.queue", Quantity, "The longest that a packet waits for a link; default \"100ms\""),
     ("network.connections", Name, "`warm`, the default, or `cold`: each phase begins with handshakes"),
+    ("host.N.parties", Parties, "The parties that differ from all others: a list, \"servers\" or \"clients\". Later tables win"),
+    ("host.N.up", Quantity, "The rate of each one's uplink"),
+    ("host.N.down", Quantity, "The rate of each one's downlink"),
+    ("host.N.delay", Quantity, "It is added once to whatever leaves the host, and once to whatever reaches it"),
+    ("host.N.loss", Share, "The share of its packets that are lost, both ways; for `quic` and live runs"),
+    ("host.N.cores", Integer, "Its cores. A client that has some is one machine under a workload"),
+    ("host.N.scale", Number, "Multiplies its measured CPU time"),
     ("live.dealer", Flag, "Whether a trusted dealer process may stand in for an ideal `setup`"),
     ("live.shape", Flag, "Whether the [network] keys are applied to the packets; by default they are, except with --roster"),
     ("live.timeout", Quantity, "How long a process may be silent; default \"10s\""),
     ("live.deadline", Quantity, "How long a phase may take; default \"10min\""),
-    ("live.allowance", Quantity, "The most that one party takes from another in a phase; default \"512MiB\""),
+    ("live.allowance", Quantity, "The most that one party takes from another in a phase, or in a second of a workload; default \"512MiB\""),
     ("compute.mode", Name, "`measured` charges each party its CPU time; `free` charges nothing"),
     ("compute.cores", Integer, "Each party's cores, for work that it spreads over threads; default 1"),
     ("compute.scale", Number, "Multiplies measured CPU time; default 1.0"),
@@ -118,7 +132,7 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
 ];
 
 /// The keys that hold a list of tables.
-pub(super) const LISTS: &[&str] = &["adversary.rule", "adversary.move", "request", "fault"];
+pub(super) const LISTS: &[&str] = &["adversary.rule", "adversary.move", "request", "fault", "host"];
 /// The tables that may be empty.
 pub(super) const SECTIONS: &[&str] = &[
     "params",
@@ -197,7 +211,7 @@ fn suggest_key(key: &str, known: &[String]) -> String {
         {
             let sections = format::list(SECTIONS.iter().chain(&["sweep", "case"]));
             format!(
-                "the top level has format, title, protocol, seed, runs and the tables {sections}"
+                "the top level has format, title, protocol, seed, runs, warmup and the tables {sections}"
             )
         }
         None => suggest(&name, siblings),
@@ -212,5 +226,7 @@ pub(super) fn holds_table(key: &str) -> bool {
 
 pub(super) fn holds_names(key: &str) -> bool {
     let key = generalise(key);
-    KEYS.iter().any(|(known, shape, _)| *known == key && matches!(shape, Name | Names | Findings))
+    KEYS.iter().any(|(known, shape, _)| {
+        *known == key && matches!(shape, Name | Names | Parties | Findings)
+    })
 }

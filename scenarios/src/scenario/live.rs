@@ -3,15 +3,19 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use uclab_runtime::PartyId;
 use uclab_runtime::live::Patience;
+use uclab_runtime::load::{Choice, Refill, Workload};
 use uclab_runtime::registry::Spec;
+use uclab_runtime::sim::Machine;
 
-use super::adversary::Threat;
+use super::compute::Costs;
 use super::conflicts::{Feature, Features};
 use super::keys::{Keys, flag};
 use super::model::MODEL;
-use super::units;
+use super::{hosts, units};
 use crate::error::BadInput;
+use crate::machine;
 
 #[derive(Clone, Copy)]
 pub(crate) struct LiveKeys {
@@ -55,7 +59,7 @@ impl LiveKeys {
         &mut self,
         keys: &mut Keys,
         spec: &Spec,
-        threat: &Threat,
+        workload: Option<&Workload>,
         features: &mut Features,
         caveats: &mut Vec<String>,
     ) -> Result<(), BadInput> {
@@ -70,7 +74,12 @@ impl LiveKeys {
             features.note(keys, Feature::IdealFunctionality, &format!("realize.{name}"), true);
         }
         for key in ["expect.adversary_won", "expect.damage"] {
-            features.note(keys, Feature::ExpectedFindings, key, keys.rank(key).is_some());
+            features.note(
+                keys,
+                Feature::FindingsWithoutDeployment,
+                key,
+                keys.rank(key).is_some() && !spec.has_deployment(),
+            );
         }
         features.admit(None)?;
         match dealt.first() {
@@ -78,8 +87,7 @@ impl LiveKeys {
                 let cause = format!(
                     "an ideal `{name}` has no live form, unless a trusted dealer stands in for it"
                 );
-                let help =
-                    "--set live.dealer=true adds a dealer process, which sees every key share";
+                let help = "choose a real protocol for it, or --set live.dealer=true, which adds a process that sees every key share";
                 return Err(keys.error(&format!("realize.{name}"), cause, help));
             }
             Some(name) => caveats.push(format!(
@@ -87,24 +95,96 @@ impl LiveKeys {
             )),
             None => self.dealer = false,
         }
-        if !threat.ever_corrupt.is_empty() {
-            caveats.push("a live run has no referee, so wins and damage go unreported".into());
+        if !spec.has_deployment() && !spec.findings().is_empty() {
+            caveats.push(
+                "live, the referee of a protocol without a deployment sees only what is collected"
+                    .into(),
+            );
+        }
+        if workload.is_some_and(|workload| workload.refill == Refill::Background) {
+            caveats.push(
+                "a live party has one thread, so its requests wait while it works on a refill"
+                    .into(),
+            );
         }
         if !self.shaped {
-            for key in keys.below("network").into_iter().filter(|key| key != MODEL) {
-                keys.ignore(&key, "the links are real, as `live.shape` is off");
+            let of_hosts = hosts::LINK_KEYS.iter().flat_map(|name| hosts::keys_named(keys, name));
+            for key in Vec::from_iter(keys.below("network").into_iter().chain(of_hosts)) {
+                if key != MODEL {
+                    keys.ignore(&key, "the links are real, as `live.shape` is off");
+                }
+            }
+            if workload.is_some_and(|workload| workload.choice == Choice::Nearest) {
+                let cause = "the nearest signers follow from the scenario's round trips, and these links are real";
+                return Err(keys.error(
+                    "workload.signers",
+                    cause,
+                    "list the nearest ones in params.signers",
+                ));
             }
             caveats.push("the links were real, and not those of the [network] keys".into());
         }
-        for key in ["compute.mode", "compute.cores", "compute.scale", "compute.sync"] {
-            keys.ignore(key, "in a live run, computation takes its real time");
-        }
-        if keys.settings.choice("compute.mode") == "free"
-            || keys.settings.get("compute.scale").and_then(Value::as_f64) != Some(1.0)
-        {
-            caveats.push("live, computation takes its real time, whatever [compute] says".into());
-            keys.set("compute.mode", "measured").set("compute.scale", 1.0);
-        }
         Ok(())
     }
+
+    /// Without a dealer, a functionality that only a dealer could run is real unless the user says otherwise.
+    pub(super) fn choose_real_defaults(&self, keys: &mut Keys, spec: &Spec) {
+        for functionality in spec
+            .functionalities()
+            .iter()
+            .filter(|own| !self.dealer && spec.has_dealer_for(own.name))
+        {
+            if let Some(real) = functionality.realizations.iter().find(|name| **name != "ideal") {
+                keys.set(&format!("realize.{}", functionality.name), *real);
+            }
+        }
+    }
+}
+
+/// A live party computes for real. It can wait as a slower machine would, but cannot be faster than it is.
+pub(super) fn adapt_costs(
+    keys: &mut Keys,
+    costs: Costs,
+    hosts: impl Iterator<Item = (PartyId, Machine)>,
+    has_workload: bool,
+    caveats: &mut Vec<String>,
+) -> Result<Costs, BadInput> {
+    for key in ["compute.mode", "compute.sync"]
+        .into_iter()
+        .chain((costs.scale < 1.0).then_some("compute.scale"))
+    {
+        keys.ignore(key, "in a live run, computation takes at least its real time");
+    }
+    let scale = if costs.is_measured { costs.scale.max(1.0) } else { 1.0 };
+    if !costs.is_measured || costs.scale < 1.0 {
+        caveats.push("live, computation takes its real time, whatever [compute] says".into());
+        keys.set("compute.mode", "measured").set("compute.scale", scale);
+    }
+    let culprit =
+        |name: &str| hosts::keys_named(keys, name).pop().unwrap_or(format!("compute.{name}"));
+    for (party, machine) in hosts {
+        let own_scale = machine.scale.unwrap_or(scale);
+        if own_scale < 1.0 {
+            let cause = format!("live, {party} cannot be faster than the machine that it runs on");
+            return Err(keys.error(
+                &culprit("scale"),
+                cause,
+                "make the other hosts slower, or simulate the run",
+            ));
+        }
+        let cores = machine.cores.unwrap_or(if party.number().is_some() { costs.cores } else { 1 });
+        if has_workload && f64::from(cores) > own_scale {
+            let cause = format!(
+                "live, {party} serves its requests on one thread, which cannot stand in for {cores} cores"
+            );
+            return Err(keys.error(
+                &culprit("cores"),
+                cause,
+                "give it no more cores than its scale, or simulate the run",
+            ));
+        }
+    }
+    let has_all_cores = !has_workload && keys.rank("compute.cores").is_none();
+    let cores = if has_all_cores { machine::cores() as u32 } else { costs.cores };
+    Ok(Costs { is_measured: true, cores, scale, sync: 0 })
 }

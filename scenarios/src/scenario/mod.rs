@@ -2,10 +2,12 @@
 
 mod adversary;
 mod cloud;
+mod compute;
 mod conflicts;
 mod document;
 mod expect;
 mod faults;
+mod hosts;
 mod keys;
 mod known;
 mod live;

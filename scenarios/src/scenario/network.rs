@@ -1,7 +1,7 @@
 //! `[network]`
 
 use serde_json::Value;
-use uclab_netsim::{Nanos, Topology};
+use uclab_netsim::{HostLink, Nanos, Topology};
 use uclab_runtime::PartyId;
 
 use super::conflicts::Features;
@@ -26,10 +26,11 @@ pub(super) fn resolve(
     keys: &mut Keys,
     source: &Source,
     parties: &[PartyId],
+    links: Vec<HostLink>,
     features: &mut Features,
 ) -> Result<(Topology, Model), BadInput> {
     let preset = keys.read_or(PRESET, PRESETS[0].name, named(PRESETS, |preset| preset.name))?;
-    let topology = topology(keys, source, parties, &preset)?;
+    let topology = topology(keys, source, parties, &preset)?.with_links(links);
     Model::resolve(keys, preset.bandwidth, &topology, features).map(|model| (topology, model))
 }
 

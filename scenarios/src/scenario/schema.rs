@@ -9,7 +9,7 @@ use uclab_runtime::registry::{Kind, Registry, Spec};
 use uclab_runtime::sim::Outcome;
 
 use super::known::{KEYS, LISTS, Shape};
-use super::model::{CONNECTIONS, MODELS};
+use super::model::{CONNECTIONS, MODELS, TRANSPORTS};
 use super::{ACTIONS, PRESETS, VERDICTS, faults, workload};
 
 /// By dotted key, the schemas of which its value must fit one.
@@ -105,6 +105,7 @@ fn of_shape(shape: Shape, names: BTreeSet<&str>) -> Value {
         Shape::Share => json!({ "type": ["string", "number"] }),
         Shape::Name => name,
         Shape::Names => list,
+        Shape::Parties => json!({ "anyOf": [list, { "enum": ["servers", "clients"] }] }),
         Shape::Findings => json!({ "anyOf": [list, name, { "const": false }] }),
     }
 }
@@ -132,6 +133,7 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
         match key {
             "protocol" => vec![spec.name()],
             "network.model" => MODELS.into(),
+            "network.transport" => TRANSPORTS.into(),
             "network.connections" => CONNECTIONS.into(),
             "workload.arrivals" => workload::ARRIVALS.into(),
             "workload.signers" => workload::CHOICES.into(),

@@ -54,7 +54,7 @@ impl Protocol for Dkl23 {
             .layer(commit::LAYER)
             .phase("sign")
             .phase("show")
-            .phase("load")
+            .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -96,10 +96,6 @@ impl Experiment for Run {
         let products = cost.signers * (cost.signers - 1);
         uclab_blocks::mul::add_request_cost(&self.issuance.settings, products, &mut cost);
         cost
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

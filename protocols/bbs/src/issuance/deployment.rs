@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
 use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
@@ -18,11 +19,13 @@ pub(crate) struct Issuer<'a, Code> {
     pub(crate) public: &'a Public,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Input {
     Sign(Part),
     Show(show::Role),
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Output {
     Signed(SignOutcome),
     /// What the verifier has accepted. The holder ends with nothing.

@@ -18,8 +18,7 @@ use crate::request::blind::Blind;
 /// Sees how each request ends.
 struct Witness<'a> {
     issuance: &'a Issuance,
-    /// `None` if the run cannot be refereed.
-    judge: Option<Judge<'a>>,
+    judge: Judge<'a>,
     credentials: Vec<Value>,
     presentations: Vec<Value>,
 }
@@ -61,9 +60,7 @@ impl Issuance {
         if let Some(states) = code.set_up(env, keys, 0).states {
             env.drive(&Issuer { issuance: self, code, public: &public }, states, &mut witness);
         }
-        if let Some(judge) = witness.judge {
-            judge.finish(env);
-        }
+        witness.judge.finish(env);
         artifacts::publish(env, &public, witness.credentials);
         if self.show.is_some() {
             env.publish("presentations", witness.presentations.into());
@@ -81,33 +78,23 @@ impl<Code: SigningCode> Referee<Issuer<'_, Code>> for Witness<'_> {
             let artifact = holder.judge(env, &shown);
             return self.presentations.extend(artifact.filter(|_| env.keeps_artifacts()));
         }
-        if let Some(judge) = &mut self.judge {
-            judge.watch(env, request, outputs);
-        }
-        // The processes of a live run must all collect, whichever of them keeps the artifacts.
-        if env.keeps_artifacts() || !env.can_referee() {
-            self.credentials.extend(issued(env, self.issuance, request, outputs));
+        self.judge.watch(env, request, outputs);
+        if env.keeps_artifacts() {
+            self.credentials.extend(issued(self.issuance, request, outputs));
         }
     }
 }
 
 /// The signature that a request gave. What a cheating signer keeps for itself does not count.
 fn issued(
-    env: &mut Env,
     issuance: &Issuance,
     request: &Request<Input>,
     outputs: &Outputs<Output>,
 ) -> Option<Value> {
     let orders = Vec::from_iter(request.inputs.iter().filter_map(|(_, input)| input.order()));
-    let artifact = |output: &Output| {
-        let credential = output.signed()?.credential()?;
-        Some(artifacts::credential(&issuance.settings, &orders, credential).to_string())
-    };
-    let artifacts = env.collect(outputs, artifact);
     let all_corrupt = request.members().iter().all(|&party| !outputs.is_honest(party));
     let counts = |party| issuance.with_client || all_corrupt || outputs.is_honest(party);
-    artifacts
-        .iter()
-        .filter(|&(party, _)| counts(party))
-        .find_map(|(_, text)| text.as_ref()?.parse().ok())
+    let mut counted = outputs.iter().filter(|&(party, _)| counts(party));
+    let credential = counted.find_map(|(_, output)| output.signed()?.credential())?;
+    Some(artifacts::credential(&issuance.settings, &orders, credential))
 }

@@ -47,6 +47,7 @@ pub(crate) struct Shown {
 }
 
 /// One party's input to a presentation.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Role {
     /// The positions to disclose, in rising order.
     positions: Vec<usize>,
@@ -126,10 +127,9 @@ impl Role {
 
     /// For the holder's role: judges what the verifier has accepted, and returns its artifact.
     pub(super) fn judge(&self, env: &mut Env, shown: &Outputs<Shown>) -> Option<Value> {
-        let shown = env.collect(shown, Clone::clone);
         let Shown { nonce, presentation: Presentation { attributes, proof } } =
             shown.get(VERIFIER)?;
-        if env.can_referee() && shown.is_honest(VERIFIER) && *attributes != self.attributes {
+        if shown.is_honest(VERIFIER) && *attributes != self.attributes {
             env.confirm(FALSE_ATTRIBUTE);
         }
         Some(json!({

@@ -1,5 +1,6 @@
 //! The code that sets one BBS+ protocol apart from the others.
 
+use serde::{Deserialize, Serialize};
 use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs};
 
@@ -8,6 +9,7 @@ use crate::public::{Credential, Public};
 use crate::request::{Job, Records, SignInput};
 
 /// One party's input to a signature.
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Part {
     /// The client knows the whole request.
     Client(SignInput),
@@ -18,7 +20,7 @@ pub(crate) enum Part {
 }
 
 /// How a party's part in a signature ends.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum SignOutcome {
     /// A server has answered this request.
     Served(Job),

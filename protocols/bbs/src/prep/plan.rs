@@ -46,11 +46,8 @@ pub(crate) fn plan(
             r#"set setup = "ideal", or prep = "pcg""#,
         ));
     }
-    let needed = if on_demand || settings.has_workload() {
-        0
-    } else {
-        settings.integer("params.signatures")
-    };
+    let scripted = if settings.has_workload() { 0 } else { settings.integer("params.signatures") };
+    let needed = if on_demand { 0 } else { scripted + settings.warmup() };
     let (c, tau) = (settings.integer("params.compression"), settings.integer("params.weight"));
     let pcg = plan_batch(settings, needed)?.with_noise(c, tau).ok_or_else(|| {
         let (cause, help) = match c * tau > Params::MAX_TERMS {
@@ -105,7 +102,9 @@ fn plan_batch(settings: &Settings, signatures: u64) -> Result<Params, Invalid> {
     if signatures > batch as u64 {
         let cause = format!("{signatures} signatures need more than a batch of {batch}");
         let help = format!("use batch = {}", fitting(signatures as usize));
-        return Err(Invalid::new("params.signatures", cause, help).or_at("params.batch"));
+        return Err(Invalid::new("params.signatures", cause, help)
+            .or_at("warmup")
+            .or_at("params.batch"));
     }
     Ok(params)
 }

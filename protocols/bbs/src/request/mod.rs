@@ -47,7 +47,7 @@ pub(crate) fn declare(spec: Spec) -> Spec {
 pub(crate) type Records = Vec<(usize, Scalar)>;
 
 /// The environment's input for one signature.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SignInput {
     /// The signature's id, and the presignature to use.
     pub(crate) index: u64,
@@ -62,7 +62,7 @@ pub(crate) struct SignInput {
 }
 
 /// A valid request, as a server sees it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub(crate) index: u64,
     pub(crate) signers: Quorum,

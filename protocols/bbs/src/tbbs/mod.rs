@@ -54,7 +54,7 @@ impl Protocol for Tbbs {
             .phase("expand")
             .phase("sign")
             .phase("show")
-            .phase("load")
+            .deployment()
             .phase("refill")
     }
 
@@ -94,10 +94,6 @@ impl Experiment for Run {
 
     fn request_cost(&self) -> RequestCost {
         self.issuance.request_cost()
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

@@ -1,9 +1,11 @@
+use serde::{Deserialize, Serialize};
 use uclab_primitives::sharing::interpolate_public;
 use uclab_runtime::registry::{Finding, Spec};
 use uclab_runtime::{Env, Outputs};
 
 use super::KeyShare;
-use crate::wire::Curve;
+use crate::committee::MAX_SERVERS;
+use crate::wire::{Curve, Point};
 
 /// Honest parties ended with different results.
 pub const DISAGREEMENT: Finding =
@@ -21,16 +23,39 @@ pub(super) fn declare(spec: Spec) -> Spec {
     spec.finding(SECRET_KEY).finding(DISAGREEMENT).finding(INVALID_KEY_SHARING)
 }
 
-/// Whether `key` is a share of a sharing of its public key with this threshold.
-pub(crate) fn is_valid<G: Curve>(key: &KeyShare<G>, threshold: u16) -> bool {
-    let (shares, threshold) = (&key.public_shares, usize::from(threshold));
-    interpolate_public(shares, threshold) == (key.public_key, true)
-        && !interpolate_public(shares, threshold - 1).1
-        && matches_its_point(key)
+/// All that the referee needs of a key share. It holds no secret, so a live party can send it.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+struct PublicPart<G: Curve> {
+    public_key: Point<G>,
+    public_shares: Vec<Point<G>>,
+    /// Whether the secret share is the one behind its server's point.
+    matches_its_point: bool,
 }
 
-fn matches_its_point<G: Curve>(key: &KeyShare<G>) -> bool {
-    key.public_shares[usize::from(key.number) - 1] == G::generator() * *key.secret
+impl<G: Curve> PublicPart<G> {
+    fn of(key: &KeyShare<G>) -> Self {
+        Self {
+            public_key: Point(key.public_key),
+            public_shares: key.public_shares.iter().copied().map(Point).collect(),
+            matches_its_point: key.public_shares[usize::from(key.number) - 1]
+                == G::generator() * *key.secret,
+        }
+    }
+
+    fn is_valid(&self, threshold: u16) -> bool {
+        let shares = Vec::from_iter(self.public_shares.iter().map(|share| share.0));
+        let threshold = usize::from(threshold);
+        (threshold..=MAX_SERVERS as usize).contains(&shares.len())
+            && interpolate_public(&shares, threshold) == (self.public_key.0, true)
+            && !interpolate_public(&shares, threshold - 1).1
+            && self.matches_its_point
+    }
+}
+
+/// Whether `key` is a share of a sharing of its public key with this threshold.
+pub(crate) fn is_valid<G: Curve>(key: &KeyShare<G>, threshold: u16) -> bool {
+    PublicPart::of(key).is_valid(threshold)
 }
 
 /// Judges the honest servers' keys, and the claims to know the secret key so far.
@@ -38,25 +63,26 @@ pub fn referee<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>, threshold: 
     let claims = env.claims::<SecretKey<G::Scalar>>();
     // With no honest server there is still a key to steal from the client's point of view.
     let first = keys.honest().next().or(keys.iter().next().filter(|_| keys.complete()));
-    let Some((_, first)) = first.filter(|_| env.can_referee()) else { return };
-    if claims.iter().any(|claim| G::generator() * claim.0 == first.public_key) {
+    if first.is_some_and(|(_, key)| {
+        claims.iter().any(|claim| G::generator() * claim.0 == key.public_key)
+    }) {
         env.confirm(SECRET_KEY);
     }
     judge_sharing(env, keys, threshold);
 }
 
 pub(crate) fn judge_sharing<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>, threshold: u16) {
-    let Some((_, first)) = keys.honest().next().filter(|_| env.can_referee()) else { return };
-    let agrees = |key: &KeyShare<G>| {
+    let keys = env.collect(keys, PublicPart::of);
+    let Some((_, first)) = keys.honest().next() else { return };
+    let agrees = |key: &PublicPart<G>| {
         key.public_key == first.public_key && key.public_shares == first.public_shares
     };
     if !keys.honest().all(|(_, key)| agrees(key)) {
         env.confirm(DISAGREEMENT);
     }
     // Interpolation is slow, so it is not repeated for those who have the first one's points.
-    let is_sound =
-        |key| if agrees(key) { matches_its_point(key) } else { is_valid(key, threshold) };
-    if !is_valid(first, threshold) || !keys.honest().all(|(_, key)| is_sound(key)) {
+    let is_sound = |key| if agrees(key) { key.matches_its_point } else { key.is_valid(threshold) };
+    if !first.is_valid(threshold) || !keys.honest().all(|(_, key)| is_sound(key)) {
         env.confirm(INVALID_KEY_SHARING);
     }
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use blstrs::Scalar;
 use ff::Field;
+use serde::{Deserialize, Serialize};
 use uclab_runtime::deployment::{Deployment, Layout, Referee, Request, Script, Terms, one_by_one};
 use uclab_runtime::load::{RequestCost, ignore_refills, scripted_requests};
 use uclab_runtime::registry::{Experiment, Finding, Invalid, Parameter, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Rng};
 
 use super::{Alice, Bob, MAX_BATCH, Multiplier, attacks, homomorphic};
-use crate::wire;
 
 pub(super) const ALICE: PartyId = PartyId::server(1);
 pub(super) const BOB: PartyId = PartyId::server(2);
@@ -71,6 +71,7 @@ struct Pair<'a> {
     reused: Option<Vec<Scalar>>,
 }
 
+#[derive(Serialize, Deserialize)]
 enum Input {
     Factors(Vec<Scalar>),
     /// The news whether the last products were right.
@@ -111,7 +112,7 @@ impl Protocol for OneMultiplier {
             .phase("setup")
             .phase("multiply")
             .phase("verdict")
-            .phase("load")
+            .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -148,10 +149,6 @@ impl Experiment for Run {
         let mut cost = RequestCost::among(2);
         super::add_request_cost(&self.settings, self.products as u64, &mut cost);
         cost
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn run(&self, env: &mut Env) {
@@ -247,12 +244,12 @@ impl Deployment for Pair<'_> {
 
     fn follow_up(
         &self,
-        env: &mut Env,
+        _: &mut Env,
         request: &Request<Input>,
         shares: &Outputs<Vec<Scalar>>,
     ) -> Option<Request<Input>> {
         self.reused.as_ref()?;
-        let are_right = right_products(env, request, shares)?.iter().all(|&is_right| is_right);
+        let are_right = right_products(request, shares)?.iter().all(|&is_right| is_right);
         Some(Request::new("verdict", [ALICE, BOB].map(|party| (party, Input::News(are_right)))))
     }
 }
@@ -264,21 +261,18 @@ impl Input {
 }
 
 /// If `request` is a multiplication, whether the shares of each product add up to it.
-fn right_products(
-    env: &mut Env,
-    request: &Request<Input>,
-    shares: &Outputs<Vec<Scalar>>,
-) -> Option<Vec<bool>> {
+fn right_products(request: &Request<Input>, shares: &Outputs<Vec<Scalar>>) -> Option<Vec<bool>> {
     let (a, b) = (request.input(ALICE).factors()?, request.input(BOB).factors()?);
-    let shares = env.announce(shares, |shares| wire::scalars(shares));
-    let sum = |k: usize| Some(shares.get(ALICE)?.get(k)?.0 + shares.get(BOB)?.get(k)?.0);
+    let sum = |k: usize| Some(shares.get(ALICE)?.get(k)? + shares.get(BOB)?.get(k)?);
     Some((0..a.len()).map(|k| sum(k) == Some(a[k] * b[k])).collect())
 }
 
 impl Referee<Pair<'_>> for Judge {
     fn watch(&mut self, env: &mut Env, request: &Request<Input>, shares: &Outputs<Vec<Scalar>>) {
-        let Some(are_right) = right_products(env, request, shares) else { return };
-        self.correct_products += are_right.iter().filter(|&&is_right| is_right).count();
+        let Some(are_right) = right_products(request, shares) else { return };
+        if env.keeps_artifacts() {
+            self.correct_products += are_right.iter().filter(|&&is_right| is_right).count();
+        }
         if are_right.contains(&false) && shares.honest().count() == 2 {
             env.confirm(WRONG_PRODUCT);
         }

@@ -2,12 +2,14 @@
 //! that an estimate is above the peak and within twice it.
 
 use uclab_runtime::load::{Choice, RequestCost, Workload};
+use uclab_runtime::sim::Machine;
 
 use super::{Model, Point};
 
 /// The program, its threads and its tables.
 const BASE: u64 = 20 << 20;
-const PER_CONNECTION: u64 = 40 << 10;
+const PER_CONNECTION: u64 = 80 << 10;
+const PER_PACED_LINK: u64 = 500;
 /// Of a point as every shard loads it, and once more as the results have it.
 const PER_KEY: u64 = 500;
 const PER_REPORT: u64 = 3000;
@@ -32,10 +34,14 @@ impl Point<'_> {
     /// That of one run while it lasts.
     pub(crate) fn run_memory(&self, is_traced: bool) -> u64 {
         let hosts = self.parties.len() as u64;
-        // A message is also in packets, in a receiver's buffer, and live in a journal.
+        let servers = self.parties.iter().filter(|party| party.number().is_some()).count() as u64;
+        // Clients talk to servers alone.
+        let links = servers * (2 * hosts - servers);
+        // Live, a message is also in packets, in a receiver's buffer, and in a journal.
         let (copies, base) = match self.model {
             Model::Flow(_) => (1, BASE),
-            Model::Quic(_) => (3, BASE + hosts * hosts * PER_CONNECTION),
+            Model::Paced(..) => (1, BASE + links * PER_PACED_LINK),
+            Model::Quic(_) => (1, BASE + links * PER_CONNECTION),
             Model::Live(_) => (5, BASE * (hosts + 2)),
         };
         let backlog = self.workload.as_ref().map_or(0, |workload| self.backlog_memory(workload));
@@ -46,7 +52,8 @@ impl Point<'_> {
 
     /// That of the results of so many `runs`, of which some keep their `traces`.
     pub(crate) fn results_memory(&self, runs: u64, traces: u64) -> u64 {
-        let mut per_run = PER_REPORT + PER_PARTY_IN_A_REPORT * self.parties.len() as u64;
+        let mut per_run =
+            (1 + self.warmup) * (PER_REPORT + PER_PARTY_IN_A_REPORT * self.parties.len() as u64);
         if let Some(workload) = &self.workload {
             let requests = workload.rate * seconds(workload.duration);
             let artifact = if self.artifacts { self.experiment.request_cost().artifact } else { 0 };
@@ -86,14 +93,13 @@ impl Point<'_> {
         let servers = (self.parties.len() - workload.clients.len()) as f64;
         let share =
             if workload.choice == Choice::Random { cost.signers as f64 / servers } else { 1.0 };
-        let number = |key| self.settings.get(key).and_then(|value| value.as_f64()).unwrap_or(1.0);
-        let scale = if self.measured { number("compute.scale") } else { 0.0 };
-        let busy =
-            (seconds(cost.computation) * scale + seconds(cost.spent)) / number("compute.cores");
-        let bandwidth = match self.model {
-            Model::Flow(links) => links.bandwidth().map_or(0, u64::from),
-            Model::Quic(packets) | Model::Live(packets) => packets.access.bandwidth,
+        let busy = |machine: &Machine| {
+            let scale = if self.measured { machine.scale.unwrap_or(self.costs.scale) } else { 0.0 };
+            (seconds(cost.computation) * scale + seconds(cost.spent))
+                / f64::from(machine.cores.unwrap_or(self.costs.cores))
         };
+        let busy = self.machines[..servers as usize].iter().map(busy).fold(0.0, f64::max);
+        let bandwidth = self.topology.lowest_rate(self.model.limits().common_rate()).unwrap_or(0);
         let sending =
             if bandwidth > 0 { 8.0 * cost.traffic as f64 / bandwidth as f64 } else { 0.0 };
         workload.rate * share * busy.max(sending)

@@ -11,25 +11,28 @@ use uclab_netsim::Topology;
 use uclab_runtime::PartyId;
 use uclab_runtime::load::Workload;
 use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
-use uclab_runtime::sim::{Compute, FaultKind};
+use uclab_runtime::sim::{FaultKind, Machine};
 
 use super::adversary::Threat;
+use super::compute::Costs;
 use super::conflicts::{Feature, Features};
 use super::document::{FORMAT, Layer};
 use super::expect::Expect;
 use super::faults::Faults;
-use super::keys::{Keys, choice, flag, integer, is_word, list, text};
+use super::hosts::Hosts;
+use super::keys::{Keys, choice, flag, integer, list, text};
 use super::known::generalise;
+use super::live::adapt_costs;
 use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
 use super::unused::{Effect, Unused};
-use super::{LiveKeys, Model, Purpose, network, units, workload};
+use super::{LiveKeys, Model, Purpose, network, workload};
 use crate::error::{BadInput, Place};
-use crate::machine;
 
 /// Any JSON reader keeps a number up to this.
 const MAX_SEED: u64 = (1 << 53) - 1;
+const MOST_WARMUP: u64 = 1000;
 
 /// One fully resolved configuration.
 pub(crate) struct Point<'r> {
@@ -55,7 +58,9 @@ pub(crate) struct Point<'r> {
     pub(crate) idle_keys: Vec<String>,
     /// Those that the user wrote, and that have one.
     pub(crate) written_keys: Vec<String>,
-    compute: Compute,
+    costs: Costs,
+    machines: Vec<Machine>,
+    warmup: u64,
     pub(crate) workload: Option<Workload>,
     pub(crate) faults: Faults,
     features: Features,
@@ -81,7 +86,14 @@ impl<'r> Point<'r> {
         keys.read_or("format", FORMAT, integer(FORMAT..=FORMAT))?;
         keys.read("title", text)?;
         let spec = keys.protocol(registry)?;
+        let is_live = Model::read_name(&mut keys)? == "live";
+        let mut live = LiveKeys::read(&mut keys, is_live)?;
+        for (key, default) in spec.defaults().iter() {
+            keys.set(key, default.clone());
+        }
+        live.iter().for_each(|live| live.choose_real_defaults(&mut keys, spec));
         read_declared(&mut keys, spec)?;
+        let warmup = keys.read("warmup", integer(0..=MOST_WARMUP))?.unwrap_or(0);
         let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
         // The plan asks whether there is a workload. Its keys are validated afterwards.
         keys.read("workload.rate", |_| Ok(()))?;
@@ -91,8 +103,16 @@ impl<'r> Point<'r> {
 
         let (mut parties, mut caveats) = (experiment.parties(), experiment.caveats());
         let workload = workload::resolve(&mut keys, &mut parties)?;
-        if workload.is_some() {
-            experiment.admit_workload().map_err(|error| keys.locate(error))?;
+        for (key, is_wanted) in [("workload.rate", workload.is_some()), ("warmup", warmup > 0)] {
+            if is_wanted && !spec.has_deployment() {
+                let cause =
+                    "this protocol serves no workload and no warm-up, as it declares no deployment";
+                return Err(keys.error(
+                    key,
+                    cause,
+                    "remove the key, or let the protocol implement `Deployment`",
+                ));
+            }
         }
         let mut features = Features::default();
         features.note(&keys, Feature::Workload, "workload.rate", workload.is_some());
@@ -100,7 +120,8 @@ impl<'r> Point<'r> {
             features.note(&keys, Feature::ScriptedRequests, key, true);
         }
         let faults = Faults::resolve(&mut keys, spec, &parties, workload.as_ref())?;
-        let (mut measured, mut compute) = read_compute(&mut keys, workload.is_some())?;
+        let mut costs = Costs::read(&mut keys)?;
+        let Hosts { links, machines } = Hosts::resolve(&mut keys, &parties, &mut features)?;
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
         threat.note_features(&keys, &mut features);
         caveats.extend(threat.caveats());
@@ -119,14 +140,16 @@ impl<'r> Point<'r> {
         if purpose == Purpose::Distinguish {
             search::admit_comparison(&keys, &*experiment, &threat.corrupt)?;
         }
-        let (topology, model) = network::resolve(&mut keys, source, &parties, &mut features)?;
+        let (topology, model) =
+            network::resolve(&mut keys, source, &parties, links, &mut features)?;
         features.admit(None)?;
-        let mut live = LiveKeys::read(&mut keys, matches!(model, Model::Live(_)))?;
         if let Some(live) = &mut live {
             experiment.admit_live().map_err(|error| keys.locate(error))?;
-            live.admit(&mut keys, spec, &threat, &mut features, &mut caveats)?;
-            (measured, compute) = (true, Compute::measured(machine::cores() as u32, 1.0));
+            live.admit(&mut keys, spec, workload.as_ref(), &mut features, &mut caveats)?;
+            let hosts = parties.iter().copied().zip(machines.iter().copied());
+            costs = adapt_costs(&mut keys, costs, hosts, workload.is_some(), &mut caveats)?;
         }
+        costs.note_idle_keys(&mut keys, workload.is_some());
         // Like a key, a phase may belong to the protocol of another point.
         let phases = BTreeSet::from_iter(registry.specs().flat_map(Spec::phases).copied());
         let phases = Vec::from_iter(phases);
@@ -162,11 +185,13 @@ impl<'r> Point<'r> {
             spec,
             experiment,
             parties,
-            measured,
+            measured: costs.is_measured,
             threat,
             search,
             caveats,
-            compute,
+            costs,
+            machines,
+            warmup,
             topology,
             model,
             live,
@@ -202,9 +227,6 @@ fn migrate_resolved_file(layer: &mut Layer) {
 /// Validates `[params]`, `[[request]]` and `[realize]` as the protocol declares them. Whether they
 /// have an effect is for the protocol's plan to say, by reading them.
 fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
-    for (key, default) in spec.defaults().iter() {
-        keys.set(key, default.clone());
-    }
     let scripted = keys.below("request");
     let mut read = |key: &str, kind: &Kind, summary: &str| {
         let admit =
@@ -231,35 +253,4 @@ fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
         keys.read_name(&key, functionality.realizations)?;
     }
     Ok(())
-}
-
-fn read_compute(keys: &mut Keys, has_workload: bool) -> Result<(bool, Compute), BadInput> {
-    let measured =
-        keys.read_or("compute.mode", "measured", choice(&["measured", "free"]))? != "free";
-    let cores = keys.read_or("compute.cores", 1, integer(1..=4096))?;
-    let scale = keys.read_or("compute.scale", 1.0, |value: &Value| {
-        let scale = value.as_f64().filter(|&scale| scale > 0.0 && scale <= 1e6);
-        scale
-            .ok_or_else(|| r#"give a factor above 0, up to a million; or mode = "free""#.to_owned())
-    })?;
-    let sync = keys.read("compute.sync", |value| match is_word(value, "measured") {
-        true => machine::sync_time()
-            .ok_or("give a time, since the temporary folder cannot be written".into()),
-        false => units::duration(value).map_err(|help| help + r#", or "measured""#),
-    })?;
-    if !measured {
-        keys.ignore("compute.scale", "computation is free");
-        keys.ignore("compute.sync", "computation is free, and so is the store");
-        if !has_workload {
-            keys.ignore("compute.cores", "computation is free");
-        }
-    }
-    Ok((
-        measured,
-        if measured {
-            Compute::measured(cores as u32, scale).with_sync(sync.unwrap_or(0))
-        } else {
-            Compute::FREE.with_cores(cores as u32)
-        },
-    ))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use uclab_netsim::PacedNetwork;
 use uclab_quic::{QuicNetwork, Stack};
 use uclab_runtime::registry::Attack;
 use uclab_runtime::sim::{Outcome, RunReport, Simulation};
@@ -43,7 +43,9 @@ impl<'r> Point<'r> {
         let rules = Vec::from_iter(self.threat.rules.iter().cloned().chain(attack_rules));
         let simulation = Simulation::new(self.spec, &self.parties)
             .seed(seed)
-            .compute(self.compute)
+            .compute(self.costs.for_the_runtime())
+            .machines(&self.machines)
+            .warmup(self.warmup)
             .workload(self.workload.clone())
             .artifacts(self.artifacts)
             .faults(&self.faults.list)
@@ -55,14 +57,23 @@ impl<'r> Point<'r> {
             .rules(&rules)
             .skip(&self.threat.skipped);
         let simulation = match self.model {
-            Model::Flow(links) => simulation.network(self.topology.clone(), links),
-            Model::Quic(Packets { access, window, warm }) => {
-                let scale = self.settings.get("compute.scale").and_then(Value::as_f64);
-                let stack = stack.unwrap_or_default().scaled(scale.unwrap_or(1.0));
-                let network = QuicNetwork::new(self.topology.clone(), access, window, warm, seed);
-                simulation.transport(network.with_stack(stack))
+            Model::Flow(_) | Model::Live(_) => {
+                simulation.network(self.topology.clone(), self.model.limits())
             }
-            Model::Live(_) => simulation,
+            Model::Paced(Packets { access, window, warm }, protocol) => simulation.transport(
+                PacedNetwork::new(self.topology.clone(), access, protocol, window, warm, seed),
+            ),
+            Model::Quic(Packets { access, window, warm }) => {
+                let stack_of = |host: usize| {
+                    stack
+                        .unwrap_or_default()
+                        .scaled(self.machines[host].scale.unwrap_or(self.costs.scale))
+                };
+                simulation.transport(
+                    QuicNetwork::new(self.topology.clone(), access, window, warm, seed)
+                        .with_stacks(stack_of),
+                )
+            }
         };
         match self
             .threat

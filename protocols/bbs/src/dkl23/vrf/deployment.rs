@@ -5,8 +5,8 @@ use std::rc::Rc;
 use blstrs::{Compress, G1Projective, Gt, Scalar};
 use ff::Field;
 use group::Group;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use uclab_blocks::wire;
 use uclab_runtime::deployment::{Deployment, Layout, Referee, Request, Script, Terms, one_by_one};
 use uclab_runtime::registry::{Finding, Settings};
 use uclab_runtime::{Abort, Ctx, Env, Outputs};
@@ -31,6 +31,7 @@ pub(super) struct Evaluators<'a> {
 }
 
 /// The client's input. The servers have none.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Query {
     order: SignInput,
     hidden: Scalar,
@@ -98,17 +99,15 @@ impl Referee<Evaluators<'_>> for Judge<'_> {
     ) {
         let Some((client, Some(Query { hidden, .. }))) = request.inputs.last() else { return };
         if let Some(Some((proof, _))) = outputs.get(*client)
-            && env.can_referee()
             && outputs.is_honest(*client)
             && !self.public.key.divides(&G1Projective::generator(), proof, hidden)
         {
             env.confirm(INVALID_PROOF);
         }
-        let public_part = |(proof, value): &Evaluation| (wire::Point(*proof), compressed(value));
-        let outputs = env.collect(outputs, |output| output.as_ref().map(public_part));
         if let Some(Some((proof, value))) = outputs.get(*client).filter(|_| env.keeps_artifacts()) {
-            let (input, proof) = (artifacts::scalar(hidden), artifacts::point(&proof.0));
-            self.artifacts.push(json!({ "input": input, "proof": proof, "value": value }));
+            let (input, proof) = (artifacts::scalar(hidden), artifacts::point(proof));
+            self.artifacts
+                .push(json!({ "input": input, "proof": proof, "value": compressed(value) }));
         }
     }
 }

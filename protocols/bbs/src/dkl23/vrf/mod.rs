@@ -48,7 +48,7 @@ impl Protocol for Vrf {
         .with(evaluation::declare)
         .finding(INVALID_PROOF)
         .phase("evaluate")
-        .phase("load")
+        .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
@@ -93,10 +93,6 @@ impl Experiment for Run {
         // Each signer has a product with every other, and two with the client.
         mul::add_request_cost(&self.settings, t * (t + 1), &mut cost);
         cost
-    }
-
-    fn admit_workload(&self) -> Result<(), Invalid> {
-        Ok(())
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {

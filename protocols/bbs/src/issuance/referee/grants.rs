@@ -45,7 +45,9 @@ impl Grants {
             signatures.iter().filter(|credential| seen.insert(identity(credential)));
         different.all(|Credential { messages, .. }| {
             unused.iter_mut().any(|(positions, by_values)| {
-                let values = Vec::from_iter(positions.iter().map(|&k| messages[k].to_bytes_le()));
+                let values = Vec::from_iter(
+                    positions.iter().filter_map(|&k| Some(messages.get(k)?.to_bytes_le())),
+                );
                 let left = by_values.get_mut(&values).filter(|left| **left > 0);
                 left.map(|left| *left -= 1).is_some()
             })

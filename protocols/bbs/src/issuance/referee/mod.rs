@@ -51,15 +51,14 @@ pub(super) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// `None` if the run cannot be refereed.
-    pub(super) fn new(env: &Env, public: &'a Public) -> Option<Self> {
-        env.can_referee().then(|| Self {
+    pub(super) fn new(env: &Env, public: &'a Public) -> Self {
+        Self {
             public,
             counts_signatures: env.has_adversary(),
             grants: Grants::default(),
             signatures: Vec::new(),
             requests: 0,
-        })
+        }
     }
 
     /// Takes note of how a request for a signature has ended for all of its parties.

@@ -1,4 +1,6 @@
 //! Mutual TLS 1.3 on pinned, raw Ed25519 keys (RFC 7250). There are no certificates.
+//!
+//! This crate is a part of the `uclab` command, and has no stable interface of its own.
 
 use std::io;
 use std::sync::Arc;
@@ -19,7 +21,7 @@ use zeroize::Zeroizing;
 const PUBLIC_PREFIX: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
 const PRIVATE_PREFIX: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
 /// Names the version of everything that crosses a link.
-const PROTOCOL: &[u8] = b"uclab/1";
+const PROTOCOL: &[u8] = b"uclab/2";
 
 /// An Ed25519 public key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +31,8 @@ pub struct PublicKey(pub [u8; 32]);
 pub struct SecretKey(pub Zeroizing<[u8; 32]>);
 
 impl PublicKey {
-    pub(crate) fn to_der(self) -> CertificateDer<'static> {
+    /// The key as TLS presents it.
+    pub fn to_der(self) -> CertificateDer<'static> {
         [PUBLIC_PREFIX, &self.0].concat().into()
     }
 }
@@ -47,19 +50,22 @@ impl SecretKey {
     }
 }
 
-pub(crate) fn entropy() -> io::Result<[u8; 32]> {
+/// Fresh randomness from the system.
+pub fn entropy() -> io::Result<[u8; 32]> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(bytes)
 }
 
-pub(crate) struct Tls {
+/// The TLS settings of the holder of one key.
+pub struct Tls {
     provider: Arc<CryptoProvider>,
     own: Arc<CertifiedKey>,
 }
 
 impl Tls {
-    pub(crate) fn new(key: &SecretKey) -> Self {
+    /// Those of the holder of `key`.
+    pub fn new(key: &SecretKey) -> Self {
         let der = Zeroizing::new([PRIVATE_PREFIX, &*key.0].concat());
         let signer =
             rustls::crypto::ring::sign::any_eddsa_type(&PrivatePkcs8KeyDer::from(&der[..]));
@@ -75,7 +81,7 @@ impl Tls {
     }
 
     /// For calling the holder of `peer`.
-    pub(crate) fn client(&self, peer: PublicKey) -> Arc<QuicClientConfig> {
+    pub fn client(&self, peer: PublicKey) -> Arc<QuicClientConfig> {
         let mut config = rustls::ClientConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .expect("ring has TLS 1.3")
@@ -90,7 +96,7 @@ impl Tls {
     }
 
     /// For answering the holders of `peers`.
-    pub(crate) fn server(&self, peers: &[PublicKey]) -> Arc<QuicServerConfig> {
+    pub fn server(&self, peers: &[PublicKey]) -> Arc<QuicServerConfig> {
         let mut config = rustls::ServerConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .expect("ring has TLS 1.3")
