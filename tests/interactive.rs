@@ -15,7 +15,7 @@ fn dkl23_takes_two_round_trips_where_the_others_take_one() {
         protocol = "dkl23"
         params = { n = 4, t = 3, batch = 16 }
         realize = { keygen = "ideal", base_ot = "ideal" }
-        network = { rtt = "146us", bandwidth = "unlimited" }
+        network = { model = "flow", rtt = "146us", bandwidth = "unlimited" }
         compute.mode = "free"
         case = [
             { name = "4", sweep.params.blind = ["none", "partial", "strong"] },

@@ -19,7 +19,7 @@ fn a_key_without_effect_is_refused_at_its_line() {
         ("", "realize.pcf = 'vdlpn'"),
         ("", "realize.base_ot = 'ideal'"),
         ("realize.keygen = 'ideal'\n", "realize.commit = 'ideal'"),
-        ("", "network.queue = '1ns'"),
+        ("network.model = 'flow'\n", "network.queue = '1ns'"),
         ("", "network.one_way = true"),
         ("", "compute.scale = 2"),
         ("", "compute.cores = 2"),
@@ -65,7 +65,7 @@ fn a_sweep_whose_labels_would_lie_is_refused() {
 #[test]
 fn a_preset_in_a_higher_layer_gives_the_round_trips() {
     let scenario = "protocol = 'constant'\nparams.service = '0ms'\ncompute.mode = 'free'\n\
-        network = { rtt = '7ms', preset = 'wan' }\n\
+        network = { model = 'flow', rtt = '7ms', preset = 'wan' }\n\
         case = [{ name = 'own' }, { name = 'lan', network.preset = 'lan' }, { name = 'ranged', \
         sweep.network.rtt = { from = '10ms', to = '50ms', step = '20ms' } }]";
     let micros =

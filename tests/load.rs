@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::harness::{Finished, command, folder_with, items, phase, points, run, uclab};
 use crate::oracle::valid_signatures;
 
-const FREE: &str = "compute.mode = 'free'\nnetwork = { rtt = '10ms', bandwidth = 'unlimited' }\n";
+const FREE: &str =
+    "compute.mode = 'free'\nnetwork = { model = 'flow', rtt = '10ms', bandwidth = 'unlimited' }\n";
 const MS: u64 = 1_000_000;
 
 fn load(point: &Value) -> &Value {

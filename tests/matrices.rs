@@ -4,7 +4,7 @@ use crate::harness::{Finished, figure, uclab};
 
 fn ping(name: &str, table: &str, keys: &str, [client, server]: [&str; 2]) -> Finished {
     let scenario = format!(
-        "protocol = 'constant'\nparams.service = '0ms'\ncompute.mode = 'free'\n[network]\n\
+        "protocol = 'constant'\nparams.service = '0ms'\ncompute.mode = 'free'\n[network]\nmodel = 'flow'\n\
         matrix = '{name}'\nclient = '{client}'\nservers = ['{server}']\n{keys}"
     );
     uclab(&[("s.toml", &scenario), (name, table)], &["run", "s.toml", "--json"])

@@ -135,7 +135,8 @@ fn the_default_model_has_slow_start_and_agrees_with_real_quic() {
         Vec::from_iter(signatures.map(|phase| phase["latency_ns"].as_u64().unwrap()))
     };
     let (default, real) = (times(""), times("network.model = 'quic'"));
-    assert!(default[0] > 700_000_000 && default[2] < default[0] / 2, "{default:?}");
+    let formula = times("network.model = 'flow'");
+    assert!(default[0] > 2 * formula[0] && default[2] < default[0] / 2, "{default:?}");
     assert!(
         default.iter().zip(&real).all(|(own, &real)| own.abs_diff(real) < real / 10),
         "{default:?} {real:?}"

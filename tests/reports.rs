@@ -7,7 +7,7 @@ use crate::harness::{command, finish, folder_with, read};
 const SWEEP: &str = r#"protocol = "tbbs"
 realize = { keygen = "ideal", prep = "dealt", base_ot = "ideal" }
 compute.mode = "free"
-network.bandwidth = "unlimited"
+network = { model = "flow", bandwidth = "unlimited" }
 [sweep]
 params.t = [2, 3]
 network.rtt = ["100ms", "1ms", "0.01s"]
@@ -162,7 +162,7 @@ fn an_ideal_phase_has_no_figure_and_a_real_one_beside_it_has() {
 fn the_default_phase_is_the_last_and_a_log_axis_says_so() {
     let folder = results(
         "protocol = 'tbbs'\nparams = { n = 2, signatures = 3 }\nrealize.prep = 'dealt'\n\
-        compute.mode = 'free'\nsweep.params.refresh = [0, 1, 2]",
+        compute.mode = 'free'\nwarmup = 1\nsweep.params.refresh = [0, 1, 2]",
     );
     let table = command(&folder, "report o --format csv").text();
     assert_eq!(table.matches(",sign,").count(), 3, "{table}");

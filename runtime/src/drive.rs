@@ -18,9 +18,12 @@ impl Env<'_> {
         let mut deployed = Deployed { deployment, states, referee };
         match self.workload.clone() {
             Some(workload) => {
-                // Each client owns every so manyth index, and they take turns.
-                let clients = workload.clients.iter().copied().map(Some).cycle();
-                crate::script::warm_up(self, &mut deployed, (0..self.warmup).zip(clients));
+                let warmup = crate::workload::signers::warmup_requests(
+                    self,
+                    &workload,
+                    &deployment.layout(),
+                );
+                crate::script::warm_up(self, &mut deployed, warmup);
                 crate::workload::jobs::work_ahead(
                     self,
                     &deployed,

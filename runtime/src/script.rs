@@ -14,6 +14,13 @@ use crate::party::PartyId;
 
 const WARMUP: &str = "warmup";
 
+/// A request that runs before those that count.
+pub(crate) struct WarmupRequest {
+    pub(crate) index: u64,
+    pub(crate) client: Option<PartyId>,
+    pub(crate) signers: Vec<PartyId>,
+}
+
 /// A follow-up, as one process that follows gets to know it.
 #[derive(Serialize, Deserialize)]
 struct FollowUp<Input> {
@@ -28,7 +35,8 @@ pub(crate) fn run<D: Deployment>(env: &mut Env, mut deployed: Deployed<D>) {
     let layout = deployment.layout();
     // A script counts its indices up from 0, so those of the warm-up come down from the other end.
     let (end, client) = (layout.batch.unwrap_or(u32::MAX.into()), env.clients().first().copied());
-    warm_up(env, &mut deployed, (end.saturating_sub(env.warmup)..end).map(|index| (index, client)));
+    let request = |index| WarmupRequest { index, client, signers: layout.signers.clone() };
+    warm_up(env, &mut deployed, (end.saturating_sub(env.warmup)..end).map(request).collect());
 
     let (mut done, mut refreshes) = (0u64, 0);
     for group in deployment.script(env) {
@@ -45,16 +53,16 @@ pub(crate) fn run<D: Deployment>(env: &mut Env, mut deployed: Deployed<D>) {
     }
 }
 
-/// Makes one request of the usual signers for each index and client. All that belongs to them is the
-/// phase `warmup`. The referee judges them, and they leave no artifacts.
+/// All that belongs to these `requests` is the phase `warmup`. The referee judges them, and they leave no
+/// artifacts.
 pub(crate) fn warm_up<D: Deployment>(
     env: &mut Env,
     deployed: &mut Deployed<D>,
-    requests: impl Iterator<Item = (u64, Option<PartyId>)>,
+    requests: Vec<WarmupRequest>,
 ) {
-    let (deployment, artifacts) = (deployed.deployment, env.artifacts.take());
-    let (signers, mut rng) = (deployment.layout().signers, env.rng(WARMUP));
-    for (index, client) in requests {
+    let (deployment, artifacts, mut rng) =
+        (deployed.deployment, env.artifacts.take(), env.rng(WARMUP));
+    for WarmupRequest { index, client, signers } in requests {
         if let Some(ahead) = deployment.ahead(index) {
             deployed.run_as_phases(env, &[Request { phase: WARMUP, ..ahead }]);
         }

@@ -186,7 +186,8 @@ impl Ctx {
     /// corrupt, the adversary sees it and may replace it, and the honest code carries on from there.
     /// A simulator can do the same to the honest parties that it hosts.
     pub async fn choose<T: 'static>(&self, mut value: T) -> T {
-        if self.host.corrupt.get() {
+        // Whoever may change the value has first to see all that the party has sent before.
+        if self.host.corrupt.get() || self.host.run.hooks.borrow().is_some() {
             self.catch_up().await;
         }
         self.host.consult(&self.session, &mut value);

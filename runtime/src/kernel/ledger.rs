@@ -88,6 +88,11 @@ impl Ledger {
         std::mem::replace(report, PhaseReport::new(&report.name, report.start_ns))
     }
 
+    /// Whether a party has done more in `phase` than call functionalities.
+    pub(crate) fn has_real_work(&mut self, phase: usize) -> &mut bool {
+        &mut self.phases[phase].has_real_work
+    }
+
     /// Notes a turn that `host` has had in another process. They come in the order of their ends.
     pub(crate) fn record_remote_turn(&mut self, host: &Host, phase: usize, number: usize) {
         let entry = &mut self.phases[phase];
@@ -108,9 +113,12 @@ impl Ledger {
     }
 
     /// Brings the reports of `phases` up to date. They have shared the network's `wire_bytes`, if
-    /// it counts those, so each gets its part by its `bytes`.
+    /// it counts those, so each gets its part by what it has sent.
     pub(crate) fn settle(&mut self, phases: &[usize], wire_bytes: Option<u64>) {
-        let weight = |report: &PhaseReport| u128::from(report.bytes) + 1;
+        const ROUGH_HEADERS: u128 = 200;
+        let weight = |report: &PhaseReport| {
+            u128::from(report.bytes) + ROUGH_HEADERS * u128::from(report.messages)
+        };
         let mut total: u128 = phases.iter().map(|&phase| weight(&self.phases[phase].report)).sum();
         let mut unshared = wire_bytes;
         for &phase in phases {
@@ -124,7 +132,9 @@ impl Ledger {
                 }
             }
             if let Some(unshared) = &mut unshared {
-                let part = (u128::from(*unshared) * weight(report) / total) as u64;
+                let part = (u128::from(*unshared) * weight(report))
+                    .checked_div(total)
+                    .map_or(*unshared, |part| part as u64);
                 *report.wire_bytes.get_or_insert(0) += part;
                 *unshared -= part;
                 total -= weight(report);

@@ -25,6 +25,9 @@ pub(super) struct Account {
     fault_hits: Vec<u64>,
     #[serde(default)]
     interrupted: Vec<Interrupted>,
+    /// Per phase, whether it has done more than call functionalities.
+    #[serde(default)]
+    real_work: Vec<bool>,
     #[serde(default)]
     reused: BTreeSet<String>,
     #[serde(default)]
@@ -63,6 +66,7 @@ impl Kernel<'_> {
             rule_firings: self.threat.rules.firings.iter_mut().map(std::mem::take).collect(),
             fault_hits: self.run.faults.take_hits(),
             interrupted: std::mem::take(&mut self.ledger.interrupted),
+            real_work: phases.iter().map(|&phase| *self.ledger.has_real_work(phase)).collect(),
             reused: self.run.reused.take(),
             incidents: Vec::new(),
             trace: None,
@@ -95,6 +99,9 @@ impl Kernel<'_> {
         self.ledger
             .interrupted
             .extend(account.interrupted.into_iter().filter(|own| own.party == party));
+        for (&phase, is_real) in phases.iter().zip(account.real_work) {
+            *self.ledger.has_real_work(phase) |= is_real;
+        }
         let known = self.ledger.aborts.len();
         for own @ (phase, abort) in &account.aborts {
             // A workload's driver has listed those of its clients already.

@@ -13,13 +13,12 @@ use crate::env::environment::Env;
 use crate::host::processor::Sharing;
 use crate::kernel::scheduler::{Agenda, Notice};
 use crate::load::Workload;
-use crate::party::PartyId;
 use crate::readers::activity::Busy;
 use crate::report::load::LoadReport;
 use crate::rng::Rng;
 use crate::workload::bottleneck;
 use crate::workload::jobs::{begin_load, sharing, work_ahead};
-use crate::workload::signers::{Chooser, below};
+use crate::workload::signers::{below, choosers};
 use crate::workload::state::{Arrival, Driver, Purpose};
 use crate::workload::stock::Stock;
 use crate::workload::tally::Tally;
@@ -49,17 +48,8 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
         let servers = Vec::from_iter(
             kernel.hosts.iter().map(|host| host.id).filter(|id| id.number().is_some()),
         );
-        let chooser = |client: &PartyId| {
-            let round_trip = |server| {
-                let hosts = [client, &server].map(|party| kernel.host_index[party]);
-                env.network
-                    .model()
-                    .map_or(0, |(topology, _)| topology.round_trip(hosts[0], hosts[1]))
-            };
-            Chooser::new(workload.choice, servers.clone(), &layout, round_trip)
-        };
         Self {
-            choosers: workload.clients.iter().map(chooser).collect(),
+            choosers: choosers(env, workload, &layout),
             arrivals_rng: Rng::from_seed(kernel.run.derive("arrivals")),
             rng: Rng::from_seed(kernel.run.derive("signers")),
             stock: Stock::new(workload, layout.batch, env.warmup),

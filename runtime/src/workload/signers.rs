@@ -6,10 +6,12 @@ use rand_core::Rng as _;
 use uclab_netsim::Nanos;
 
 use crate::deployment::Layout;
-use crate::load::Choice;
+use crate::env::environment::Env;
+use crate::load::{Choice, Workload};
 use crate::party::PartyId;
 use crate::readers::activity::Contact;
 use crate::rng::Rng;
+use crate::script::WarmupRequest;
 
 pub(super) struct Chooser {
     /// All servers, in the order of preference.
@@ -24,8 +26,40 @@ pub(super) fn below(rng: &mut Rng, bound: usize) -> usize {
     ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
 }
 
+/// One for each of the workload's clients.
+pub(super) fn choosers(env: &Env, workload: &Workload, layout: &Layout) -> Vec<Chooser> {
+    let kernel = &env.kernel;
+    let servers =
+        Vec::from_iter(kernel.hosts.iter().map(|host| host.id).filter(|id| id.number().is_some()));
+    let chooser = |client: &PartyId| {
+        let round_trip = |server| {
+            let [from, to] = [client, &server].map(|party| kernel.host_index[party]);
+            env.network.model().map_or(0, |(topology, _)| topology.round_trip(from, to))
+        };
+        Chooser::new(workload.choice, servers.clone(), layout, round_trip)
+    };
+    workload.clients.iter().map(chooser).collect()
+}
+
+/// The requests before a workload. Its clients take turns, each with an index that it owns and with the
+/// signers that it would choose.
+pub(crate) fn warmup_requests(
+    env: &Env,
+    workload: &Workload,
+    layout: &Layout,
+) -> Vec<WarmupRequest> {
+    let (choosers, mut rng) = (choosers(env, workload, layout), env.rng("warmup signers"));
+    let turns = workload.clients.iter().zip(&choosers).cycle();
+    let request = |(index, (&client, chooser)): (u64, (_, &Chooser))| WarmupRequest {
+        index,
+        client: Some(client),
+        signers: chooser.choose(0, &mut rng),
+    };
+    (0..env.warmup).zip(turns).map(request).collect()
+}
+
 impl Chooser {
-    pub(super) fn new(
+    fn new(
         choice: Choice,
         mut servers: Vec<PartyId>,
         layout: &Layout,

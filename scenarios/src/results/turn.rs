@@ -42,7 +42,10 @@ impl PointResult {
                 } else {
                     Turn::Later
                 };
-                (phase, Some(turn).filter(|_| has_turns && !phase.ideal && phase.load.is_none()))
+                (
+                    phase,
+                    Some(turn).filter(|_| has_turns && phase.messages > 0 && phase.load.is_none()),
+                )
             })
         })
     }
