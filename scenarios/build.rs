@@ -1,7 +1,7 @@
-//! Rebuilds when a bundled scenario changes, which `include_dir` cannot ask for by itself.
+//! Rebuilds when a bundled scenario or the template changes, which `include_dir` cannot ask for by itself.
 
 fn main() {
-    for folder in ["latency", "compare", "faults", "attacks", "uc"] {
+    for folder in ["latency", "compare", "faults", "attacks", "uc", "template"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

@@ -40,6 +40,12 @@ fn a_new_crate_builds_outside_the_workspace_and_does_what_the_tutorial_says() {
     command(&folder, "new --crate coin").text();
     let home = folder.path().join("coin");
     passes_the_tutorial(&home);
+    assert!(cargo_run(&home, "run dealer.toml").contains("server 1 knows the whole key"));
+    assert!(cargo_run(&home, "distinguish dealer.toml").contains("simulator-never-fails"));
+    let formatted =
+        Command::new(env!("CARGO")).args(["fmt", "--check"]).current_dir(&home).status();
+    assert!(formatted.unwrap().success());
+    assert!(read(&home, "clippy.toml").contains("tokio::select"));
 }
 
 #[test]

@@ -4,6 +4,7 @@
 use uclab_netsim::Nanos;
 
 use crate::party::PartyId;
+use crate::spec::key::Key;
 use crate::spec::settings::Settings;
 
 pub use crate::report::load::{Cost, Interval, LoadReport};
@@ -98,10 +99,10 @@ pub fn ignore_refills(settings: &Settings) {
 
 /// For a plan: the number of requests in the script, which is that under `key`. A workload makes
 /// its own, so there the key has no effect, and the number is 0.
-pub fn scripted_requests(settings: &Settings, key: &str) -> u64 {
+pub fn scripted_requests(settings: &Settings, key: &Key<u64>) -> u64 {
     if settings.has_workload() {
-        settings.ignore(key, "the workload makes the requests");
+        settings.ignore(&key.path(), "the workload makes the requests");
         return 0;
     }
-    settings.integer(key)
+    settings.read(key)
 }

@@ -48,6 +48,17 @@ impl<T> Outputs<T> {
         Outputs { endings: endings.collect(), honest, finished, interrupted }
     }
 
+    /// The same with `change` made to each party's output. One for which it gives `None` counts as
+    /// silent.
+    pub fn filter_map<U>(self, mut change: impl FnMut(PartyId, T) -> Option<U>) -> Outputs<U> {
+        let Self { endings, honest, finished, interrupted } = self;
+        let endings = endings.into_iter().map(|(party, ending)| {
+            let changed = |output| change(party, output).map_or(Ending::Silent, Ending::Output);
+            (party, ending.and_then(changed))
+        });
+        Outputs { endings: endings.collect(), honest, finished, interrupted }
+    }
+
     /// A `part` of each output, for those `members` alone. One whose output has no such part counts
     /// as silent.
     pub fn select<U>(&self, members: &[PartyId], part: impl Fn(&T) -> Option<U>) -> Outputs<U> {

@@ -37,11 +37,11 @@ pub mod runtime {
         pub use uclab_runtime::load::{RequestCost, Workload, ignore_refills, scripted_requests};
     }
 
-    /// How a protocol makes itself known to scenario files.
+    /// How protocols and realizations make themselves known to scenario files.
     pub mod registry {
         pub use uclab_runtime::registry::{
-            Attack, Experiment, Finding, Invalid, Kind, Layer, Parameter, Protocol, Registry,
-            Settings, Spec, Target,
+            Attack, Experiment, Factory, Finding, Interface, Invalid, Key, Kind, Layer, Parameter,
+            Protocol, Realization, Registry, Settings, Spec, Target,
         };
     }
 
@@ -65,21 +65,24 @@ pub mod runtime {
 /// The functionalities that protocols are built from, each ideal beside real.
 pub mod blocks {
     pub use uclab_blocks::{
-        base_ot, broadcast, commit, committee, keygen, mul, ot, wire, zero, zk,
+        base_ot, broadcast, commit, committee, conformance, keygen, mul, ot, signing, wire, zero,
+        zk,
     };
 }
 
-/// The BBS+ protocols, and what an attack on them can see and claim.
+/// The BBS+ protocols, the functionalities F_Prep and F_Setup under them, and what an attack on them can see and claim.
 pub mod bbs {
-    pub use uclab_bbs::{Dkl23, Forgery, PlainBbs, Tbbs, Vrf, prep};
+    pub use uclab_bbs::{Dkl23, Forgery, KeyShare, PlainBbs, Tbbs, Vrf, conformance, prep, setup};
 }
 
-/// Threshold ECDSA, and what an attack on it can choose.
+/// Threshold ECDSA, and the functionality F_Inv under it.
 pub mod ecdsa {
-    pub use uclab_ecdsa::{CorruptInverse, Dkls19};
+    pub use uclab_ecdsa::{Dkls19, conformance, inverse};
 }
 
 /// The cryptography that the interfaces above are written in.
 pub mod primitives {
-    pub use uclab_primitives::{Transcript, WideField, bbs, sharing};
+    pub use uclab_primitives::{Transcript, WideField, bbs, dpf, pcf, pcg, sharing};
 }
+
+pub use uclab_blocks::curves;

@@ -1,14 +1,28 @@
 //! A laboratory for multi-party protocols: scenario files, the runner and its reports.
 //!
-//! To run a protocol of your own from scenario files, implement
-//! [`Protocol`](runtime::registry::Protocol) and add it to the registry:
+//! A crate that depends on this one is the whole `uclab` command, with additions of its own. Its
+//! scenario files can then name them, under every network, fault, adversary and workload.
+//!
+//! | to add | implement | and register it with |
+//! |---|---|---|
+//! | A protocol | [`Protocol`](runtime::registry::Protocol) | [`with`](runtime::registry::Registry::with) |
+//! | A threshold signature scheme | [`Scheme`](blocks::signing::Scheme) | `with`, inside [`Threshold`](blocks::signing::Threshold) |
+//! | A realization of a functionality, such as [F_KG](blocks::keygen), [F_Setup](bbs::setup) or [F_Prep](bbs::prep) | [`Realization`](runtime::registry::Realization) | [`with_realization`](runtime::registry::Registry::with_realization) |
+//! | An attack | [`Adversary`](runtime::adversary::Adversary) | [`with_attack`](runtime::registry::Registry::with_attack) |
+//!
+//! This command lets `tbbs` run with `realize.setup = "mine"`:
 //!
 //! ```no_run
-//! # use uclab::bbs::PlainBbs as MyProtocol;
-//! fn main() -> std::process::ExitCode {
-//!     uclab::main(uclab::registry().with(MyProtocol))
+//! use uclab::bbs::setup::FSetup;
+//! use uclab::runtime::registry::Realization;
+//!
+//! fn run(my_setup: impl Realization<FSetup>) -> std::process::ExitCode {
+//!     uclab::main(uclab::registry().with_realization::<FSetup>("mine", my_setup))
 //! }
 //! ```
+//!
+//! `uclab new --crate` writes such a crate, and the manual's guide for authors has a recipe for each
+//! row. Take `ff`, `group` and the curves from [`curves`], so that their versions are uclab's.
 
 mod api;
 mod bundled;
@@ -26,9 +40,15 @@ mod results;
 mod runner;
 mod scenario;
 
-pub use api::{bbs, blocks, ecdsa, primitives, runtime};
+pub use api::{bbs, blocks, curves, ecdsa, primitives, runtime};
 pub use cli::main;
 use uclab_runtime::registry::Registry;
+
+/// The code in the guide for authors is compiled and run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/authors.md")]
+struct GuideForAuthors;
+
 /// The position of `item`, which is added if it is new.
 fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
     all.iter().position(|known| *known == item).unwrap_or_else(|| {

@@ -8,8 +8,8 @@ use uclab_runtime::adversary::{Adversary, Decision, Port};
 use uclab_runtime::registry::{Attack, Spec, Target};
 
 use crate::issuance::{self, Forgery};
-use crate::public::Credential;
 use crate::request::blind::Commitment;
+use crate::request::public::Credential;
 
 pub(crate) fn declare(spec: Spec) -> Spec {
     let summary = "Hides a change to a public attribute in the commitment of a blind request";

@@ -1,7 +1,5 @@
 //! BBS+ with a single signer: the baseline for what a threshold costs.
 
-use blstrs::Scalar;
-use ff::Field;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
@@ -9,9 +7,9 @@ use uclab_runtime::load::{RequestCost, ignore_refills};
 use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, messages};
 
-use crate::committee::Committee;
+use crate::Committee;
 use crate::issuance::{self, Issuance, Part, SetUp, SignOutcome, SigningCode};
-use crate::public::Public;
+use crate::request::public::Public;
 use crate::request::{Job, Records};
 use crate::{KeyShare, WirePoint, WireScalar};
 
@@ -74,8 +72,7 @@ impl Experiment for Run {
     }
 
     fn run(&self, env: &mut Env) {
-        let generate = async |ctx: &Ctx| Ok(KeyShare::whole(Scalar::random(&mut ctx.rng())));
-        let keys = env.phase("keygen", &[SIGNER], generate);
+        let keys = self.0.committee.generate_key(env);
         self.0.run_with(env, self, &keys);
     }
 }

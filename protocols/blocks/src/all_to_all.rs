@@ -4,8 +4,13 @@ use serde::{Deserialize, Serialize};
 use uclab_runtime::codec::MAX_MESSAGE_BYTES;
 use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms, one_by_one};
 use uclab_runtime::load::{RequestCost, ignore_refills};
-use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Invalid, Key, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, Env, Outputs, PartyId, Requirement};
+
+const N: Key<u16> = Key::integer("n", 1..=4096, 3).doc("Parties");
+const ROUNDS: Key<u32> = Key::integer("rounds", 1..=1_000_000, 1).doc("Rounds");
+const SIZE: Key<usize> =
+    Key::integer("size", 0..=MAX_MESSAGE_BYTES as u64 - 8, 100).doc("Payload bytes per message");
 
 const PAYLOAD_SIZE: Requirement = Requirement::new("payload-size", "A payload has the agreed size");
 
@@ -27,11 +32,10 @@ struct Exchange {
 
 impl Protocol for AllToAll {
     fn spec(&self) -> Spec {
-        let largest = MAX_MESSAGE_BYTES as u64 - 8;
         Spec::new("all-to-all", "In each round, every party sends to all others and waits for all")
-            .parameter(Parameter::integer("n", 1..=4096, 3, "Parties"))
-            .parameter(Parameter::integer("rounds", 1..=1_000_000, 1, "Rounds"))
-            .parameter(Parameter::integer("size", 0..=largest, 100, "Payload bytes per message"))
+            .key(&N)
+            .key(&ROUNDS)
+            .key(&SIZE)
             .phase("exchange")
             .deployment()
             .message::<Payload>()
@@ -41,9 +45,9 @@ impl Protocol for AllToAll {
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
         ignore_refills(settings);
         Ok(Box::new(Exchange {
-            n: settings.integer("params.n"),
-            rounds: settings.integer("params.rounds"),
-            size: settings.integer("params.size"),
+            n: settings.read(&N),
+            rounds: settings.read(&ROUNDS),
+            size: settings.read(&SIZE),
         }))
     }
 }

@@ -5,13 +5,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms, one_by_one};
 use uclab_runtime::load::{self, RequestCost};
-use uclab_runtime::registry::{Experiment, Invalid, Kind, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Invalid, Key, Protocol, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 #[derive(Serialize, Deserialize)]
 struct Ping;
 
 uclab_runtime::messages!(Ping = "ping");
+
+const N: Key<u16> = Key::integer("n", 1..=256, 1).doc("Servers");
+const SERVICE: Key<Option<Duration>> =
+    Key::duration("service").doc("The processor time per request. Defaults to 1 ms");
 
 /// The protocol `constant`.
 pub struct Constant;
@@ -24,12 +28,8 @@ struct Servers {
 impl Protocol for Constant {
     fn spec(&self) -> Spec {
         Spec::new("constant", "A client asks one server, which takes a fixed time to answer")
-            .parameter(Parameter::integer("n", 1..=256, 1, "Servers"))
-            .parameter(Parameter::new(
-                "service",
-                Kind::Duration,
-                "The processor time per request. Defaults to 1 ms",
-            ))
+            .key(&N)
+            .key(&SERVICE)
             .message::<Ping>()
             .phase("request")
             .deployment()
@@ -37,8 +37,8 @@ impl Protocol for Constant {
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
         load::ignore_refills(settings);
-        let service = settings.duration("params.service").unwrap_or(Duration::from_millis(1));
-        Ok(Box::new(Servers { n: settings.integer("params.n"), service }))
+        let service = settings.read(&SERVICE).unwrap_or(Duration::from_millis(1));
+        Ok(Box::new(Servers { n: settings.read(&N), service }))
     }
 }
 

@@ -8,15 +8,15 @@ use k256::ecdsa::Signature;
 use k256::{ProjectivePoint, Scalar};
 use rand_core::Rng as _;
 use serde::{Deserialize, Serialize};
-use uclab_blocks::commit::{self, Commit};
+use uclab_blocks::commit::{Commit, FCom};
 use uclab_blocks::committee::{self, Committee};
-use uclab_blocks::mul;
+use uclab_blocks::mul::FMul;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms, one_by_one};
-use uclab_runtime::registry::{Settings, Spec};
+use uclab_runtime::registry::{Factory, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Requirement, Rng};
 
-use crate::inverse::{self, Inverse};
+use crate::inverse::{FInv, Inverse};
 use crate::links::Multipliers;
 use crate::presign::{Presignature, presign};
 use crate::{KeyShare, client, sign};
@@ -30,10 +30,13 @@ pub(crate) fn declare(spec: Spec) -> Spec {
 
 /// What is known before key generation.
 pub(crate) struct Plan {
-    pub(crate) committee: Committee,
+    pub(crate) committee: Committee<ProjectivePoint>,
     /// How many a run makes one after another.
     pub(crate) signatures: u64,
-    pub(crate) settings: Settings,
+    pub(crate) presigns_ahead: bool,
+    pub(crate) multiplier: Factory<FMul<Scalar>>,
+    pub(crate) commit: Factory<FCom>,
+    pub(crate) inverse: Factory<FInv>,
 }
 
 /// What everyone knows after key generation.
@@ -76,20 +79,14 @@ impl Plan {
         committee::parties(&self.committee.signers)
     }
 
-    pub(crate) fn presigns_ahead(&self) -> bool {
-        self.settings.choice("params.presign") == "ahead"
-    }
-
     /// The `setup` phase.
     pub(crate) fn set_up(&self, env: &mut Env, keys: &Outputs<KeyShare>) -> Outputs<Server> {
-        let multiplier = mul::realize(env, &self.settings);
+        let multiplier = self.multiplier.build(env);
         let outputs = env.phase("setup", &self.committee.servers(), async |ctx| {
             let multipliers = Multipliers::set_up(ctx, &*multiplier).await?;
             Ok((keys.own(ctx)?.clone(), multipliers))
         });
-        let commit = commit::realize(env, &self.settings);
-        let inverse =
-            Rc::<dyn Inverse>::from(inverse::realize(env, &self.settings, commit.clone()));
+        let (commit, inverse) = (self.commit.build(env), self.inverse.build(env));
         outputs.map(|(key, multipliers)| Server {
             key,
             multipliers,
@@ -161,7 +158,7 @@ impl Deployment for Signers<'_> {
                 Ok(None)
             }
             Input::Sign { index, message } => {
-                let presignature = match self.plan.presigns_ahead() {
+                let presignature = match self.plan.presigns_ahead {
                     true => ctx.require(
                         &PRESIGNATURE_HELD,
                         server?.take_presignature(ctx, *index),
@@ -189,7 +186,7 @@ impl Deployment for Signers<'_> {
 
     fn ahead(&self, index: u64) -> Option<Request<Input>> {
         let inputs = self.plan.signers().into_iter().map(|signer| (signer, Input::Presign(index)));
-        self.plan.presigns_ahead().then(|| Request::new("presign", inputs))
+        self.plan.presigns_ahead.then(|| Request::new("presign", inputs))
     }
 
     fn refresh(
@@ -198,8 +195,7 @@ impl Deployment for Signers<'_> {
         servers: &Outputs<Rc<Server>>,
         _: u64,
     ) -> Option<Outputs<Server>> {
-        let Plan { committee, settings, .. } = self.plan;
-        let keys = committee.refresh(env, settings, servers, |server| Some(&server.key))?;
+        let keys = self.plan.committee.refresh(env, servers, |server| Some(&server.key))?;
         Some(self.plan.set_up(env, &keys))
     }
 }

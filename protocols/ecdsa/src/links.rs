@@ -11,10 +11,11 @@ enum Link {
     Bob(Box<dyn Bob<Scalar>>),
 }
 
-pub(crate) struct Multipliers(BTreeMap<PartyId, Link>);
+/// One server's multipliers, with each other server.
+pub struct Multipliers(BTreeMap<PartyId, Link>);
 
 /// A session of this party with `peer`.
-pub(crate) fn pair(ctx: &Ctx, label: &str, peer: PartyId) -> Ctx {
+pub fn pair(ctx: &Ctx, label: &str, peer: PartyId) -> Ctx {
     let [alice, bob] = [ctx.me().min(peer), ctx.me().max(peer)];
     ctx.among(format_args!("{label}/{alice}-{bob}"), &[alice, bob])
 }
@@ -31,7 +32,8 @@ impl Multipliers {
         Ok(Self(ctx.join(ctx.others(), link).await?.into_iter().collect()))
     }
 
-    pub(crate) async fn prepare(
+    /// Multiplies `first` with the peer's, and does the costly part of `later` more products.
+    pub async fn prepare(
         &self,
         ctx: &Ctx,
         peer: PartyId,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use uclab_blocks::committee::{self, Committee};
 use uclab_blocks::{commit, keygen, mul};
 use uclab_runtime::load::{RequestCost, ignore_refills};
-use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Invalid, Key, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Env, PartyId};
 
@@ -14,17 +14,20 @@ use crate::deployment::{self, Plan, Signers};
 use crate::referee::{self, Judge};
 use crate::{attacks, client, inverse, presign, sign, worlds};
 
+const SIGNATURES: Key<u64> = Key::integer("signatures", 0..=1 << 24, 1)
+    .doc("Signatures per run, one after another, on random messages");
+const PRESIGN: Key<&str> = Key::choice("presign", &["none", "ahead"])
+    .doc("`ahead` does all but the last round in a phase of its own, before the message is known");
+
 /// The protocol `dkls19`.
 pub struct Dkls19;
 
 impl Protocol for Dkls19 {
     fn spec(&self) -> Spec {
-        let signatures = "Signatures per run, one after another, on random messages";
-        let presign = "`ahead` does all but the last round in a phase of its own, before the message is known";
         Spec::new("dkls19", "Threshold ECDSA on secp256k1 (Doerner, Kondi, Lee and shelat)")
             .with(committee::declare::<ProjectivePoint>)
-            .parameter(Parameter::integer("signatures", 0..=1 << 24, 1, signatures))
-            .parameter(Parameter::choice("presign", &["none", "ahead"], presign))
+            .key(&SIGNATURES)
+            .key(&PRESIGN)
             .with(mul::declare_batched::<Scalar>)
             .with(inverse::declare)
             .with(commit::declare)
@@ -35,8 +38,6 @@ impl Protocol for Dkls19 {
             .with(deployment::declare)
             .with(referee::declare)
             .layer(worlds::LAYER)
-            .layer(keygen::LAYER)
-            .layer(commit::LAYER)
             .phase("setup")
             .phase("presign")
             .phase("sign")
@@ -50,13 +51,32 @@ impl Protocol for Dkls19 {
 
 pub(crate) fn plan(settings: &mut Settings) -> Result<Plan, Invalid> {
     let committee = Committee::plan(settings)?;
-    let signatures = committee.plan_requests(settings, "params.signatures");
-    mul::plan(settings);
-    commit::plan(settings);
-    settings.will_read("realize.inv");
-    settings.will_read("params.presign");
     ignore_refills(settings);
-    Ok(Plan { committee, signatures, settings: settings.for_the_run() })
+    let [n, t] = [committee.n, committee.t].map(u64::from);
+    // Each pair of signers has four products.
+    let demand = mul::Demand {
+        setups: n * n / 2,
+        open_products: 2 * t * t,
+        products_per_request: 2 * t * (t - 1),
+    };
+    let multiplier = settings.resolve(&demand)?;
+    let presigns_ahead = settings.read(&PRESIGN) == "ahead";
+    if presigns_ahead {
+        settings.caveat(
+            "presigning shows R before the message, which the paper's proof does not cover",
+        );
+    }
+    if presigns_ahead && settings.has_workload() {
+        settings.caveat("only the usual signers presign ahead; any others do it for each request");
+    }
+    Ok(Plan {
+        signatures: committee.plan_requests(settings, &SIGNATURES),
+        committee,
+        presigns_ahead,
+        multiplier,
+        commit: settings.resolve(&())?,
+        inverse: settings.resolve(&())?,
+    })
 }
 
 impl Experiment for Plan {
@@ -64,33 +84,8 @@ impl Experiment for Plan {
         self.committee.servers()
     }
 
-    fn memory(&self) -> u64 {
-        let [n, t] = [self.committee.n, self.committee.t].map(u64::from);
-        self.committee.memory() + mul::memory(&self.settings, n * n / 2, 2 * t * t)
-    }
-
     fn report_memory(&self) -> u64 {
         self.signatures * (3000 + 800 * u64::from(self.committee.t))
-    }
-
-    fn caveats(&self) -> Vec<String> {
-        let mut caveats = mul::caveats(&self.settings);
-        if self.presigns_ahead() {
-            caveats.push(
-                "presigning shows R before the message, which the paper's proof does not cover"
-                    .into(),
-            );
-        }
-        if self.presigns_ahead() && self.settings.has_workload() {
-            caveats.push(
-                "only the usual signers presign ahead; any others do it for each request".into(),
-            );
-        }
-        caveats
-    }
-
-    fn admit_live(&self) -> Result<(), Invalid> {
-        mul::admit_live(&self.settings)
     }
 
     fn messages(&self) -> u64 {
@@ -103,8 +98,6 @@ impl Experiment for Plan {
         let mut cost = RequestCost::among(t);
         cost.computation += 1_000_000;
         cost.artifact = 700;
-        // Each pair of signers has four products.
-        mul::add_request_cost(&self.settings, 2 * t * (t - 1), &mut cost);
         cost
     }
 
@@ -112,15 +105,12 @@ impl Experiment for Plan {
         self.committee.tolerates(corrupt)
     }
 
-    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
-        Ok(match layer {
-            "ecdsa" => Box::new(worlds::Worlds(self)),
-            _ => self.committee.comparison::<ProjectivePoint>(layer, &self.settings),
-        })
+    fn comparison(&self, _: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        Ok(Box::new(worlds::Worlds(self)))
     }
 
     fn run(&self, env: &mut Env) {
-        let keys = self.committee.generate_key(env, &self.settings);
+        let keys = self.committee.generate_key(env);
         let Some(public_key) = keygen::public_key(env, &keys) else {
             return keygen::referee(env, &keys, self.committee.t);
         };

@@ -1,4 +1,17 @@
 //! The cryptography under uclab's protocols: plain functions, with no parties and no network.
+//!
+//! Use it for the arithmetic of a protocol: secret sharing, hashing to challenges, BBS+ signatures,
+//! and the generators behind presignatures. Here any two of three shares give a secret:
+//!
+//! ```
+//! use blstrs::Scalar;
+//! use uclab_primitives::Transcript;
+//! use uclab_primitives::sharing::{Polynomial, Quorum};
+//!
+//! let polynomial = Polynomial::<Scalar>::random(2, &mut Transcript::new("example").rng());
+//! let quorum = Quorum::new(&[1, 3], 2, 3).expect("they are two of three");
+//! assert_eq!(quorum.interpolate(|party| polynomial.at(party)), polynomial.at(0));
+//! ```
 
 #[doc(hidden)]
 pub mod batched;
@@ -12,7 +25,6 @@ pub mod gilboa;
 pub mod ietf;
 pub mod ntt;
 pub mod ot;
-#[doc(hidden)]
 pub mod pcf;
 pub mod pcg;
 pub mod sharing;

@@ -15,6 +15,11 @@ impl<F: PrimeField + Zeroize> Polynomial<F> {
         Self(Zeroizing::new((0..threshold).map(|_| F::random(rng)).collect()))
     }
 
+    /// Its coefficients, from the constant one on.
+    pub fn coefficients(&self) -> &[F] {
+        &self.0
+    }
+
     /// The value at `x`: party `x`'s share, or the secret at 0.
     pub fn at(&self, x: u16) -> F {
         let x = F::from(x.into());

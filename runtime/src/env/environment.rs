@@ -32,7 +32,7 @@ pub struct Env<'a> {
     /// Whether the running code has all outputs, and runs in no other process.
     is_alone: bool,
     pub(crate) recorder: Option<Rc<RefCell<TraceRecorder>>>,
-    pub(super) ideal: BTreeSet<&'static str>,
+    pub(crate) ideal: BTreeSet<&'static str>,
     pub(super) wins: BTreeSet<&'static str>,
     pub(super) damage: BTreeSet<&'static str>,
     /// `None` if they are not wanted.
@@ -192,6 +192,12 @@ impl<'a> Env<'a> {
     /// Whether anything that is published is kept.
     pub fn keeps_artifacts(&self) -> bool {
         self.artifacts.is_some()
+    }
+
+    /// The run's servers, in rising order.
+    pub fn servers(&self) -> Vec<PartyId> {
+        let parties = self.kernel.hosts.iter().map(|host| host.id);
+        parties.filter(|party| party.number().is_some()).collect()
     }
 
     /// The run's clients: those of the workload if there is one, and otherwise the protocol's own.

@@ -8,7 +8,7 @@ use crate::codec::message::Message;
 use crate::codec::shape::{KnownAtom, Shape};
 use crate::spec::attack::{Attack, Finding};
 use crate::spec::parameter::Parameter;
-use crate::spec::settings::Settings;
+use crate::spec::settings::{Offer, Settings};
 
 /// What a protocol declares. Declaring a thing again changes nothing, so that every building
 /// block can declare all that it uses.
@@ -25,6 +25,11 @@ pub struct Spec {
     attacks: Vec<Attack>,
     findings: Vec<Finding>,
     layers: Vec<Layer>,
+    /// How many of `layers`, from the first on, are the protocol's own.
+    #[serde(skip)]
+    own_layers: usize,
+    #[serde(skip)]
+    pub(crate) offers: Vec<Offer>,
     #[serde(skip)]
     one_time_phases: Vec<&'static str>,
     #[serde(skip)]
@@ -42,9 +47,9 @@ pub struct Functionality {
     /// The key, and the name under which results list it when it is ideal.
     pub name: &'static str,
     /// What it does, and what its realisations are.
-    pub summary: &'static str,
+    pub summary: String,
     /// Its realisations. The first is the default.
-    pub realizations: &'static [&'static str],
+    pub realizations: Vec<&'static str>,
 }
 
 /// A functionality whose protocol can be compared with its ideal world.
@@ -55,7 +60,8 @@ pub struct Layer {
     pub name: &'static str,
     /// What is compared with what.
     pub summary: &'static str,
-    /// The keys that the comparison sets: this layer is real, and those below it are ideal.
+    /// The keys that the comparison sets. The first makes this layer real, and the others make
+    /// those below it ideal.
     pub settings: &'static [(&'static str, &'static str)],
 }
 
@@ -162,7 +168,7 @@ impl Spec {
         self
     }
 
-    /// Declares a key under `[params]`.
+    /// Declares a key under `[params]` that is read by its name. [`Self::key`] also gives it a type.
     #[must_use]
     pub fn parameter(mut self, parameter: Parameter) -> Self {
         declare(&mut self.parameters, parameter, |parameter| parameter.name);
@@ -183,9 +189,22 @@ impl Spec {
         self
     }
 
-    /// Declares a layer for `uclab distinguish`. The first is the protocol's top one.
+    /// Declares a layer for `uclab distinguish`, whose worlds come from
+    /// [`Experiment::comparison`](crate::registry::Experiment::comparison). The first is the
+    /// protocol's top one.
     #[must_use]
     pub fn layer(mut self, layer: Layer) -> Self {
+        if self.layers.iter().all(|known| known.name != layer.name) {
+            self.layers.insert(self.own_layers, layer);
+            self.own_layers += 1;
+        }
+        self
+    }
+
+    /// Declares the layer of a realization, whose worlds come from its plan through
+    /// [`Settings::compare`]. A scenario chooses it by name, with `distinguish.layer`.
+    #[must_use]
+    pub fn lower_layer(mut self, layer: Layer) -> Self {
         declare(&mut self.layers, layer, |layer| layer.name);
         self
     }
@@ -197,17 +216,17 @@ impl Spec {
         self
     }
 
-    /// Declares a key under `[realize]`. The first realisation is the default.
-    #[must_use]
-    pub fn functionality(
-        mut self,
-        name: &'static str,
-        realizations: &'static [&str],
-        summary: &'static str,
-    ) -> Self {
-        let functionality = Functionality { name, summary, realizations };
-        declare(&mut self.functionalities, functionality, |functionality| functionality.name);
-        self
+    /// Lists the realization `name` under the key `realize.{key}`. Each has its summary beside it.
+    pub(crate) fn list_realization(&mut self, key: [&'static str; 2], own: [&'static str; 2]) {
+        let ([key, purpose], [name, summary]) = (key, own);
+        let new = Functionality { name: key, summary: purpose.into(), realizations: Vec::new() };
+        declare(&mut self.functionalities, new, |functionality| functionality.name);
+        for listed in self.functionalities.iter_mut().filter(|listed| listed.name == key) {
+            if !listed.realizations.contains(&name) {
+                listed.realizations.push(name);
+                listed.summary += &format!(". `{name}`: {summary}");
+            }
+        }
     }
 
     /// Declares a point or scalar type, before the messages that contain it.
@@ -300,6 +319,12 @@ impl Spec {
         &self.layers
     }
 
+    /// The layer of the protocol itself, if it has an ideal world.
+    #[doc(hidden)]
+    pub fn top_layer(&self) -> Option<&Layer> {
+        self.layers[..self.own_layers].first()
+    }
+
     /// Its attacks.
     #[doc(hidden)]
     pub fn attacks(&self) -> &[Attack] {
@@ -327,6 +352,7 @@ impl Spec {
     /// The settings in which every declared key has its default, if it has a fixed one.
     pub fn defaults(&self) -> Settings {
         let mut settings = Settings::default();
+        settings.offers = self.offers.clone().into();
         for Parameter { name, default, .. } in &self.parameters {
             if let Some(default) = default {
                 settings.set(&format!("params.{name}"), default.clone());

@@ -2,5 +2,6 @@
 
 pub(crate) mod attack;
 pub(crate) mod declarations;
+pub(crate) mod key;
 pub(crate) mod parameter;
 pub(crate) mod settings;

@@ -21,7 +21,7 @@ pub struct Parameter {
 }
 
 /// The possible values of a parameter.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {

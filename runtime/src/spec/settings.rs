@@ -1,5 +1,6 @@
+use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,17 @@ pub struct Settings {
     /// Present while a plan is made.
     #[serde(skip)]
     usage: Option<Mutex<Usage>>,
+    /// The realizations that the keys under `[realize]` choose from.
+    #[serde(skip)]
+    pub(crate) offers: Arc<[Offer]>,
+}
+
+/// One realization of one interface. Its type is erased, so that all fit into one list.
+#[derive(Clone, Debug)]
+pub(crate) struct Offer {
+    pub(crate) interface: TypeId,
+    pub(crate) name: &'static str,
+    pub(crate) realization: Arc<dyn Any + Send + Sync>,
 }
 
 /// What a plan has made of the keys.
@@ -27,6 +39,8 @@ pub struct Usage {
     pub read: BTreeSet<String>,
     /// The keys that it says have no effect, each with the reason.
     pub ignored: BTreeMap<String, String>,
+    /// What the chosen realizations have said about themselves.
+    pub(crate) notes: Vec<Box<dyn Any + Send + Sync>>,
 }
 
 impl Clone for Settings {
@@ -44,15 +58,14 @@ impl PartialEq for Settings {
 
 impl Settings {
     /// Calls `plan`, and returns also what it has made of the keys.
-    #[doc(hidden)]
-    pub fn watch<T>(&mut self, plan: impl FnOnce(&mut Self) -> T) -> (T, Usage) {
+    pub(crate) fn watch<T>(&mut self, plan: impl FnOnce(&mut Self) -> T) -> (T, Usage) {
         self.usage = Some(Mutex::default());
         let result = plan(self);
         let usage = self.usage.take().and_then(|usage| usage.into_inner().ok());
         (result, usage.unwrap_or_default())
     }
 
-    fn note(&self, change: impl FnOnce(&mut Usage)) {
+    pub(crate) fn note(&self, change: impl FnOnce(&mut Usage)) {
         if let Some(usage) = &self.usage {
             change(&mut usage.lock().expect("no holder panics"));
         }
@@ -62,7 +75,7 @@ impl Settings {
     /// will read.
     #[must_use]
     pub fn for_the_run(&self) -> Self {
-        Self { values: self.values.clone(), usage: None }
+        Self { values: self.values.clone(), usage: None, offers: self.offers.clone() }
     }
 
     /// Says that `key` has no effect in this plan, even if something reads it. `why` completes the

@@ -101,7 +101,7 @@ fn describe(spec: &Spec, out: &mut dyn Write) -> io::Result<()> {
     }
     let functionalities = spec.functionalities().iter().map(|functionality| {
         let key = format!("realize.{}", functionality.name);
-        [key, functionality.realizations.join(", "), functionality.summary.into()]
+        [key, functionality.realizations.join(", "), functionality.summary.clone()]
     });
     section(out, ["functionality", "realisations, default first", "meaning"], functionalities)?;
     let messages = spec.messages().iter().map(|message| {

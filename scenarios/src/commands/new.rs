@@ -2,6 +2,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use include_dir::{Dir, include_dir};
 use serde_json::Value;
 use uclab_runtime::registry::{Registry, Spec};
 
@@ -13,12 +14,7 @@ use crate::scenario::literal;
 
 const SCENARIO: &str = include_str!("../../template/scenario.toml.in");
 const MANIFEST: &str = include_str!("../../template/Cargo.toml.in");
-const CRATE: [(&str, &str); 4] = [
-    ("src/main.rs", include_str!("../../template/main.rs")),
-    ("toss.toml", include_str!("../../template/toss.toml")),
-    ("attack.toml", include_str!("../../template/attack.toml")),
-    (".gitignore", "/target\n"),
-];
+const TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -27,7 +23,7 @@ pub(crate) struct Args {
     /// The scenario's protocol [default: the first in `uclab list`]
     #[arg(long, conflicts_with = "as_crate")]
     protocol: Option<String>,
-    /// Create a crate with a small protocol of its own
+    /// Create a crate with a small protocol and a realization of its own
     #[arg(long = "crate")]
     as_crate: bool,
     /// Where the crate finds uclab: a checkout or a git URL [default: the source of this binary]
@@ -49,7 +45,8 @@ pub(crate) fn execute(
     if args.as_crate {
         let manifest = MANIFEST.replace("@NAME@", &package_name(path));
         let manifest = manifest.replace("@UCLAB@", &dependency(args.uclab.as_deref())?);
-        for (name, text) in CRATE.into_iter().chain([("Cargo.toml", &*manifest)]) {
+        copy_template(&TEMPLATE, path)?;
+        for (name, text) in [("Cargo.toml", &*manifest), (".gitignore", "/target\n")] {
             create(&path.join(name), text)?;
         }
         writeln!(out, "Created {shown}. In it, try `cargo run --release -- run toss.toml`.")?;
@@ -65,6 +62,19 @@ pub(crate) fn execute(
         writeln!(out, "Created {shown}. Try `uclab run {shown}`.")?;
     }
     Ok(Completion::Held)
+}
+
+/// Copies the sources and the scenarios. Files that end in `.in` are filled in first, and the new
+/// crate needs no `rustfmt.toml` to have the defaults.
+fn copy_template(folder: &Dir, home: &Path) -> Result<(), Error> {
+    for file in folder.files() {
+        if file.path().extension().is_some_and(|end| end != "in")
+            && !file.path().ends_with("rustfmt.toml")
+        {
+            create(&home.join(file.path()), file.contents_utf8().expect("the template is text"))?;
+        }
+    }
+    folder.dirs().try_for_each(|below| copy_template(below, home))
 }
 
 fn create(path: &Path, text: &str) -> Result<(), Error> {
@@ -117,7 +127,7 @@ fn scenario(spec: &Spec, registry: &Registry) -> String {
     });
     let functionalities = spec.functionalities().iter().map(|functionality| {
         let (all, default) =
-            (functionality.realizations, Value::from(functionality.realizations[0]));
+            (&functionality.realizations, Value::from(functionality.realizations[0]));
         format!(
             "# {} ({})\n# {} = {default}\n",
             functionality.summary,

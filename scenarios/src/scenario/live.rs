@@ -1,5 +1,6 @@
 //! `[live]`, and what a live run cannot do.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -59,17 +60,13 @@ impl LiveKeys {
         &mut self,
         keys: &mut Keys,
         spec: &Spec,
+        ideal: BTreeSet<&str>,
         workload: Option<&Workload>,
         features: &mut Features,
         caveats: &mut Vec<String>,
     ) -> Result<(), BadInput> {
-        let is_ideal = |name: &&str| {
-            let key = format!("realize.{name}");
-            keys.is_read(&key) && matches!(keys.settings.choice(&key), "ideal" | "dealt")
-        };
-        let ideal = spec.functionalities().iter().map(|f| f.name).filter(is_ideal);
         let (dealt, other): (Vec<&str>, Vec<&str>) =
-            ideal.partition(|name| spec.has_dealer_for(name));
+            ideal.into_iter().partition(|name| spec.has_dealer_for(name));
         for name in other {
             features.note(keys, Feature::IdealFunctionality, &format!("realize.{name}"), true);
         }

@@ -13,7 +13,7 @@ use super::model::{CONNECTIONS, MODELS, TRANSPORTS};
 use super::{ACTIONS, PRESETS, VERDICTS, faults, workload};
 
 /// By dotted key, the schemas of which its value must fit one.
-type Leaves = BTreeMap<String, (&'static str, Vec<Value>)>;
+type Leaves = BTreeMap<String, (String, Vec<Value>)>;
 
 pub(crate) fn schema(registry: &Registry) -> Value {
     let leaves = leaves(registry);
@@ -37,8 +37,8 @@ pub(crate) fn schema(registry: &Registry) -> Value {
 
 fn leaves(registry: &Registry) -> Leaves {
     let mut leaves = Leaves::new();
-    let mut add = |key: String, about: &'static str, schema: Value| {
-        let (_, known) = leaves.entry(key).or_insert((about, Vec::new()));
+    let mut add = |key: String, about: &str, schema: Value| {
+        let (_, known) = leaves.entry(key).or_insert((about.into(), Vec::new()));
         if !known.contains(&schema) {
             known.push(schema);
         }
@@ -55,7 +55,7 @@ fn leaves(registry: &Registry) -> Leaves {
                 .for_each(|p| add(format!("{prefix}.{}", p.name), p.summary, of_kind(&p.kind)));
         }
         for f in spec.functionalities() {
-            add(format!("realize.{}", f.name), f.summary, json!({ "enum": f.realizations }));
+            add(format!("realize.{}", f.name), &f.summary, json!({ "enum": f.realizations }));
         }
     }
     leaves

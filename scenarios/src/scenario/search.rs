@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use uclab_runtime::PartyId;
-use uclab_runtime::registry::{Experiment, Registry, Spec};
+use uclab_runtime::registry::{self, Experiment, Registry, Spec};
 
 use super::conflicts::{Feature, describe};
 use super::document::{Entry, Layer};
@@ -47,12 +47,12 @@ pub(super) fn layer_keys(
 ) -> Result<Layer, BadInput> {
     let mut keys = Keys::new(own, source);
     let spec = keys.protocol(registry)?;
-    let top = spec.layers().first().ok_or_else(|| {
-        let others = registry.specs().filter(|spec| !spec.layers().is_empty()).map(Spec::name);
-        let help = format!("these have one: {}", format::list(others));
-        keys.error("protocol", format!("{} has no ideal world", spec.name()), help)
-    })?;
-    let layer = keys.read_or(LAYER, top.name, named(spec.layers(), |layer| layer.name))?;
+    let layer =
+        match (keys.read(LAYER, named(spec.layers(), |layer| layer.name))?, spec.top_layer()) {
+            (Some(layer), _) | (None, Some(&layer)) => layer,
+            (None, None) => return Err(no_ideal_world(&keys, spec, registry)),
+        };
+    let layer = layer_of_the_chosen_realization(&mut keys, spec, layer)?;
     let (mut forced, place) = (Layer::default(), keys.place(LAYER));
     for &(key, value) in
         layer.settings.iter().chain(&[(LAYER, layer.name), ("compute.mode", "free")])
@@ -60,6 +60,40 @@ pub(super) fn layer_keys(
         forced.insert(key, Entry::new(value.into(), &place, place.clone()))?;
     }
     Ok(forced.implied())
+}
+
+fn no_ideal_world(keys: &Keys, spec: &Spec, registry: &Registry) -> BadInput {
+    let others = registry.specs().filter(|spec| spec.top_layer().is_some()).map(Spec::name);
+    let mut help = format!("these have one: {}", format::list(others));
+    if !spec.layers().is_empty() {
+        let lower = format::list(spec.layers().iter().map(|layer| layer.name));
+        help = format!("set {LAYER} to one of the layers below it: {lower}");
+    }
+    keys.error("protocol", format!("{} has no ideal world", spec.name()), help)
+}
+
+/// A layer compares one realization. If the scenario has chosen another real one, a verdict on
+/// `layer` would be taken for a verdict on that, so its own layer takes the place.
+fn layer_of_the_chosen_realization(
+    keys: &mut Keys,
+    spec: &Spec,
+    layer: registry::Layer,
+) -> Result<registry::Layer, BadInput> {
+    let Some(&(key, compared)) = layer.settings.first().filter(|(_, value)| *value != "ideal")
+    else {
+        return Ok(layer);
+    };
+    let chosen = keys.read(key, |value| Ok(format::value(value).to_lowercase()))?;
+    let is_another = |chosen: &String| ![compared, "ideal", "dealt"].contains(&chosen.as_str());
+    let Some(chosen) = chosen.filter(is_another) else { return Ok(layer) };
+    let is_its_own = |own: &&registry::Layer| own.settings.first() == Some(&(key, &chosen));
+    spec.layers().iter().find(is_its_own).copied().ok_or_else(|| {
+        let cause = format!(
+            "`{chosen}` has no simulator, and the layer {} compares `{compared}`",
+            layer.name
+        );
+        keys.error(key, cause, "remove the key, or let the realization supply a simulator")
+    })
 }
 
 pub(super) fn admit_comparison(

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use blstrs::Scalar;
-use uclab_blocks::mul::{self, Alice, Bob};
-use uclab_blocks::zero::{self, ZeroShares};
-use uclab_runtime::registry::{Settings, Spec};
+use uclab_blocks::mul::{self, Alice, Bob, Demand, FMul};
+use uclab_blocks::zero::{self, FZero, ZeroShares};
+use uclab_runtime::registry::{Factory, Invalid, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
+use crate::Committee;
 use crate::KeyShare;
-use crate::committee::Committee;
 
 /// What a party keeps from the setup. A client, if clients take part, is Bob to every server.
 #[derive(Default)]
@@ -26,19 +26,25 @@ pub(crate) struct PairwiseSetup {
 pub(super) const MESSAGES_PER_PAIR: u64 = 9;
 
 pub(super) fn declare(spec: Spec) -> Spec {
-    spec.phase("setup").with(mul::declare::<Scalar>).with(zero::declare)
+    spec.phase("setup").with(mul::declare::<Scalar>).with(zero::declare::<Scalar>)
 }
 
-/// Reads the keys that [`set_up`] will read.
-pub(super) fn plan(settings: &Settings) {
-    mul::plan(settings);
-    zero::plan(settings);
+/// The functionalities that the setup is built on.
+pub(super) struct Realizations {
+    multiplier: Factory<FMul<Scalar>>,
+    zero: Factory<FZero<Scalar>>,
 }
 
-/// Roughly what the setup and the messages of one signature take up.
-pub(super) fn memory(committee: &Committee, settings: &Settings) -> u64 {
-    let [n, t] = [committee.n, committee.t].map(u64::from);
-    mul::memory(settings, n * n, t * t)
+impl Realizations {
+    pub(super) fn plan(
+        settings: &mut Settings,
+        committee: &Committee,
+        products_per_request: u64,
+    ) -> Result<Self, Invalid> {
+        let [n, t] = [committee.n, committee.t].map(u64::from);
+        let demand = Demand { setups: n * n, open_products: t * t, products_per_request };
+        Ok(Self { multiplier: settings.resolve(&demand)?, zero: settings.resolve(&())? })
+    }
 }
 
 /// The session of one multiplier, or of one product.
@@ -55,12 +61,12 @@ enum Part {
 /// The `setup` phase.
 pub(super) fn set_up(
     env: &mut Env,
-    settings: &Settings,
+    realizations: &Realizations,
     committee: &Committee,
     keys: &Outputs<KeyShare>,
     with_clients: bool,
 ) -> Outputs<PairwiseSetup> {
-    let (multiplier, zero) = (mul::realize::<Scalar>(env, settings), zero::realize(env, settings));
+    let (multiplier, zero) = (realizations.multiplier.build(env), realizations.zero.build(env));
     let servers = committee.servers();
     let clients = if with_clients { env.clients() } else { Vec::new() };
     let members = [servers.clone(), clients].concat();

@@ -13,18 +13,17 @@ use std::rc::Rc;
 use blstrs::Scalar;
 use ff::Field;
 use links::PairwiseSetup;
-use uclab_blocks::commit::{self, Commit};
-use uclab_blocks::keygen;
+use uclab_blocks::commit::{self, Commit, FCom};
 use uclab_runtime::load::{RequestCost, ignore_refills};
-use uclab_runtime::registry::{Experiment, Invalid, Protocol, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Factory, Invalid, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 pub use vrf::Vrf;
 
 use crate::KeyShare;
 use crate::issuance::{self, Issuance, Part, SetUp, SignOutcome, SigningCode};
-use crate::public::Public;
 use crate::request::blind;
+use crate::request::public::Public;
 
 /// The protocol `dkl23`.
 pub struct Dkl23;
@@ -32,6 +31,8 @@ pub struct Dkl23;
 pub(crate) struct Run {
     pub(crate) issuance: Issuance,
     strongly_blind: bool,
+    links: links::Realizations,
+    commit: Factory<FCom>,
 }
 
 /// What a party keeps from the setup. Clients have that only if issuance is strongly blind.
@@ -44,25 +45,28 @@ impl Protocol for Dkl23 {
     fn spec(&self) -> Spec {
         Spec::new("dkl23", "Interactive threshold BBS+ from OT multiplication (Doerner et al.)")
             .with(issuance::declare_threshold)
+            .with(crate::attacks::declare)
             .with(|spec| blind::declare(spec, &["none", "partial", "strong"]))
             .with(links::declare)
             .with(inversion::declare)
             .with(commit::declare)
             .with(attacks::declare)
             .layer(worlds::LAYER)
-            .layer(keygen::LAYER)
-            .layer(commit::LAYER)
             .phase("sign")
             .phase("show")
             .deployment()
     }
 
     fn plan(&self, settings: &mut Settings) -> Result<Box<dyn Experiment>, Invalid> {
-        links::plan(settings);
-        commit::plan(settings);
         ignore_refills(settings);
-        let strongly_blind = settings.choice("params.blind") == "strong";
-        Ok(Box::new(Run { issuance: Issuance::plan(settings, true)?, strongly_blind }))
+        let issuance = Issuance::plan(settings, true)?;
+        let t = u64::from(issuance.committee.t);
+        Ok(Box::new(Run {
+            strongly_blind: settings.choice("params.blind") == "strong",
+            links: links::Realizations::plan(settings, &issuance.committee, t * (t - 1))?,
+            commit: settings.resolve(&())?,
+            issuance,
+        }))
     }
 }
 
@@ -72,19 +76,11 @@ impl Experiment for Run {
     }
 
     fn memory(&self) -> u64 {
-        self.issuance.memory() + links::memory(&self.issuance.committee, &self.issuance.settings)
+        self.issuance.memory()
     }
 
     fn report_memory(&self) -> u64 {
         self.issuance.report_memory()
-    }
-
-    fn caveats(&self) -> Vec<String> {
-        uclab_blocks::mul::caveats(&self.issuance.settings)
-    }
-
-    fn admit_live(&self) -> Result<(), Invalid> {
-        uclab_blocks::mul::admit_live(&self.issuance.settings)
     }
 
     fn messages(&self) -> u64 {
@@ -92,24 +88,15 @@ impl Experiment for Run {
     }
 
     fn request_cost(&self) -> RequestCost {
-        let mut cost = self.issuance.request_cost();
-        let products = cost.signers * (cost.signers - 1);
-        uclab_blocks::mul::add_request_cost(&self.issuance.settings, products, &mut cost);
-        cost
+        self.issuance.request_cost()
     }
 
     fn tolerates(&self, corrupt: &[PartyId]) -> bool {
         self.issuance.committee.tolerates(corrupt)
     }
 
-    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
-        Ok(match layer {
-            "bbs" => Box::new(worlds::Worlds::new(self)?),
-            _ => self
-                .issuance
-                .committee
-                .comparison::<blstrs::G2Projective>(layer, &self.issuance.settings),
-        })
+    fn comparison(&self, _: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        Ok(Box::new(worlds::Worlds::new(self)?))
     }
 
     fn run(&self, env: &mut Env) {
@@ -121,9 +108,9 @@ impl SigningCode for Run {
     type State = State;
 
     fn set_up(&self, env: &mut Env, keys: &Outputs<KeyShare>, _: u64) -> SetUp<State> {
-        let Issuance { committee, settings, .. } = &self.issuance;
-        let links = links::set_up(env, settings, committee, keys, self.strongly_blind);
-        let commit = commit::realize(env, settings);
+        let links =
+            links::set_up(env, &self.links, &self.issuance.committee, keys, self.strongly_blind);
+        let commit = self.commit.build(env);
         SetUp::of(links.map(|links| State { links, commit: commit.clone() }))
     }
 

@@ -9,7 +9,7 @@ use uclab_runtime::{Abort, Bytes, Ctx, codec};
 use super::inversion;
 use super::links::PairwiseSetup;
 use crate::WireScalar;
-use crate::public::{Credential, Public};
+use crate::request::public::{Credential, Public};
 use crate::request::{Job, Records, SignInput};
 
 /// e and s, or one signer's shares of them. The lean variant tosses an s too, and ignores it.

@@ -9,8 +9,8 @@ use uclab_runtime::Env;
 use uclab_runtime::registry::Settings;
 
 use super::attributes;
-use crate::public::{Credential, Public};
 use crate::request::SignInput;
+use crate::request::public::{Credential, Public};
 
 pub(crate) fn point(point: &impl GroupEncoding) -> Value {
     hex::encode(point.to_bytes()).into()
@@ -30,7 +30,8 @@ pub(super) fn credential(
         let own = orders.iter().find(|order| order.messages == *messages).unwrap_or(&orders[0]);
         let octets = &own.octets;
         let [header, signature] =
-            [attributes::header(settings), &ietf::encode_signature(signature)].map(hex::encode);
+            [&attributes::header(settings)[..], &ietf::encode_signature(signature)]
+                .map(hex::encode);
         return json!({ "header": header, "messages": Vec::from_iter(octets.iter().map(hex::encode)), "signature": signature });
     }
     let (messages, Signature { a, e, s }) =

@@ -6,48 +6,46 @@ use rand_core::Rng as _;
 use uclab_primitives::bbs::{PublicKey, Variant};
 use uclab_primitives::ietf::{Context, Suite};
 use uclab_runtime::Rng;
-use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::registry::{Invalid, Key, Settings, Spec};
 
 const MOST: u64 = 65_535;
 
+pub(crate) const ATTRIBUTES: Key<usize> =
+    Key::integer("attributes", 1..=MOST, 1).doc("Messages per signature");
+const TEXTS: Key<Option<Vec<String>>> = Key::texts("texts")
+    .doc("The attributes of every signature, in place of random ones. They set `attributes`");
+const VARIANT: Key<&str> = Key::choice("variant", &["bbs+", "lean", "ietf"]).doc(
+    "Signatures are (A, e, s), or (A, e) if lean; `ietf` is lean as the CFRG's BBS draft has it",
+);
+const SUITE: Key<&str> =
+    Key::choice("suite", &["sha-256", "shake-256"]).doc("The hash of `ietf`, and of texts");
+const HEADER: Key<Option<String>> =
+    Key::text("header").doc("For `ietf`: what every signature is bound to. Empty by default");
+
 pub(super) fn declare(spec: Spec) -> Spec {
-    let variant = "Signatures are (A, e, s), or (A, e) if lean; `ietf` is lean as the CFRG's BBS draft has it";
-    let texts = "The attributes of every signature, in place of random ones. They set `attributes`";
-    spec.parameter(Parameter::integer("attributes", 1..=MOST, 1, "Messages per signature"))
-        .parameter(Parameter::new("texts", Kind::Texts, texts))
-        .parameter(Parameter::choice("variant", &["bbs+", "lean", "ietf"], variant))
-        .parameter(Parameter::choice(
-            "suite",
-            &["sha-256", "shake-256"],
-            "The hash of `ietf`, and of texts",
-        ))
-        .parameter(Parameter::new(
-            "header",
-            Kind::Text,
-            "For `ietf`: what every signature is bound to. Empty by default",
-        ))
+    spec.key(&ATTRIBUTES).key(&TEXTS).key(&VARIANT).key(&SUITE).key(&HEADER)
 }
 
 pub(crate) fn variant(settings: &Settings) -> Variant {
-    if settings.choice("params.variant") == "bbs+" { Variant::Plus } else { Variant::Lean }
+    if settings.read(&VARIANT) == "bbs+" { Variant::Plus } else { Variant::Lean }
 }
 
 pub(crate) fn is_ietf(settings: &Settings) -> bool {
-    settings.choice("params.variant") == "ietf"
+    settings.read(&VARIANT) == "ietf"
 }
 
 fn suite(settings: &Settings) -> Suite {
-    if settings.choice("params.suite") == "sha-256" { Suite::Sha256 } else { Suite::Shake256 }
+    if settings.read(&SUITE) == "sha-256" { Suite::Sha256 } else { Suite::Shake256 }
 }
 
-pub(super) fn header(settings: &Settings) -> &[u8] {
-    settings.get("params.header").and_then(|header| header.as_str()).unwrap_or_default().as_bytes()
+pub(super) fn header(settings: &Settings) -> Vec<u8> {
+    settings.read(&HEADER).unwrap_or_default().into_bytes()
 }
 
 pub(super) fn standard(settings: &Settings, key: G2Projective) -> Option<Context> {
-    let count = settings.integer("params.attributes");
+    let count = settings.read(&ATTRIBUTES);
     is_ietf(settings)
-        .then(|| Context::new(suite(settings), PublicKey::new(key), header(settings), count))
+        .then(|| Context::new(suite(settings), PublicKey::new(key), &header(settings), count))
 }
 
 /// Messages as scalars, and as the bytes that those are the hashes of, if they are.
@@ -67,24 +65,23 @@ pub(super) struct Source {
 
 impl Source {
     pub(super) fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
-        let texts = settings
-            .texts("params.texts")
-            .map(|texts| Vec::from_iter(texts.into_iter().map(Vec::from)));
-        let mut count: usize = settings.integer("params.attributes");
+        let texts =
+            settings.read(&TEXTS).map(|texts| Vec::from_iter(texts.into_iter().map(Vec::from)));
+        let mut count: usize = settings.read(&ATTRIBUTES);
         if let Some(listed) = texts.as_ref().map(Vec::len) {
             if !(1..=MOST as usize).contains(&listed) {
                 let cause = format!("{listed} texts are listed, but uclab signs 1 to {MOST}");
                 let help = r#"list at least one, which may be empty: texts = [""]"#;
                 let help = if listed == 0 { help } else { "list fewer" };
-                return Err(Invalid::new("params.texts", cause, help));
+                return Err(TEXTS.invalid(cause, help));
             }
             if count != 1 && count != listed {
                 let cause =
                     format!("{listed} texts are listed, but a signature has {count} attributes");
-                return Err(Invalid::new("params.texts", cause, "leave `attributes` out"));
+                return Err(TEXTS.invalid(cause, "leave `attributes` out"));
             }
             count = listed;
-            settings.set("params.attributes", count);
+            settings.fill(&ATTRIBUTES, count);
         }
         if is_ietf(settings) && settings.get("params.blind").is_some_and(|blind| blind != "none") {
             let cause = "the BBS draft has no blind issuance";
@@ -95,9 +92,9 @@ impl Source {
             ));
         }
         if is_ietf(settings) {
-            settings.will_read("params.header");
+            settings.will_read(&HEADER.path());
         } else if texts.is_none() {
-            settings.ignore("params.suite", "only `ietf` and `texts` hash attributes");
+            settings.ignore(&SUITE.path(), "only `ietf` and `texts` hash attributes");
         }
         let source =
             Self { count, suite: suite(settings), is_ietf: is_ietf(settings), texts: None };

@@ -9,14 +9,16 @@ use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 use super::plan::Issuance;
 use super::show::{self, Shown};
 use super::signing::{Part, SignOutcome, SigningCode};
-use crate::public::Public;
 use crate::request::SignInput;
+use crate::request::public::Public;
 
 /// What everyone knows after key generation.
 pub(crate) struct Issuer<'a, Code> {
     pub(crate) issuance: &'a Issuance,
     pub(crate) code: &'a Code,
     pub(crate) public: &'a Public,
+    /// The indices in a batch, if they can run out.
+    pub(crate) batch: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +75,7 @@ impl<Code: SigningCode> Deployment for Issuer<'_, Code> {
 
     fn layout(&self) -> Layout {
         let mut layout = self.issuance.committee.layout();
-        layout.batch = self.code.batch();
+        layout.batch = self.batch;
         layout.required =
             self.issuance.policy.iter().flat_map(|policy| policy.authorities()).collect();
         layout
@@ -135,8 +137,7 @@ impl<Code: SigningCode> Deployment for Issuer<'_, Code> {
         states: &Outputs<Rc<Code::State>>,
         batch: u64,
     ) -> Option<Outputs<Code::State>> {
-        let Issuance { committee, settings, .. } = self.issuance;
-        let keys = committee.refresh(env, settings, states, |state| Code::key(state))?;
+        let keys = self.issuance.committee.refresh(env, states, |state| Code::key(state))?;
         self.code.set_up(env, &keys, batch).states
     }
 }

@@ -12,4 +12,5 @@ mod signing;
 
 pub(crate) use plan::{Issuance, declare, declare_threshold, scheme};
 pub use referee::Forgery;
+pub(crate) use script::Script;
 pub(crate) use signing::{Part, SetUp, SignOutcome, SigningCode};

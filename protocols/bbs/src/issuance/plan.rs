@@ -1,15 +1,19 @@
 //! Who signs what: the scenario keys of all BBS+ protocols.
 
+use std::sync::Arc;
+
+use uclab_blocks::zk::FZk;
 use uclab_primitives::bbs::{Scheme, Variant};
 use uclab_runtime::PartyId;
 use uclab_runtime::load::RequestCost;
-use uclab_runtime::registry::{Invalid, Parameter, Settings, Spec};
+use uclab_runtime::registry::{Factory, Invalid, Settings, Spec};
 
-use super::attributes::{self, Source, variant};
+use super::attributes::{self, ATTRIBUTES, Source, variant};
 use super::referee;
 use super::script::{self, Script};
 use super::show::{self, Show};
-use crate::committee::{self, Committee};
+use crate::Committee;
+use crate::committee;
 use crate::request;
 use crate::request::policy::Policy;
 
@@ -18,31 +22,29 @@ pub(crate) struct Issuance {
     pub(crate) committee: Committee,
     pub(crate) variant: Variant,
     pub(crate) with_client: bool,
-    pub(crate) script: Script,
+    pub(crate) script: Arc<Script>,
     pub(crate) settings: Settings,
     pub(crate) policy: Option<Policy>,
+    /// Present if issuance is blind.
+    pub(super) proofs: Option<Factory<FZk<blstrs::G1Projective>>>,
     pub(super) show: Option<Show>,
 }
 
 pub(crate) fn declare(spec: Spec) -> Spec {
-    let signatures = "Requests per run, one after another";
     spec.with(attributes::declare)
-        .parameter(Parameter::integer("signatures", 0..=1 << 24, 1, signatures))
+        .key(&script::SIGNATURES)
         .with(show::declare)
         .with(request::declare)
         .with(referee::declare)
 }
 
 pub(crate) fn declare_threshold(spec: Spec) -> Spec {
-    spec.with(committee::declare::<blstrs::G2Projective>)
-        .with(declare)
-        .with(script::declare)
-        .with(crate::attacks::declare)
+    spec.with(committee::declare::<blstrs::G2Projective>).with(declare).with(script::declare)
 }
 
 /// A blind lean signature has one more attribute, the blinding.
 pub(crate) fn scheme(settings: &Settings) -> Scheme {
-    let (variant, attributes) = (variant(settings), settings.integer::<usize>("params.attributes"));
+    let (variant, attributes) = (variant(settings), settings.read(&ATTRIBUTES));
     let blind = settings.get("params.blind").is_some_and(|blind| blind != "none");
     Scheme::new(variant, attributes + usize::from(blind && !variant.has_s()))
 }
@@ -65,9 +67,10 @@ impl Issuance {
             let cause = "blind issuance needs a client to hide the attributes";
             return Err(Invalid::new("params.blind", cause, r#"set receiver = "client""#));
         }
-        let script = Script::plan(settings, &committee, policy.as_ref(), source)?;
+        let script = Arc::new(Script::plan(settings, &committee, policy.as_ref(), source)?);
+        let proofs = policy.as_ref().map(|_| settings.resolve(&())).transpose()?;
         let (variant, settings) = (variant(settings), settings.for_the_run());
-        Ok(Self { committee, variant, with_client, script, settings, policy, show })
+        Ok(Self { committee, variant, with_client, script, settings, policy, proofs, show })
     }
 
     pub(crate) fn parties(&self) -> Vec<PartyId> {
@@ -78,10 +81,10 @@ impl Issuance {
             .collect()
     }
 
-    /// Roughly what key generation and one request take up.
+    /// Roughly what one request takes up.
     pub(crate) fn memory(&self) -> u64 {
-        let attributes: u64 = self.settings.integer("params.attributes");
-        1000 * attributes * u64::from(self.committee.t) + self.committee.memory()
+        let attributes = self.settings.read(&ATTRIBUTES) as u64;
+        1000 * attributes * u64::from(self.committee.t)
     }
 
     pub(crate) fn report_memory(&self) -> u64 {
@@ -96,7 +99,7 @@ impl Issuance {
 
     /// Without anything that signers say to each other.
     pub(crate) fn request_cost(&self) -> RequestCost {
-        let attributes: u64 = self.settings.integer("params.attributes");
+        let attributes = self.settings.read(&ATTRIBUTES) as u64;
         let t = u64::from(self.committee.t);
         let mut cost = RequestCost::among(t);
         cost.memory += (t + 1) * (1300 + 64 * attributes);

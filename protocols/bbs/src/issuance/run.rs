@@ -2,18 +2,18 @@
 
 use blstrs::G2Projective;
 use serde_json::Value;
-use uclab_blocks::{keygen, zk};
+use uclab_blocks::keygen;
 use uclab_runtime::deployment::{Referee, Request};
 use uclab_runtime::{Env, Outputs};
 
 use super::deployment::{Input, Issuer, Output};
 use super::plan::{Issuance, scheme};
 use super::referee::Judge;
-use super::signing::SigningCode;
+use super::signing::{SetUp, SigningCode};
 use super::{artifacts, attributes, show};
 use crate::KeyShare;
-use crate::public::Public;
 use crate::request::blind::Blind;
+use crate::request::public::Public;
 
 /// Sees how each request ends.
 struct Witness<'a> {
@@ -25,10 +25,8 @@ struct Witness<'a> {
 
 impl Issuance {
     pub(crate) fn public(&self, env: &mut Env, key: G2Projective) -> Public {
-        let blind = self
-            .policy
-            .clone()
-            .map(|policy| Blind { policy, proofs: zk::realize_direct(env, &self.settings) });
+        let blind = self.policy.clone().zip(self.proofs.as_ref());
+        let blind = blind.map(|(policy, proofs)| Blind { policy, proofs: proofs.build(env) });
         let standard = attributes::standard(&self.settings, key);
         let scheme =
             standard.as_ref().map_or_else(|| scheme(&self.settings), |own| own.scheme().clone());
@@ -37,7 +35,7 @@ impl Issuance {
 
     /// A whole run.
     pub(crate) fn run(&self, env: &mut Env, code: &impl SigningCode) {
-        let keys = self.committee.generate_key(env, &self.settings);
+        let keys = self.committee.generate_key(env);
         self.run_with(env, code, &keys);
         keygen::referee(env, &keys, self.committee.t);
     }
@@ -57,8 +55,12 @@ impl Issuance {
             credentials: Vec::new(),
             presentations: Vec::new(),
         };
-        if let Some(states) = code.set_up(env, keys, 0).states {
-            env.drive(&Issuer { issuance: self, code, public: &public }, states, &mut witness);
+        if let SetUp { states: Some(states), batch, .. } = code.set_up(env, keys, 0) {
+            env.drive(
+                &Issuer { issuance: self, code, public: &public, batch },
+                states,
+                &mut witness,
+            );
         }
         witness.judge.finish(env);
         artifacts::publish(env, &public, witness.credentials);

@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use uclab_primitives::sharing::Quorum;
-use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::registry::{Invalid, Key, Kind, Parameter, Settings, Spec};
 use uclab_runtime::{PartyId, Rng};
 
-use super::attributes::{Attributes, Source};
-use crate::committee::{self, Committee, SERVER_LIST};
+use super::attributes::{ATTRIBUTES, Attributes, Source};
+use crate::Committee;
+use crate::committee::{self, SERVER_LIST};
 use crate::request::SignInput;
 use crate::request::policy::Policy;
+
+pub(super) const SIGNATURES: Key<u64> =
+    Key::integer("signatures", 0..=1 << 24, 1).doc("Requests per run, one after another");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     const ANY: std::ops::RangeInclusive<u64> = 0..=u64::MAX;
@@ -63,7 +67,7 @@ impl Fields {
     ) -> Result<Self, Invalid> {
         let [index, signers, messages] =
             ["index", "signers", "messages"].map(|k| format!("{table}.{k}"));
-        let attributes: usize = settings.integer("params.attributes");
+        let attributes = settings.read(&ATTRIBUTES);
         let numbers = settings.integers(&messages);
         if let Some(count) = numbers.as_ref().map(Vec::len).filter(|&count| count != attributes) {
             let cause = format!("{count} messages are listed, but a signature has {attributes}");
@@ -140,19 +144,19 @@ impl Script {
         };
         let scripted: Vec<_> =
             settings.numbers_below("request").into_iter().map(read).collect::<Result<_, _>>()?;
-        let count: usize = settings.integer("params.signatures");
+        let count = settings.read(&SIGNATURES) as usize;
         if !scripted.is_empty() {
             if count != 1 && count != scripted.len() {
                 let cause = format!(
                     "{count} signatures are asked for, but {} are scripted",
                     scripted.len()
                 );
-                return Err(Invalid::new("params.signatures", cause, "leave `signatures` out"));
+                return Err(SIGNATURES.invalid(cause, "leave `signatures` out"));
             }
-            settings.set("params.signatures", scripted.len());
+            settings.fill(&SIGNATURES, scripted.len());
         }
         Ok(Self {
-            count: committee.plan_requests(settings, "params.signatures") as usize,
+            count: committee.plan_requests(settings, &SIGNATURES) as usize,
             source,
             signers: committee.signers.clone(),
             scripted,
@@ -175,7 +179,7 @@ impl Script {
     }
 
     /// The number of requests.
-    pub(super) fn count(&self) -> u64 {
+    pub(crate) fn count(&self) -> u64 {
         self.count as u64
     }
 

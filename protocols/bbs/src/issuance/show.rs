@@ -7,15 +7,16 @@ use rand_core::Rng;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uclab_primitives::ietf::Context;
-use uclab_runtime::registry::{Finding, Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::registry::{Finding, Invalid, Key, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Check, Ctx, Env, Outputs, PartyId, Requirement, messages};
 
 use super::attributes;
-use crate::public::{Credential, Public};
 use crate::request::SignInput;
+use crate::request::public::{Credential, Public};
 
 pub(super) const VERIFIER: PartyId = PartyId::server(1);
-const KEY: &str = "params.disclose";
+const DISCLOSE: Key<Option<Vec<u64>>> = Key::integers("disclose", 0..=65_534)
+    .doc("For `ietf`: the attributes, counted from 0, that the client then shows a verifier");
 
 const PRESENTATION_VERIFIES: Check = Check::new(
     "presentation-verifies",
@@ -59,9 +60,7 @@ pub(crate) struct Role {
 messages!(Challenge = "presentation-request", Presentation = "presentation");
 
 pub(super) fn declare(spec: Spec) -> Spec {
-    let disclose =
-        "For `ietf`: the attributes, counted from 0, that the client then shows a verifier";
-    spec.parameter(Parameter::new("disclose", Kind::Integers(0..=65_534), disclose))
+    spec.key(&DISCLOSE)
         .message::<Challenge>()
         .message::<Presentation>()
         .check(&PRESENTATION_VERIFIES)
@@ -74,21 +73,19 @@ pub(super) struct Show(Vec<usize>);
 
 impl Show {
     pub(super) fn plan(settings: &Settings, with_client: bool) -> Result<Option<Self>, Invalid> {
-        let Some(listed) = settings.integers(KEY) else { return Ok(None) };
+        let Some(listed) = settings.read(&DISCLOSE) else { return Ok(None) };
         let mut positions = Vec::from_iter(listed.iter().map(|&position| position as usize));
         positions.sort_unstable();
-        let count: usize = settings.integer("params.attributes");
+        let count = settings.read(&attributes::ATTRIBUTES);
         if !attributes::is_ietf(settings) || !with_client {
-            Err(Invalid::new(
-                KEY,
+            Err(DISCLOSE.invalid(
                 "only a client with a standard credential can show it",
                 r#"set variant = "ietf", and receiver = "client""#,
             ))
         } else if !positions.is_sorted_by(|a, b| a < b)
             || positions.last().is_some_and(|&last| last >= count)
         {
-            Err(Invalid::new(
-                KEY,
+            Err(DISCLOSE.invalid(
                 "an attribute is repeated, or does not exist",
                 format!("list distinct numbers from 0 to {}", count - 1),
             ))

@@ -5,7 +5,7 @@ use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs};
 
 use crate::KeyShare;
-use crate::public::{Credential, Public};
+use crate::request::public::{Credential, Public};
 use crate::request::{Job, Records, SignInput};
 
 /// One party's input to a signature.
@@ -39,12 +39,18 @@ pub(crate) struct SetUp<State> {
     pub(crate) states: Option<Outputs<State>>,
     /// How each party ended the interactive one among them.
     pub(crate) endings: Endings<()>,
+    /// The indices in a batch, if they can run out.
+    pub(crate) batch: Option<u64>,
 }
 
 impl<State> SetUp<State> {
     /// That of a single phase with these outputs.
     pub(crate) fn of(states: Outputs<State>) -> Self {
-        Self { endings: states.endings(|_| ()), states: Some(states).filter(Outputs::complete) }
+        Self {
+            endings: states.endings(|_| ()),
+            states: Some(states).filter(Outputs::complete),
+            batch: None,
+        }
     }
 }
 
@@ -69,11 +75,6 @@ pub(crate) trait SigningCode {
         state: Result<&Self::State, Abort>,
         part: &Part,
     ) -> Result<SignOutcome, Abort>;
-
-    /// The indices in a batch, if they can run out.
-    fn batch(&self) -> Option<u64> {
-        None
-    }
 
     /// See [`Deployment::refill`](uclab_runtime::deployment::Deployment::refill).
     async fn refill(

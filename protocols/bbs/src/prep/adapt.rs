@@ -6,39 +6,43 @@ use uclab_primitives::Transcript;
 use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
 
-use super::Presignature;
+use super::interface::Presignature;
 use crate::KeyShare;
 
 /// Party i's shares of its products with one peer j, at one index.
 ///
 /// Departure: all shares are additive, where the paper's steps subtract and its generators add.
-pub(super) struct Cross {
+pub struct Cross {
     /// Of `a_i * sk_j`. It takes j's Lagrange coefficient, so it is kept apart from the next.
-    pub(super) peer_key: Scalar,
+    pub peer_key: Scalar,
     /// Of `a_j * sk_i`.
-    pub(super) own_key: Scalar,
+    pub own_key: Scalar,
     /// Of `a_i * e_j + a_j * e_i`.
-    pub(super) e: Scalar,
+    pub e: Scalar,
     /// Of `a_i * s_j + a_j * s_i`.
-    pub(super) s: Scalar,
+    pub s: Scalar,
     /// The key that i and j share for their masks, unless there is only one signer set.
-    pub(super) mask_key: Option<Scalar>,
+    pub mask_key: Option<Scalar>,
 }
 
 /// The presignature that is asked for.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted<'a> {
-    pub(super) variant: Variant,
-    pub(super) index: u64,
-    pub(super) signers: &'a Quorum,
+pub struct Wanted<'a> {
+    /// Whether it has an s.
+    pub variant: Variant,
+    /// Its index, on which the masks depend.
+    pub index: u64,
+    /// The signer set.
+    pub signers: &'a Quorum,
 }
 
-/// `cross` is asked for each other signer, in rising order.
+/// The presignature of a signer with its own `[a, e, s]`. `cross` is asked for its shares of the
+/// products with each other signer, in rising order. There sk is a Shamir share, as it stands.
 ///
 /// Departure: each pair masks delta and alpha with a share of zero that depends on the signer set.
 /// The paper's cross terms do not depend on it, so they still cancel between parties that were
 /// told different sets for one index, where F_Prep gives independent tuples.
-pub(super) fn adapt(
+pub fn adapt(
     key: &KeyShare,
     wanted: Wanted,
     [a, e, s]: [Scalar; 3],

@@ -17,8 +17,8 @@ use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Requirement, Trusted, messages};
 
 use super::adapt::Wanted;
-use super::{Config, Prep, Presignature, Seeds, Tuples};
-use crate::setup::KeyClaim;
+use super::interface::{Prep, Presignature, Presigning, Seeds, Tuples};
+use crate::setup::claim::{KEY_SHARES_MATCH, KeyClaim};
 use crate::{KeyShare, WireScalar};
 
 const TUPLE_CALL_WELL_FORMED: Requirement = Requirement::new(
@@ -54,7 +54,28 @@ messages!(InitCall = "prep-call", Ready = "prep-ready");
 messages!(TupleCall = "tuple-call", TupleOutput = "tuple");
 
 pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<InitCall>().message::<TupleCall>().requirement(&TUPLE_CALL_WELL_FORMED)
+    spec.message::<InitCall>()
+        .message::<TupleCall>()
+        .requirement(&TUPLE_CALL_WELL_FORMED)
+        .check(&KEY_SHARES_MATCH)
+}
+
+/// What a dealer deals.
+#[derive(Clone, Copy)]
+pub(super) struct Config {
+    n: u16,
+    t: u16,
+    pub(super) variant: Variant,
+    batch: Option<u64>,
+}
+
+impl Config {
+    pub(super) fn new(
+        &Presigning { n, t, variant, .. }: &Presigning,
+        batch: Option<usize>,
+    ) -> Self {
+        Self { n, t, variant, batch: batch.map(|batch| batch as u64) }
+    }
 }
 
 /// What the functionality knows after its initialisation.
@@ -91,7 +112,7 @@ pub(super) type Finish = fn(&KeyShare, Wanted, &[Scalar]) -> Presignature;
 pub(super) struct Dealer {
     init: PartyId,
     tuple: PartyId,
-    variant: Variant,
+    config: Config,
     finish: Finish,
 }
 
@@ -119,7 +140,7 @@ impl Dealer {
             let values = answer(f, secrets, Query { index: call.index, signers, caller: number })?;
             f.send(caller, &TupleOutput(wire::scalars(&values)))
         });
-        Self { init, tuple, variant: config.variant, finish }
+        Self { init, tuple, config, finish }
     }
 }
 
@@ -134,10 +155,14 @@ async fn initialize(f: &Trusted, config: Config) -> Result<Secrets, Abort> {
 }
 
 impl Prep for Dealer {
+    fn batch(&self) -> Option<u64> {
+        self.config.batch
+    }
+
     fn setup<'a>(&'a self, ctx: Ctx, key: &'a KeyShare) -> Pending<'a, Box<dyn Seeds>> {
         Box::pin(async move {
             let Ready = ctx.call(self.init, &InitCall { key: KeyClaim::new(key) }).await?;
-            let Self { tuple, variant, finish, .. } = *self;
+            let Self { tuple, config: Config { variant, .. }, finish, .. } = *self;
             Ok(Box::new(Account { dealer: tuple, key: key.clone(), variant, finish }) as _)
         })
     }
@@ -152,9 +177,9 @@ struct Account {
 }
 
 impl Seeds for Account {
-    fn expand(&self, ctx: &Ctx) -> Box<dyn Tuples> {
+    fn expand(&self, ctx: &Ctx) -> Result<Box<dyn Tuples>, Abort> {
         ctx.skip_as_ideal();
-        ctx.ideally(|| Box::new(self.clone()))
+        Ok(ctx.ideally(|| Box::new(self.clone())))
     }
 }
 

@@ -2,19 +2,44 @@
 //! As with a PCG, the values depend on the index and not on the signer set. Without a bound on the
 //! index, they are also what an ideal PCF gives.
 
+use std::rc::Rc;
+
 use blstrs::Scalar;
 use ff::Field;
 use uclab_runtime::Env;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 
 use super::adapt::{Cross, Wanted, adapt};
-use super::dealer::{Dealer, Query, Secrets};
-use super::{Config, Presignature};
+use super::dealer::{self, Config, Dealer, Query, Secrets};
+use super::interface::{FPrep, Presignature, Presigning};
 use crate::KeyShare;
 
 /// Begins the place of a mask key, which is longer than that of any other value.
 const MASK_KEYS: u64 = u64::MAX;
 
-pub(super) fn realize(env: &mut Env, name: &'static str, config: Config) -> Dealer {
+pub(super) struct Dealt;
+
+impl Realization<FPrep> for Dealt {
+    fn summary(&self) -> &'static str {
+        "skips the expansion, for quick runs with the same online cost"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(dealer::declare)
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        presigning: &Presigning,
+    ) -> Result<Factory<FPrep>, Invalid> {
+        settings.ideal::<FPrep>();
+        let config = Config::new(presigning, Some(presigning.batch(settings)?));
+        Ok(Factory::<FPrep>::new(move |env| Rc::new(dealer(env, "prep", config))))
+    }
+}
+
+pub(super) fn dealer(env: &mut Env, name: &'static str, config: Config) -> Dealer {
     Dealer::new(env, name, config, |_, secrets, query| Ok(deal(secrets, &query)), finish)
 }
 

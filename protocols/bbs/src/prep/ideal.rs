@@ -6,13 +6,15 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::rc::Rc;
 
 use blstrs::Scalar;
 use uclab_primitives::sharing::Quorum;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Env, PartyId, Trusted};
 
-use super::dealer::{Dealer, Query, Secrets};
-use super::{Config, Presignature};
+use super::dealer::{self, Config, Dealer, Query, Secrets};
+use super::interface::{FPrep, Presignature, Presigning};
 
 /// F_Prep evaluates the adversary's Tuple function by consulting it with this, once for each index,
 /// signer set and corrupt signer. An abort halts the functionality for good.
@@ -28,7 +30,29 @@ pub struct CorruptTuple {
     pub tuple: Presignature,
 }
 
-pub(super) fn realize(env: &mut Env, config: Config) -> Dealer {
+pub(super) struct Ideal;
+
+impl Realization<FPrep> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(dealer::declare)
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        presigning: &Presigning,
+    ) -> Result<Factory<FPrep>, Invalid> {
+        settings.ideal::<FPrep>();
+        let config = Config::new(presigning, Some(presigning.batch(settings)?));
+        Ok(Factory::<FPrep>::new(move |env| Rc::new(dealer(env, config))))
+    }
+}
+
+fn dealer(env: &mut Env, config: Config) -> Dealer {
     let (stored, halted) = (RefCell::new(BTreeMap::new()), Cell::new(false));
     let answer = move |f: &Trusted, secrets: &Secrets, query: Query| {
         if halted.get() {

@@ -1,93 +1,114 @@
-//! Construction 6: presignatures on demand, from pairwise functions for VOLE and OLE. Its setup is
-//! that of Construction 2.
+//! The realization `pcf`, and the functionality under it.
 
-use blstrs::Scalar;
-use uclab_primitives::bbs::Variant;
-use uclab_primitives::pcf::{Params, Share, Terms};
+use std::rc::Rc;
+
+use uclab_primitives::pcf::Params;
 use uclab_primitives::pcg::Correlation;
-use uclab_primitives::sharing::Quorum;
-use uclab_runtime::{Ctx, Pending};
-use zeroize::Zeroizing;
+use uclab_runtime::load;
+use uclab_runtime::registry::{Factory, Interface, Invalid, Key, Realization, Settings, Spec};
 
-use super::adapt::{Cross, Wanted, adapt};
-use super::pcg::{PcgSeeds, PeerSeeds};
-use super::{Presignature, Tuples};
-use crate::KeyShare;
-use crate::setup::EncodedSeed;
+use super::functions::PcfPrep;
+use super::interface::{BATCH, FPrep, Prep, Presigning};
+use super::seeds::{DECODED_COPIES, SEEDS_WELL_FORMED};
+use super::{dealer, dealt};
+use crate::setup::{self, Config, FSetup, Generator};
 
-type Instances = Vec<(Correlation, Share)>;
+const DEPTH: Key<u32> =
+    Key::integer("pcf_depth", 1..=8, 4).doc("For `vdlpn`: the PCF's D, its levels");
+const WIDTH: Key<usize> = Key::integer("pcf_width", 24..=48, 24).doc(
+    "For `vdlpn`: the PCF's w, its terms per level. With fewer, its outputs would often be zero",
+);
 
-/// What gives a [`Cross`] for any index.
-struct CrossFunctions {
-    /// The instances that add up to each of its entries.
-    instances: [Instances; 4],
-    mask_key: Option<Zeroizing<Scalar>>,
-}
+/// The functions under `prep = "pcf"`: a [`Prep`] whose presignatures never run out.
+pub struct FPcf;
 
-pub(super) struct Functions {
-    params: Params,
-    variant: Variant,
-    key: KeyShare,
-    session: [u8; 32],
-    /// For a, e and s. The lean variant has no s.
-    own: Vec<Terms>,
-    /// In rising order of peers.
-    cross: Vec<CrossFunctions>,
-}
+impl Interface for FPcf {
+    const KEY: &'static str = "pcf";
+    const SUMMARY: &'static str = "The functions under `prep = \"pcf\"`";
+    type Handle = dyn Prep;
+    type Args = Presigning;
 
-impl Functions {
-    pub(super) fn new(params: Params, seeds: &PcgSeeds) -> Self {
-        let PcgSeeds { config, key, session, rho, .. } = seeds;
-        let decode = |encoded: &[EncodedSeed]| {
-            let present = encoded.iter().filter(|seed| !seed.bytes.is_empty());
-            Vec::from_iter(present.map(|seed| {
-                let share = params.decode(&seed.instance, seed.correlation, seed.bytes);
-                (seed.correlation, share.expect("F_Setup's keys are valid"))
-            }))
-        };
-        let functions = |seeds: PeerSeeds| CrossFunctions {
-            instances: [&seeds.key[..1], &seeds.key[1..], &seeds.e, &seeds.s].map(decode),
-            mask_key: seeds.mask_key.map(Zeroizing::new),
-        };
-        let own =
-            [&rho.a, &rho.e, &rho.s].into_iter().take(2 + usize::from(config.variant.has_s()));
-        Self {
-            params,
-            variant: config.variant,
-            key: key.clone(),
-            session: *session,
-            own: own.map(|rho| params.key(rho)).collect(),
-            cross: seeds.by_peer().map(functions).collect(),
-        }
-    }
-
-    /// Steps 4 and 5.
-    fn at(&self, index: u64, signers: &Quorum) -> Presignature {
-        let input = self.params.input(&self.session, index);
-        let own =
-            std::array::from_fn(|k| self.own.get(k).map(|key| key.at(&input)).unwrap_or_default());
-        let sum = |instances: &Instances| {
-            instances
-                .iter()
-                .map(|(kind, share)| self.params.product(*kind, share, &input))
-                .sum::<Scalar>()
-        };
-        adapt(&self.key, Wanted { variant: self.variant, index, signers }, own, |peer| {
-            let CrossFunctions { instances, mask_key } =
-                &self.cross[super::peer_position(&self.key, peer)];
-            let [peer_key, own_key, e, s] = instances.each_ref().map(sum);
-            Cross { peer_key, own_key, e, s, mask_key: mask_key.as_deref().copied() }
-        })
+    fn declare(spec: Spec) -> Spec {
+        FPrep::declare(spec)
     }
 }
 
-impl Tuples for Functions {
-    fn tuple<'a>(
-        &'a self,
-        ctx: &'a Ctx,
-        index: u64,
-        signers: &'a Quorum,
-    ) -> Pending<'a, Presignature> {
-        Box::pin(async move { Ok(ctx.span("adapt", || self.at(index, signers))) })
+pub(super) struct OnDemand;
+
+impl Realization<FPrep> for OnDemand {
+    fn summary(&self) -> &'static str {
+        "Construction 6, which needs no batch"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.realization("ideal", Ideal).realization("vdlpn", VariableDensity)
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        presigning: &Presigning,
+    ) -> Result<Factory<FPrep>, Invalid> {
+        settings.ignore(&BATCH.path(), "a PCF makes presignatures on demand, with no batch");
+        load::ignore_refills(settings);
+        let functions = settings.resolve::<FPcf>(presigning)?;
+        Ok(Factory::<FPrep>::new(move |env| functions.build(env)))
+    }
+}
+
+struct Ideal;
+
+impl Realization<FPcf> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(dealer::declare)
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        presigning: &Presigning,
+    ) -> Result<Factory<FPcf>, Invalid> {
+        settings.ideal::<FPcf>();
+        let config = dealer::Config::new(presigning, None);
+        Ok(Factory::<FPcf>::new(move |env| Rc::new(dealt::dealer(env, "pcf", config))))
+    }
+}
+
+struct VariableDensity;
+
+impl Realization<FPcf> for VariableDensity {
+    fn summary(&self) -> &'static str {
+        "from variable-density LPN, at an insecure size"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.key(&DEPTH).key(&WIDTH).requirement(&SEEDS_WELL_FORMED).with(setup::declare)
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        presigning: &Presigning,
+    ) -> Result<Factory<FPcf>, Invalid> {
+        let params = Params::new(settings.read(&DEPTH), settings.read(&WIDTH));
+        let [own_terms, own_bytes] = params.size(Correlation::Ole);
+        let [secure_terms, secure_bytes] = Params::SECURE.size(Correlation::Ole);
+        let (millions, gigabytes) = (secure_terms / 1_000_000, secure_bytes / 1_000_000_000);
+        settings.caveat(format!(
+            "insecure: the PCF has {own_terms} point functions per OLE; a secure one needs about {millions} million, \
+             which are {gigabytes} GB of key and all evaluated for each presignature"
+        ));
+        let &Presigning { n, t, variant, .. } = presigning;
+        let (pairs, oles) = (u64::from(n) * u64::from(n - 1), if variant.has_s() { 4 } else { 2 });
+        settings.memory(pairs * oles * own_bytes * (1 + DECODED_COPIES));
+        let config = Config::new(t, n, variant, Generator::Pcf(params));
+        let setup = settings.resolve::<FSetup>(&config)?;
+        Ok(Factory::<FPcf>::new(move |env| {
+            Rc::new(PcfPrep { config, params, setup: setup.build(env) })
+        }))
     }
 }

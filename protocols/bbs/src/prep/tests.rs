@@ -1,93 +1,46 @@
-//! The conformance suite of F_Prep, and its interface to the adversary.
+//! The bundled realizations against the suites, and their interfaces to the adversary.
 
-use blstrs::G2Projective;
+use std::rc::Rc;
+
+use blstrs::{G2Projective, Scalar};
 use ff::Field;
 use group::Group;
-use uclab_blocks::keygen;
-use uclab_primitives::pcg::{Distribution, Params};
+use uclab_primitives::bbs::Variant;
+use uclab_primitives::sharing::Quorum;
 use uclab_runtime::adversary::{Action, Adversary, Decision, Port, Rule};
 use uclab_runtime::codec::Mutation;
-use uclab_runtime::registry::Protocol;
+use uclab_runtime::registry::{Factory, Invalid, Protocol, Realization, Settings};
 use uclab_runtime::sim::{RunReport, Simulation};
+use uclab_runtime::{Ctx, Env, PartyId, Pending};
 
-use super::adapt::{Cross, Wanted};
-use super::worlds::relations::{Shown, cancel_across_sets};
+use super::stock::prepare;
+use super::worlds::relations::{Shown, are_correlated, cancel_across_sets};
 use super::*;
-use crate::Tbbs;
+use crate::conformance::{self, Candidate, SMALL_BATCH, Servers, mutual_set, presigning};
+use crate::setup::{self, Config, Dealing, FSetup, NoiseSeeds, PairSeeds, Product, Setup};
+use crate::{Committee, KeyShare, Tbbs};
 
-const BATCH: u64 = 16;
-/// Those with a dealer, and then all.
-const DEALT: [&str; 5] = ["pcg", "ideal", "dealt", "pcf", "ideal pcf"];
-const REALIZATIONS: [&str; 6] = ["pcg", "ideal", "dealt", "pcf", "ideal pcf", "distributed"];
+/// The choices of `prep` and `pcf` that have a dealer.
+const DEALT: [[&str; 2]; 5] =
+    [["pcg", "ideal"], ["ideal", "ideal"], ["dealt", "ideal"], ["pcf", "vdlpn"], ["pcf", "ideal"]];
 
-fn config(t: u16, n: u16, variant: Variant, noise: Distribution) -> Config {
-    Config { n, t, variant, pcg: Params::new(BATCH as usize, noise).unwrap(), pcf: None }
+fn candidate([prep, pcf]: [&str; 2]) -> Candidate<FPrep> {
+    let candidate =
+        Candidate::declared(declare).with("realize.prep", prep).with("realize.pcf", pcf);
+    candidate.with("params.batch", SMALL_BATCH).with("params.pcf_depth", 2)
 }
 
-fn two_of_three() -> Config {
-    config(2, 3, Variant::Plus, Distribution::Regular)
-}
-
-struct Bench<'e, 'a> {
-    env: &'e mut Env<'a>,
-    config: Config,
-    key: G2Projective,
-    stocks: Outputs<Stock>,
-}
-
-impl Bench<'_, '_> {
-    fn take(&mut self, index: u64, signers: &[u16]) -> Outputs<Presignature> {
-        let quorum = Quorum::new(signers, self.config.t.into(), self.config.n.into()).unwrap();
-        let members = Vec::from_iter(signers.iter().copied().map(PartyId::server));
-        self.env.phase("sign", &members, async |ctx| {
-            self.stocks.own(ctx)?.take(ctx, index, &quorum).await
-        })
-    }
-
-    /// Equation 4, with the key in the exponent.
-    fn assert_correlated(&self, tuples: &Outputs<Presignature>) {
-        assert!(tuples.complete());
-        let sum = |k: usize| tuples.iter().map(|(_, tuple)| tuple.to_array()[k]).sum::<Scalar>();
-        let [a, e, s, delta, alpha] = [0, 1, 2, 3, 4].map(sum);
-        assert_eq!(G2Projective::generator() * (delta - a * e), self.key * a);
-        assert_eq!(alpha, a * s);
-        assert!(a != Scalar::ZERO && (s != Scalar::ZERO) == self.config.variant.has_s());
-    }
-}
-
-/// Server 2 is corrupt. `test` runs only if the setup succeeds.
+/// Two of three servers sign, and server 2 is corrupt. `test` runs only if the setup succeeds.
 fn run(
-    prep: &str,
-    config: Config,
+    choice: [&str; 2],
     adversary: impl FnOnce(Simulation) -> Simulation,
-    test: impl FnOnce(&mut Bench),
+    test: impl FnOnce(&mut Env, &Servers),
 ) -> RunReport {
-    let (spec, servers) = (Tbbs.spec(), PartyId::servers(config.n));
-    let mut settings = spec.defaults();
-    let (prep, key, choice) = match prep {
-        "distributed" => ("pcg", "realize.setup", "distributed"),
-        "ideal pcf" => ("pcf", "realize.pcf", "ideal"),
-        "pcf" => ("pcf", "realize.pcf", "vdlpn"),
-        _ => (prep, "realize.setup", "ideal"),
-    };
-    settings.set("realize.prep", prep);
-    settings.set(key, choice);
-    // The full noise takes seconds per pair.
-    let pcg =
-        if choice == "distributed" { config.pcg.with_noise(3, 2).unwrap() } else { config.pcg };
-    let config = Config {
-        pcg,
-        pcf: (prep == "pcf").then_some(uclab_primitives::pcf::Params::new(2, 24)),
-        ..config
-    };
-    settings.set("realize.keygen", "ideal");
-    let simulation = adversary(Simulation::new(&spec, &servers).corrupt(&servers[1..2]));
-    let report = simulation.run(|env| {
-        let (keygen, prep) =
-            (keygen::realize(env, &settings, config.t), realize(env, &settings, config));
-        let keys = env.phase("keygen", &servers, async |ctx| keygen.generate(ctx.clone()).await);
-        if let (Some(stocks), _) = prepare(env, &*prep, &config, &keys) {
-            test(&mut Bench { env, config, key: keys.get(servers[0]).unwrap().public_key, stocks });
+    let (candidate, presigning) = (candidate(choice), presigning(2, 3, Variant::Plus));
+    let report = adversary(candidate.simulation(3).corrupt(&[PartyId::server(2)])).run(|env| {
+        let prep = candidate.build(env, &presigning);
+        if let Some(servers) = Servers::set_up(env, &presigning, &*prep) {
+            test(env, &servers);
         }
     });
     report.unwrap()
@@ -98,84 +51,92 @@ fn checks(report: &RunReport) -> Vec<&str> {
 }
 
 #[test]
-fn every_signer_set_gets_correlated_and_fresh_tuples() {
-    for prep in REALIZATIONS {
-        for config in [
-            config(2, 4, Variant::Plus, Distribution::Regular),
-            config(3, 4, Variant::Lean, Distribution::Uniform),
-            config(3, 3, Variant::Plus, Distribution::Uniform),
-            config(2, 2, Variant::Lean, Distribution::Regular),
-            config(1, 2, Variant::Plus, Distribution::Regular),
-        ] {
-            let mut nonces = std::collections::BTreeSet::new();
-            let report = run(
-                prep,
-                config,
-                |honest| honest,
-                |bench| {
-                    let subsets =
-                        (0..1u16 << config.n).filter(|set| set.count_ones() == u32::from(config.t));
-                    for (index, subset) in (0..BATCH).zip(subsets.cycle()) {
-                        let signers =
-                            Vec::from_iter((1..=config.n).filter(|p| subset >> (p - 1) & 1 == 1));
-                        let tuples = bench.take(index, &signers);
-                        bench.assert_correlated(&tuples);
-                        nonces.extend(tuples.iter().flat_map(|(_, tuple)| [tuple.a, tuple.e]));
-                    }
-                },
-            );
-            assert_eq!(nonces.len() as u64, BATCH * 2 * u64::from(config.t), "{prep}");
-            assert!(report.phases[2..].iter().all(|phase| phase.messages == 0));
-        }
+fn the_bundled_realizations_of_f_prep_conform() {
+    DEALT.map(candidate).iter().for_each(conformance::prep);
+    conformance::prep(
+        &candidate(DEALT[0]).with("params.noise", "uniform").with("params.weight", 4),
+    );
+}
+
+#[test]
+fn the_bundled_realizations_of_f_setup_conform() {
+    let bundled = || Candidate::declared(setup::declare);
+    conformance::setup(&bundled());
+    conformance::setup(
+        &bundled().with("realize.setup", "distributed").with("realize.base_ot", "ideal"),
+    );
+}
+
+/// The ideal setup, with a change to each pair's seeds.
+struct Spoilt(fn(&mut PairSeeds));
+
+struct SpoiltSetup(Rc<dyn Setup>, fn(&mut PairSeeds));
+
+impl Realization<FSetup> for Spoilt {
+    fn summary(&self) -> &'static str {
+        ""
     }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(setup::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, config: &Config) -> Result<Factory<FSetup>, Invalid> {
+        settings.set("realize.setup", "ideal");
+        let (ideal, change) = (settings.resolve::<FSetup>(config)?, self.0);
+        Ok(Factory::<FSetup>::new(move |env| Rc::new(SpoiltSetup(ideal.build(env), change))))
+    }
+}
+
+impl Setup for SpoiltSetup {
+    fn deal<'a>(
+        &'a self,
+        ctx: Ctx,
+        key: &'a KeyShare,
+        rho: &'a NoiseSeeds,
+    ) -> Pending<'a, Vec<PairSeeds>> {
+        Box::pin(async move {
+            let mut pairs = self.0.deal(ctx, key, rho).await?;
+            pairs.iter_mut().for_each(self.1);
+            Ok(pairs)
+        })
+    }
+}
+
+#[test]
+#[should_panic(expected = "delta or alpha does not fit")]
+fn seeds_in_the_wrong_order_fail_the_suite() {
+    conformance::setup(&Candidate::new(Spoilt(|pair| pair.halves_mut(Product::E).reverse())));
+}
+
+#[test]
+#[should_panic(expected = "seeds-well-formed")]
+fn seeds_that_do_not_decode_abort_the_expansion() {
+    conformance::setup(&Candidate::new(Spoilt(|pair| pair.halves_mut(Product::Key)[0].0.clear())));
+}
+
+#[test]
+#[should_panic(expected = "seeds-well-formed")]
+fn a_setup_without_mask_keys_is_refused() {
+    conformance::setup(&Candidate::new(Spoilt(|pair| pair.mask_key = None)));
 }
 
 #[test]
 fn an_index_is_spent_once_whatever_the_signer_set() {
-    for prep in REALIZATIONS {
-        let report = run(
-            prep,
-            two_of_three(),
-            |honest| honest,
-            |bench| {
-                assert!(bench.take(5, &[1, 2]).complete());
-                for signers in [[1, 2], [1, 3]] {
-                    assert!(bench.take(5, &signers).get(PartyId::server(1)).is_none());
-                }
-                assert_eq!(bench.take(5 + BATCH, &[1, 2]).complete(), prep.ends_with("pcf"));
-            },
-        );
-        let expected = ["presignature-unspent", "presignature-unspent", "index-in-batch"];
-        assert_eq!(checks(&report), expected[..if prep.ends_with("pcf") { 2 } else { 3 }]);
-    }
-}
-
-/// Each pair of servers is in both of their sets or in neither, so every cross term has its partner.
-const MUTUAL_SETS: [[u16; 3]; 4] = [[1, 2, 4], [1, 2, 3], [2, 3, 4], [1, 3, 4]];
-
-fn mutual_set(server: u16) -> Quorum {
-    Quorum::new(&MUTUAL_SETS[usize::from(server) - 1], 3, 4).unwrap()
-}
-
-#[test]
-fn shares_do_not_cancel_among_servers_that_were_told_different_signer_sets() {
-    for prep in REALIZATIONS {
-        let test = |bench: &mut Bench| {
-            let tuples = bench.env.phase("sign", &PartyId::servers(4), async |ctx| {
-                let server = ctx.me().number().unwrap();
-                let tuple = bench.stocks.own(ctx)?.take(ctx, 0, &mutual_set(server)).await?;
-                Ok((server, tuple.to_array()))
-            });
-            let shown = Vec::from_iter(tuples.iter().map(|(_, &(server, tuple))| Shown {
-                server,
-                signers: mutual_set(server),
-                tuple,
-            }));
-            assert_eq!(shown.len(), 4);
-            assert!(!cancel_across_sets(&shown), "{prep}");
+    for choice in DEALT {
+        let is_endless = choice[0] == "pcf";
+        let test = |env: &mut Env, servers: &Servers| {
+            assert_eq!(servers.take(env, 5, &[1, 2]).len(), 2);
+            for signers in [[1, 2], [1, 3]] {
+                assert!(servers.take(env, 5, &signers).iter().all(|shown| shown.server != 1));
+            }
+            assert_eq!(servers.take(env, 5 + SMALL_BATCH, &[1, 2]).len() == 2, is_endless);
         };
-        let config = config(3, 4, Variant::Plus, Distribution::Regular);
-        assert!(run(prep, config, |honest| honest, test).aborts.is_empty());
+        let expected = ["presignature-unspent", "presignature-unspent", "index-in-batch"];
+        assert_eq!(
+            checks(&run(choice, |honest| honest, test)),
+            expected[..if is_endless { 2 } else { 3 }]
+        );
     }
 }
 
@@ -195,8 +156,7 @@ fn without_masks_they_cancel() {
             s: a(peer) * s(server),
             mask_key: None,
         };
-        let tuple =
-            adapt::adapt(&key, wanted, [a(server), Scalar::ONE, s(server)], cross).to_array();
+        let tuple = adapt(&key, wanted, [a(server), Scalar::ONE, s(server)], cross).to_array();
         Shown { server, signers, tuple }
     }));
     assert!(cancel_across_sets(&shown));
@@ -204,11 +164,10 @@ fn without_masks_they_cancel() {
 
 #[test]
 fn the_dealer_refuses_a_key_share_that_is_not_the_public_one() {
-    for prep in DEALT {
+    for choice in DEALT {
         for field in ["key.secret", "key.public_shares"] {
             let rule = Rule::new(Action::Tamper { field: field.into(), with: Mutation::PlusOne });
-            let report =
-                run(prep, two_of_three(), |run| run.rules(&[rule]), |_| panic!("it dealt"));
+            let report = run(choice, |run| run.rules(&[rule]), |_, _| panic!("it dealt"));
             assert_eq!(checks(&report), ["key-shares-match"; 2]);
         }
     }
@@ -229,49 +188,49 @@ fn the_ideal_adversary_chooses_its_tuples_and_may_halt_the_functionality() {
         Some(_) => decision.abort(),
         None => {}
     }));
-    let report = run(
-        "ideal",
-        two_of_three(),
-        |run| run.attack(attack),
-        |bench| {
-            let tuples = bench.take(0, &[2, 3]);
-            bench.assert_correlated(&tuples);
-            assert_eq!(tuples.get(PartyId::server(2)).unwrap().to_array(), [7.into(); 5]);
-            bench.take(1, &[1, 2]);
-            bench.take(2, &[1, 3]);
-        },
-    );
+    let test = |env: &mut Env, servers: &Servers| {
+        let tuples = servers.take(env, 0, &[2, 3]);
+        assert!(tuples.len() == 2 && are_correlated(&tuples, &servers.key));
+        assert!(tuples.iter().any(|shown| shown.server == 2 && shown.tuple == [7.into(); 5]));
+        servers.take(env, 1, &[1, 2]);
+        servers.take(env, 2, &[1, 3]);
+    };
+    let report = run(["ideal"; 2], |run| run.attack(attack), test);
     assert_eq!(checks(&report), ["adversary-aborted"; 3]);
 }
 
 #[test]
 fn the_ideal_adversary_may_stop_the_setup() {
-    for prep in DEALT {
+    for choice in DEALT {
         let attack = Box::new(Decide(|decision| {
             if decision.value::<Dealing>().is_some() || decision.value::<Initialized>().is_some() {
                 decision.abort();
             }
         }));
-        let report = run(prep, two_of_three(), |run| run.attack(attack), |_| panic!("it dealt"));
+        let report = run(choice, |run| run.attack(attack), |_, _| panic!("it dealt"));
         assert_eq!(checks(&report), ["adversary-aborted"; 2]);
     }
 }
 
 #[test]
 fn after_a_refresh_old_shares_and_presignatures_do_not_combine_with_new_ones() {
-    let (spec, servers, config) = (Tbbs.spec(), PartyId::servers(3), two_of_three());
-    let (settings, quorum) = (spec.defaults(), Quorum::new(&[1, 2], 2, 3).unwrap());
+    let (spec, servers) = (Tbbs.spec(), PartyId::servers(3));
+    let (mut settings, quorum) = (spec.defaults(), Quorum::new(&[1, 2], 2, 3).unwrap());
+    for (key, value) in [("n", 3), ("t", 2), ("refresh", 1), ("batch", SMALL_BATCH)] {
+        settings.set(&format!("params.{key}"), value);
+    }
+    let committee = Committee::plan(&mut settings).unwrap();
+    let factory = settings.resolve::<FPrep>(&presigning(2, 3, Variant::Plus)).unwrap();
     let report = Simulation::new(&spec, &servers).run(|env| {
-        let keygen = keygen::realize(env, &settings, 2);
-        let old = env.phase("keygen", &servers, async |ctx| keygen.generate(ctx.clone()).await);
-        let keys = [&old, &keygen::refresh(env, &settings, 2, &servers, &old)];
+        let old = committee.generate_key(env);
+        let keys = [&old, &committee.refresh(env, &old, |key| Some(key)).unwrap()];
         let tuples = [0, 1].map(|epoch| {
-            let prep = realize(env, &settings, config);
-            let stocks = prepare(env, &*prep, &config, keys[epoch]).0.unwrap();
-            let batches =
-                Vec::from_iter(stocks.iter().map(|(_, stock)| stock.batches.borrow()[&0].clone()));
+            let prep = factory.build(env);
+            let stocks = prepare(env, &*prep, &servers, keys[epoch], epoch as u64).0.unwrap();
+            // Each is the first of its batch.
+            let index = epoch as u64 * SMALL_BATCH;
             env.phase("sign", &servers[..2], async |ctx| {
-                batches[ctx.me().code() as usize - 1].tuple(ctx, 0, &quorum).await
+                stocks.own(ctx)?.take(ctx, index, &quorum).await
             })
         });
         let public_key: G2Projective = old.get(servers[0]).unwrap().public_key;

@@ -17,7 +17,7 @@ use zeroize::Zeroizing;
 
 use super::policy::{self, Policy};
 use super::{Job, Records, SignInput, SignRequest, UnblindingState};
-use crate::public::Public;
+use crate::request::public::Public;
 use crate::{WirePoint, WireScalar};
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 pub(crate) mod blind;
 pub(crate) mod policy;
+pub(crate) mod public;
 
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Check, Ctx, PartyId, Requirement, messages};
 use zeroize::Zeroizing;
 
-use crate::public::{Credential, Public, SIGNATURE_VERIFIES};
+use crate::request::public::{Credential, Public, SIGNATURE_VERIFIES};
 use crate::{WireScalar, committee};
 
 const INDEX_OWNED: Check =

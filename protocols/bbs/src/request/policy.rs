@@ -3,25 +3,26 @@
 use blstrs::Scalar;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::PartyId;
-use uclab_runtime::registry::{Invalid, Kind, Parameter, Settings, Spec};
+use uclab_runtime::registry::{Invalid, Key, Settings, Spec};
 
 use super::Records;
-use crate::committee::{self, Committee, MAX_SERVERS};
+use crate::Committee;
+use crate::committee::{self, MAX_SERVERS};
+
+const HIDDEN: Key<Option<usize>> = Key::optional_integer("hidden", 0..=65_535)
+    .doc("If blind, how many of the attributes are hidden, from the first on. Defaults to all");
+const AUTHORITIES: Key<Option<Vec<u64>>> = Key::integers("authorities", 0..=MAX_SERVERS)
+    .doc("If blind, per hidden attribute the one server that checks it, or 0 for none");
 
 pub(super) fn declare(spec: Spec, modes: &'static [&str]) -> Spec {
     let blind =
         "What the servers do not see: `partial` hides attributes, `strong` the signature too";
-    let hidden =
-        "If blind, how many of the attributes are hidden, from the first on. Defaults to all";
-    let authorities = "If blind, per hidden attribute the one server that checks it, or 0 for none";
     let blind = if modes.contains(&"strong") {
         blind
     } else {
         "`partial` hides attributes from the servers"
     };
-    spec.parameter(Parameter::choice("blind", modes, blind))
-        .parameter(Parameter::new("hidden", Kind::Integer(0..=65_535), hidden))
-        .parameter(Parameter::new("authorities", Kind::Integers(0..=MAX_SERVERS), authorities))
+    spec.key(&Key::choice("blind", modes).doc(blind)).key(&HIDDEN).key(&AUTHORITIES)
 }
 
 /// Which attributes are hidden, and who vouches for them.
@@ -42,29 +43,28 @@ impl Policy {
         if settings.get("params.blind").is_none_or(|blind| blind == "none") {
             return Ok(None);
         }
-        settings.will_read("realize.zk");
         let attributes: usize = settings.integer("params.attributes");
-        let hidden = settings.optional("params.hidden").unwrap_or(attributes);
+        let hidden = settings.read(&HIDDEN).unwrap_or(attributes);
         let Some(in_the_clear) = attributes.checked_sub(hidden) else {
             let cause = format!("{hidden} attributes are hidden, but there are only {attributes}");
-            return Err(Invalid::new("params.hidden", cause, format!("set attributes = {hidden}")));
+            return Err(HIDDEN.invalid(cause, format!("set attributes = {hidden}")));
         };
-        let authorities = settings.integers("params.authorities").unwrap_or_default();
+        let authorities = settings.read(&AUTHORITIES).unwrap_or_default();
         if authorities.len() > hidden {
             let cause = format!(
                 "{} authorities are listed for {hidden} hidden attributes",
                 authorities.len()
             );
-            return Err(Invalid::new("params.authorities", cause, "list at most one for each"));
+            return Err(AUTHORITIES.invalid(cause, "list at most one for each"));
         }
-        settings.set("params.hidden", hidden);
-        settings.set("params.authorities", authorities.clone());
+        settings.fill(&HIDDEN, hidden);
+        settings.fill(&AUTHORITIES, authorities.clone());
         let policy = Self {
             hidden,
             in_the_clear,
             authorities: authorities.iter().map(|&a| a as u16).collect(),
         };
-        policy.admit("params.authorities", &committee.signers).map(|()| Some(policy))
+        policy.admit(&AUTHORITIES.path(), &committee.signers).map(|()| Some(policy))
     }
 
     /// Refuses the scenario's `key` unless every authority is among `signers`.

@@ -10,10 +10,13 @@ use crate::WireScalar;
 
 /// What a server's vectors a, e and s grow from, in all of its instances.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct NoiseSeeds {
-    pub(crate) a: [u8; 32],
-    pub(crate) e: [u8; 32],
-    pub(crate) s: [u8; 32],
+pub struct NoiseSeeds {
+    /// That of a, which is the left factor of every product.
+    pub a: [u8; 32],
+    /// That of e.
+    pub e: [u8; 32],
+    /// That of s.
+    pub s: [u8; 32],
 }
 
 impl Drop for NoiseSeeds {
@@ -24,14 +27,18 @@ impl Drop for NoiseSeeds {
 
 /// What one server's vector a is multiplied by: the other's key share, its e or its s.
 #[derive(Clone, Copy)]
-pub(crate) enum Product {
+pub enum Product {
+    /// A VOLE with the other's [`Config::vole_scalar`](super::Config::vole_scalar).
     Key,
+    /// An OLE with the other's vector e.
     E,
+    /// An OLE with the other's vector s. The lean variant has none.
     S,
 }
 
 impl Product {
-    pub(crate) fn name(self) -> &'static str {
+    /// Its name in the paths of sessions.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Key => "vole",
             Self::E => "ole-e",
@@ -39,7 +46,8 @@ impl Product {
         }
     }
 
-    pub(crate) fn correlation(self) -> Correlation {
+    /// Whether it is a VOLE or an OLE.
+    pub fn correlation(self) -> Correlation {
         match self {
             Self::Key => Correlation::Vole,
             Self::E | Self::S => Correlation::Ole,
@@ -47,20 +55,23 @@ impl Product {
     }
 
     /// The instance of this product in which the vector a is that of server `left`.
-    pub(crate) fn instance(self, session: &[u8], left: u16, right: u16) -> Instance {
+    pub fn instance(self, session: &[u8], left: u16, right: u16) -> Instance {
         Instance::new(session, self.name(), left.into(), right.into())
     }
 }
 
-/// A server's encoded seeds with one peer. In each pair, the first is from the instance with its
-/// own a, and the second from that with the peer's. The lean variant leaves `ole_s` empty.
+/// A server's encoded seeds with one peer. Start from `default`, and fill in [`Self::halves_mut`].
+///
+/// It can be a field of a message. Seeds that do not decode abort the expansion, with the check
+/// `seeds-well-formed`.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct PairSeeds {
+pub struct PairSeeds {
     pub(super) vole: [Bytes; 2],
     pub(super) ole_e: [Bytes; 2],
     pub(super) ole_s: [Bytes; 2],
-    /// The pair's key for the masks of the Adapt step. With only one signer set there is none.
-    pub(crate) mask_key: Option<WireScalar>,
+    /// The pair's key for the masks of the Adapt step: a random scalar that both servers have, and
+    /// nobody else. With only one signer set there is none.
+    pub mask_key: Option<WireScalar>,
 }
 
 /// A server's half of one instance, with all that it takes to decode it.
@@ -93,7 +104,9 @@ impl PairSeeds {
         [half(with_own_a, own, peer), half(with_peers_a, peer, own)]
     }
 
-    pub(super) fn halves_mut(&mut self, product: Product) -> &mut [Bytes; 2] {
+    /// The server's halves of the two instances of `product`: first that with its own a, and then
+    /// that with the peer's. The lean variant leaves those of [`Product::S`] empty.
+    pub fn halves_mut(&mut self, product: Product) -> &mut [Bytes; 2] {
         match product {
             Product::Key => &mut self.vole,
             Product::E => &mut self.ole_e,

@@ -7,26 +7,30 @@ pub(crate) mod sign;
 mod tests;
 mod worlds;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use uclab_blocks::{commit, keygen};
 use uclab_runtime::load::RequestCost;
-use uclab_runtime::registry::{Experiment, Invalid, Parameter, Protocol, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Factory, Invalid, Key, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
-use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
+use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Rng};
 
-use crate::KeyShare;
-use crate::issuance::{self, Issuance, Part, SetUp, SignOutcome, SigningCode};
-use crate::prep::{self, Config, Prep, Stock};
-use crate::public::Public;
+use crate::issuance::{self, Issuance, Part, Script, SetUp, SignOutcome, SigningCode};
+use crate::prep::{self, Ask, FPrep, Prep, Presigning, Stock};
 use crate::request::blind;
+use crate::request::public::Public;
+use crate::{Committee, KeyShare};
+
+const RECEIVER: Key<&str> = Key::choice("receiver", &["client", "signers"])
+    .doc("Who gets the signature; `signers` is the paper's form, with no client");
 
 /// The protocol `tbbs`.
 pub struct Tbbs;
 
 struct Run {
     issuance: Issuance,
-    prep: Config,
+    prep: Factory<FPrep>,
 }
 
 /// What a server keeps from the setup.
@@ -38,18 +42,15 @@ struct Server {
 
 impl Protocol for Tbbs {
     fn spec(&self) -> Spec {
-        let receiver = "Who gets the signature; `signers` is the paper's form, with no client";
         Spec::new("tbbs", "Non-interactive threshold BBS+ from presignatures (Faust et al.)")
             .with(issuance::declare_threshold)
+            .with(crate::attacks::declare)
             .with(|spec| blind::declare(spec, &["none", "partial"]))
-            .parameter(Parameter::choice("receiver", &["client", "signers"], receiver))
+            .key(&RECEIVER)
             .with(prep::declare)
             .with(sign::declare)
             .with(attacks::declare)
             .layer(worlds::LAYER)
-            .layer(prep::worlds::LAYER)
-            .layer(keygen::LAYER)
-            .layer(commit::LAYER)
             .phase("setup")
             .phase("expand")
             .phase("sign")
@@ -65,9 +66,43 @@ impl Protocol for Tbbs {
 
 impl Run {
     fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
-        let issuance = Issuance::plan(settings, settings.choice("params.receiver") == "client")?;
-        let prep = prep::plan(settings, &issuance.committee, issuance.variant)?;
+        let issuance = Issuance::plan(settings, settings.read(&RECEIVER) == "client")?;
+        let prep = settings.resolve(&presigning(&issuance, settings))?;
         Ok(Self { prep, issuance })
+    }
+}
+
+/// What `issuance` needs of F_Prep.
+pub(crate) fn presigning(issuance: &Issuance, settings: &Settings) -> Presigning {
+    let Issuance { committee, script, variant, .. } = issuance;
+    Presigning {
+        n: committee.n,
+        t: committee.t,
+        variant: *variant,
+        needed: script.count() + settings.warmup(),
+        inputs: Arc::new(ScenarioInputs { committee: committee.clone(), script: script.clone() }),
+    }
+}
+
+/// The environment of F_Prep asks for the presignatures of the scenario's requests.
+struct ScenarioInputs {
+    committee: Committee,
+    script: Arc<Script>,
+}
+
+impl prep::Inputs for ScenarioInputs {
+    fn generate_key(&self, env: &mut Env) -> Outputs<KeyShare> {
+        self.committee.generate_key(env)
+    }
+
+    fn asks(&self, rng: Rng) -> Box<dyn Iterator<Item = BTreeMap<PartyId, Ask>> + '_> {
+        Box::new(self.script.groups(rng).flatten().map(|order| {
+            let ask = |server| {
+                let told = order.at(server);
+                (server, Ask { index: told.index, signers: told.signers.clone() })
+            };
+            order.servers().into_iter().map(ask).collect()
+        }))
     }
 }
 
@@ -77,15 +112,11 @@ impl Experiment for Run {
     }
 
     fn memory(&self) -> u64 {
-        self.issuance.memory() + prep::memory(&self.issuance.settings, &self.prep)
+        self.issuance.memory()
     }
 
     fn report_memory(&self) -> u64 {
         self.issuance.report_memory()
-    }
-
-    fn caveats(&self) -> Vec<String> {
-        prep::caveats(&self.issuance.settings, &self.prep)
     }
 
     fn messages(&self) -> u64 {
@@ -100,17 +131,8 @@ impl Experiment for Run {
         self.issuance.committee.tolerates(corrupt)
     }
 
-    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
-        Ok(match layer {
-            "tsig" => Box::new(worlds::Worlds::new(self)?),
-            "prep" => {
-                Box::new(prep::worlds::Worlds { issuance: &self.issuance, config: self.prep })
-            }
-            _ => self
-                .issuance
-                .committee
-                .comparison::<blstrs::G2Projective>(layer, &self.issuance.settings),
-        })
+    fn comparison(&self, _: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        Ok(Box::new(worlds::Worlds::new(self)?))
     }
 
     fn run(&self, env: &mut Env) {
@@ -122,16 +144,17 @@ impl SigningCode for Run {
     type State = Server;
 
     fn set_up(&self, env: &mut Env, keys: &Outputs<KeyShare>, batch: u64) -> SetUp<Server> {
-        let prep = prep::realize(env, &self.issuance.settings, self.prep);
+        let prep = self.prep.build(env);
         let servers = self.issuance.committee.servers();
-        let seeds =
-            env.phase("setup", &servers, async |ctx| prep.setup(ctx.clone(), keys.own(ctx)?).await);
-        let expand = async |ctx: &Ctx| {
-            let stock = Stock::new(batch, seeds.own(ctx)?.expand(ctx), &self.prep);
-            Ok(Server { key: keys.own(ctx)?.clone(), stock, prep: prep.clone() })
+        let (stocks, endings) = prep::stock::prepare(env, &*prep, &servers, keys, batch);
+        let server = |party, stock| {
+            Some(Server { key: keys.get(party)?.clone(), stock, prep: prep.clone() })
         };
-        let states = seeds.complete().then(|| env.phase("expand", &servers, expand));
-        SetUp { states: states.filter(Outputs::complete), endings: seeds.endings(|_| ()) }
+        SetUp {
+            states: stocks.map(|stocks| stocks.filter_map(server)),
+            endings,
+            batch: prep.batch(),
+        }
     }
 
     fn key(server: &Server) -> Option<&KeyShare> {
@@ -158,10 +181,6 @@ impl SigningCode for Run {
         })
     }
 
-    fn batch(&self) -> Option<u64> {
-        self.prep.batch()
-    }
-
     async fn refill(
         &self,
         ctx: &Ctx,
@@ -170,7 +189,7 @@ impl SigningCode for Run {
         needed: u64,
     ) -> Result<(), Abort> {
         let seeds = server.prep.setup(ctx.clone(), &server.key).await?;
-        server.stock.add(number, ctx.in_background(|| seeds.expand(ctx)).await, needed);
+        server.stock.add(number, ctx.in_background(|| seeds.expand(ctx)).await?, needed);
         Ok(())
     }
 }

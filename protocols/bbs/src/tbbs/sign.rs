@@ -10,7 +10,7 @@ use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
 
 use crate::WireScalar;
 use crate::prep::{Presignature, Stock};
-use crate::public::{Credential, Public};
+use crate::request::public::{Credential, Public};
 use crate::request::{Job, Records, SignInput, UnblindingState};
 use crate::summand::{self, Summand};
 

@@ -24,7 +24,7 @@ use super::Run;
 use crate::committee;
 use crate::issuance::SignOutcome;
 use crate::prep::{CorruptTuple, Presignature};
-use crate::public::{Credential, Public};
+use crate::request::public::{Credential, Public};
 use crate::request::{Job, SignInput};
 use crate::worlds::dummies::Dummies;
 use crate::worlds::{self, Input, Output, RealWorld};

@@ -10,7 +10,7 @@ use uclab_runtime::uc::{Ending, Endings};
 use super::{Input, Output, VERIFIER};
 use crate::committee;
 use crate::issuance::SignOutcome;
-use crate::public::Credential;
+use crate::request::public::Credential;
 use crate::request::{Job, SignInput};
 
 #[derive(Default)]

@@ -14,8 +14,8 @@ use uclab_runtime::{Ctx, Env, Outputs, PartyId};
 
 use crate::issuance::deployment::Issuer;
 use crate::issuance::{self, Forgery, Issuance, SetUp, SignOutcome, SigningCode};
-use crate::public::{Credential, Public};
 use crate::request::SignInput;
+use crate::request::public::{Credential, Public};
 
 #[derive(Clone)]
 pub(crate) enum Input {
@@ -62,11 +62,10 @@ impl<'a, P: SigningCode> RealWorld<'a, P> {
     }
 
     fn deploy(&mut self, env: &mut Env) -> Endings<Output> {
-        let keys =
-            self.issuance.committee.generate_key::<G2Projective>(env, &self.issuance.settings);
+        let keys = self.issuance.committee.generate_key(env);
         let mut endings = keys.endings(|key| Output::Key(key.public_key));
         if let Some(key) = uclab_blocks::keygen::public_key(env, &keys) {
-            let SetUp { states, endings: set_up } = self.protocol.set_up(env, &keys, 0);
+            let SetUp { states, endings: set_up, .. } = self.protocol.set_up(env, &keys, 0);
             for (party, ending) in &mut endings {
                 *ending = set_up[party].clone().and_then(|()| ending.clone());
             }
@@ -81,7 +80,8 @@ impl<P: SigningCode> World<Input, Output> for RealWorld<'_, P> {
         Ok(match (input, &self.deployed) {
             (Input::KeyGen, _) => self.deploy(env),
             (Input::Sign(order), Some((public, states))) => {
-                let issuer = Issuer { issuance: self.issuance, code: self.protocol, public };
+                let issuer =
+                    Issuer { issuance: self.issuance, code: self.protocol, public, batch: None };
                 let request = issuer.request_for(order.clone(), PartyId::CLIENT);
                 let serve =
                     async |ctx: &Ctx, input: &_| issuer.serve(ctx, states.own(ctx), input).await;

@@ -1,12 +1,14 @@
+use std::rc::Rc;
+
 use curve25519_dalek::RistrettoPoint;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::Transcript;
 use uclab_primitives::ot::endemic::{Receiver, Sender};
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Ctx, Pending, Requirement};
 use zeroize::Zeroizing;
 
-use super::BaseOt;
+use super::interface::{BaseOt, FBaseOt, Setups};
 use crate::wire::Point;
 
 const BASE_OT_WELL_FORMED: Requirement =
@@ -24,16 +26,28 @@ struct ReceiverKeys {
 
 uclab_runtime::messages!(SenderKey = "ot-sender-key", ReceiverKeys = "ot-receiver-keys");
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    let spec = spec.atom::<Point<RistrettoPoint>>();
-    spec.message::<SenderKey>().message::<ReceiverKeys>().requirement(&BASE_OT_WELL_FORMED)
-}
-
 fn context(ctx: &Ctx) -> Transcript {
     Transcript::new("endemic OT").bytes(ctx.session_id())
 }
 
 pub(super) struct Endemic;
+
+impl Realization<FBaseOt> for Endemic {
+    fn summary(&self) -> &'static str {
+        "Masny and Rindal's"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        let spec = spec.atom::<Point<RistrettoPoint>>();
+        spec.message::<SenderKey>().message::<ReceiverKeys>().requirement(&BASE_OT_WELL_FORMED)
+    }
+
+    fn plan(&self, settings: &mut Settings, setups: &Setups) -> Result<Factory<FBaseOt>, Invalid> {
+        const BYTES_PER_SETUP: u64 = 45_000;
+        settings.memory(setups.0 * BYTES_PER_SETUP);
+        Ok(Factory::<FBaseOt>::new(|_| Rc::new(Self)))
+    }
+}
 
 impl BaseOt for Endemic {
     fn send(&self, ctx: Ctx) -> Pending<'_, Zeroizing<Vec<[u128; 2]>>> {

@@ -1,10 +1,12 @@
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use uclab_primitives::ot::{BASE_TRANSFERS, random_block};
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 use zeroize::Zeroizing;
 
-use super::BaseOt;
+use super::interface::{BaseOt, FBaseOt, Setups};
 
 /// The ideal base OT consults the adversary with this for a corrupt party's output: both keys of
 /// each transfer for the sender, and the chosen one for the receiver.
@@ -28,8 +30,21 @@ struct Keys(Vec<u128>);
 uclab_runtime::messages!(SendCall = "base-ot-send-call", ReceiveCall = "base-ot-receive-call");
 uclab_runtime::messages!(Keys = "base-ot-keys");
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<SendCall>().message::<ReceiveCall>()
+pub(super) struct Ideal;
+
+impl Realization<FBaseOt> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<SendCall>().message::<ReceiveCall>()
+    }
+
+    fn plan(&self, settings: &mut Settings, _: &Setups) -> Result<Factory<FBaseOt>, Invalid> {
+        settings.ideal::<FBaseOt>();
+        Ok(Factory::<FBaseOt>::new(|env| Rc::new(IdealBaseOt(env.trusted("base_ot", serve)))))
+    }
 }
 
 pub(super) async fn serve(f: &Trusted) -> Result<(), Abort> {

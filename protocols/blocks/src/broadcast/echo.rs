@@ -1,11 +1,13 @@
 //! The echo broadcast of Goldwasser and Lindell, as in section 3.1 of DKL+23.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use uclab_primitives::Transcript;
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Check, Ctx, Pending};
 
-use super::{Broadcast, Tentative, Value};
+use super::interface::{Broadcast, FBroadcast, Tentative, Value};
 
 const ECHO_MATCHES: Check =
     Check::new("echo-matches", "Every party received the same broadcast values");
@@ -17,11 +19,21 @@ struct Echo {
 
 uclab_runtime::messages!(Echo = "echo");
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<Echo>().check(&ECHO_MATCHES)
-}
-
 pub(super) struct EchoBroadcast;
+
+impl Realization<FBroadcast> for EchoBroadcast {
+    fn summary(&self) -> &'static str {
+        "compares hashes of all values in a second round"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<Echo>().check(&ECHO_MATCHES)
+    }
+
+    fn plan(&self, _: &mut Settings, (): &()) -> Result<Factory<FBroadcast>, Invalid> {
+        Ok(Factory::<FBroadcast>::new(|_| Rc::new(Self)))
+    }
+}
 
 impl Broadcast for EchoBroadcast {
     fn broadcast(&self, ctx: Ctx, value: Bytes) -> Result<Pending<'_, Tentative<'_>>, Abort> {

@@ -1,14 +1,41 @@
-use uclab_runtime::{Abort, Bytes, Ctx, Env, PartyId, Pending, Trusted};
+use std::rc::Rc;
 
-use super::{Broadcast, Tentative, Value};
-use crate::relay::{collect, for_each_member, relay};
+use uclab_runtime::adversary::Packet;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings};
+use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Trusted};
+
+use super::interface::{Broadcast, FBroadcast, Tentative, Value};
+use crate::relay::{Relayed, collect, for_each_member, relay};
+
+pub(super) struct Ideal;
+
+impl Realization<FBroadcast> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FBroadcast>, Invalid> {
+        settings.ideal::<FBroadcast>();
+        Ok(Factory::<FBroadcast>::new(|env| {
+            Rc::new(IdealBroadcast(env.trusted("broadcast", serve)))
+        }))
+    }
+}
 
 pub(super) struct IdealBroadcast(PartyId);
 
-impl IdealBroadcast {
-    pub(super) fn new(env: &mut Env) -> Self {
-        Self(env.trusted("broadcast", serve))
+/// For a simulator that hosts the ideal broadcast: if `packet` tells a party what `sender` has
+/// broadcast, makes it say `value`.
+pub fn equivocate_hosted(packet: Packet, sender: PartyId, value: &Bytes) -> Packet {
+    if packet.members().contains(&packet.header().from) {
+        return packet;
     }
+    let origin = packet.members().iter().position(|&member| member == sender);
+    packet.edit(|relayed: &mut Relayed<Value>| {
+        if Some(relayed.origin) == origin {
+            relayed.message.value = value.clone();
+        }
+    })
 }
 
 async fn serve(f: &Trusted) -> Result<(), Abort> {

@@ -3,50 +3,40 @@
 use std::rc::Rc;
 
 use rand_core::Rng;
-use serde::{Deserialize, Serialize};
-use uclab_runtime::adversary::Packet;
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Check, Ctx, PartyId, Pending, Step};
 
-use super::{Commit, Committed};
-use crate::broadcast::{Broadcast, Tentative};
+use super::interface::{Commit, Committed, FCom};
+use super::opening::{Opening, oracle_input};
+use super::worlds;
+use crate::broadcast::{self, Broadcast, FBroadcast, Tentative};
 
 const COMMITMENT_OPENS: Check = Check::new(
     "commitment-opens",
     "An opening matches what its sender committed to in this session",
 );
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Opening {
-    pub(crate) salt: [u8; 32],
-    pub(crate) value: Bytes,
-}
-
-uclab_runtime::messages!(Opening = "opening");
-
-/// For an attack: the value in `packet`, if it opens a hash commitment.
-pub fn opened_value(packet: &Packet) -> Option<Bytes> {
-    packet.read::<Opening>().map(|opening| opening.value)
-}
-
-/// For an attack: `packet`, opening to another value.
-pub fn with_opened_value(packet: Packet, value: Bytes) -> Packet {
-    packet.edit(|opening: &mut Opening| opening.value = value)
-}
-
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<Opening>().check(&COMMITMENT_OPENS)
-}
-
-/// The oracle's input. Departure: it has the session and the sender too, so that nobody can copy
-/// a commitment.
-pub(super) fn oracle_input(session: &[u8; 32], sender: PartyId, opening: &Opening) -> Vec<u8> {
-    [b"commitment", &session[..], &sender.code().to_le_bytes(), &opening.salt, &opening.value]
-        .concat()
-}
-
 fn digest(ctx: &Ctx, sender: PartyId, opening: &Opening) -> [u8; 32] {
     ctx.oracle(&oracle_input(ctx.session_id(), sender, opening))
+}
+
+pub(super) struct Hash;
+
+impl Realization<FCom> for Hash {
+    fn summary(&self) -> &'static str {
+        "broadcasts a salted hash of session, sender and value"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<Opening>().check(&COMMITMENT_OPENS).with(broadcast::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FCom>, Invalid> {
+        let broadcast = settings.resolve::<FBroadcast>(&())?;
+        let factory = Factory::<FCom>::new(move |env| Rc::new(HashCommit(broadcast.build(env))));
+        settings.compare(&worlds::LAYER, worlds::Protocol(factory.clone()));
+        Ok(factory)
+    }
 }
 
 pub(super) struct HashCommit(pub(super) Rc<dyn Broadcast>);

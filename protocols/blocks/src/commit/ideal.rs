@@ -1,8 +1,10 @@
-use serde::{Deserialize, Serialize};
-use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Bytes, Ctx, Env, Message, PartyId, Pending, Step, Trusted};
+use std::rc::Rc;
 
-use super::{Commit, Committed};
+use serde::{Deserialize, Serialize};
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
+use uclab_runtime::{Abort, Bytes, Ctx, Message, PartyId, Pending, Step, Trusted};
+
+use super::interface::{Commit, Committed, FCom};
 use crate::relay::{collect, for_each_member, relay};
 
 #[derive(Serialize, Deserialize)]
@@ -18,17 +20,25 @@ pub(crate) struct OpenCall;
 
 uclab_runtime::messages!(CommitCall = "commit-call", Receipt = "receipt", OpenCall = "open-call");
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<CommitCall>().message::<OpenCall>()
+pub(super) struct Ideal;
+
+impl Realization<FCom> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<CommitCall>().message::<OpenCall>()
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FCom>, Invalid> {
+        settings.ideal::<FCom>();
+        let serve = async |f: &Trusted| hold_until_opened(f, |call: CommitCall| call).await;
+        Ok(Factory::<FCom>::new(move |env| Rc::new(IdealCommit(env.trusted("commit", serve)))))
+    }
 }
 
 pub(super) struct IdealCommit(PartyId);
-
-impl IdealCommit {
-    pub(super) fn new(env: &mut Env) -> Self {
-        Self(env.trusted("commit", async |f| hold_until_opened(f, |call: CommitCall| call).await))
-    }
-}
 
 impl Commit for IdealCommit {
     fn commit(&self, ctx: Ctx, value: Bytes) -> Result<Pending<'_, Committed<'_, Bytes>>, Abort> {

@@ -7,21 +7,27 @@ use std::rc::Rc;
 
 use rand_core::Rng;
 use uclab_runtime::adversary::Packet;
-use uclab_runtime::registry::{Layer, Settings};
+use uclab_runtime::registry::{Factory, Layer};
 use uclab_runtime::uc::{
     Comparison, Ending, Endings, Failure, Functionality, Hooks, IdealWorld, Observation, Oracle,
     Side, Simulator, World,
 };
 use uclab_runtime::{Bytes, Env, PartyId};
 
-use super::hash::{Opening, oracle_input};
+use super::interface::FCom;
+use super::opening::{Opening, oracle_input};
 use crate::broadcast;
 
-/// The layer `commit`.
-pub const LAYER: Layer = Layer::new(
+/// The layer `commit`. It keeps the key generation real, which is where a protocol resolves F_Com.
+pub(crate) const LAYER: Layer = Layer::new(
     "commit",
     "Hash commitments against F_Com, with a watched and programmed random oracle",
-    &[("realize.commit", "hash"), ("realize.broadcast", "ideal")],
+    &[
+        ("realize.commit", "hash"),
+        ("realize.broadcast", "ideal"),
+        ("realize.keygen", "dkg"),
+        ("realize.zk", "fischlin"),
+    ],
 );
 
 const VALUE_BYTES: usize = 16;
@@ -29,21 +35,14 @@ const VALUE_BYTES: usize = 16;
 /// An input, or a party's view of the others' inputs.
 type Values = BTreeMap<PartyId, Bytes>;
 
-/// The worlds of [`LAYER`], among `n` servers.
-pub fn comparison(settings: &Settings, n: u16) -> Box<dyn Comparison> {
-    Box::new(Protocol { settings: settings.clone(), servers: PartyId::servers(n) })
-}
-
+/// The real world, among all servers.
 #[derive(Clone)]
-struct Protocol {
-    settings: Settings,
-    servers: Vec<PartyId>,
-}
+pub(super) struct Protocol(pub(super) Factory<FCom>);
 
 impl World<Values, Values> for Protocol {
     fn activate(&mut self, env: &mut Env, inputs: &Values) -> Result<Endings<Values>, Failure> {
-        let commit = super::realize(env, &self.settings);
-        let opened = env.phase("keygen", &self.servers, async |ctx| {
+        let commit = self.0.build(env);
+        let opened = env.phase("keygen", &env.servers(), async |ctx| {
             commit.commit(ctx.clone(), inputs[&ctx.me()].clone())?.await?.take(())?.await
         });
         Ok(opened.endings(|values| values.iter().cloned().collect()))
@@ -54,7 +53,9 @@ impl Comparison for Protocol {
     fn observe(&self, side: Side, env: &mut Env) -> Observation {
         let world: &mut dyn World<_, _> = match side {
             Side::Real => &mut self.clone(),
-            Side::Ideal => &mut IdealWorld(FCom::new(env.corrupt()), CommitSimulator(self.clone())),
+            Side::Ideal => {
+                &mut IdealWorld(TrustedCommit::new(env.corrupt()), CommitSimulator(self.clone()))
+            }
         };
         self.environment(world, env)
     }
@@ -64,7 +65,7 @@ impl Protocol {
     fn environment(&self, world: &mut dyn World<Values, Values>, env: &mut Env) -> Observation {
         let mut rng = env.rng("values");
         let mut draw = || Bytes((0..VALUE_BYTES).map(|_| rng.next_u32() as u8).collect());
-        let inputs: Values = self.servers.iter().map(|&server| (server, draw())).collect();
+        let inputs: Values = env.servers().into_iter().map(|server| (server, draw())).collect();
         let mut seen = Observation::default();
         let endings = seen.activate(world, env, &inputs);
 
@@ -94,12 +95,12 @@ struct State {
 
 /// F_Com, and the simulator's handle on it.
 #[derive(Clone)]
-struct FCom {
+struct TrustedCommit {
     state: Rc<RefCell<State>>,
     corrupt: Vec<PartyId>,
 }
 
-impl FCom {
+impl TrustedCommit {
     fn new(corrupt: Vec<PartyId>) -> Self {
         Self { state: Rc::default(), corrupt }
     }
@@ -124,11 +125,11 @@ impl FCom {
     }
 }
 
-impl Functionality for FCom {
+impl Functionality for TrustedCommit {
     type Input = Values;
     type Output = Values;
     /// The corrupt parties' own inputs, and zeros for the others.
-    type Leak = (Values, FCom);
+    type Leak = (Values, TrustedCommit);
 
     fn activate(&mut self, inputs: &Values) -> Self::Leak {
         let (mut leak, mut state) = (inputs.clone(), self.state.borrow_mut());
@@ -147,7 +148,7 @@ impl Functionality for FCom {
 struct CommitSimulator(Protocol);
 
 struct Extractor {
-    f: FCom,
+    f: TrustedCommit,
     oracle: Oracle,
     failure: Option<Failure>,
 }
@@ -188,11 +189,11 @@ impl Hooks for Extractor {
     }
 }
 
-impl Simulator<FCom> for CommitSimulator {
+impl Simulator<TrustedCommit> for CommitSimulator {
     fn simulate(
         &mut self,
         env: &mut Env,
-        (inputs, f): (Values, FCom),
+        (inputs, f): (Values, TrustedCommit),
     ) -> Result<Endings<Values>, Failure> {
         let extractor = env.host(Extractor { f: f.clone(), oracle: env.oracle(), failure: None });
         let endings = self.0.activate(env, &inputs)?;
@@ -222,7 +223,7 @@ mod tests {
     fn observe(garbled: Option<u16>) -> Observation {
         let (spec, servers) =
             (Spec::new("commit", "").with(super::super::declare), PartyId::servers(3));
-        let protocol = Protocol { settings: spec.defaults(), servers: servers.clone() };
+        let protocol = Protocol(spec.defaults().resolve(&()).unwrap());
         let change = |endings: &mut Endings<Values>| {
             for view in endings.values_mut().filter_map(Ending::output_mut) {
                 if let Some(value) = garbled.and_then(|of| view.get_mut(&PartyId::server(of))) {

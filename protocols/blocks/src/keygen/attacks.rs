@@ -10,7 +10,8 @@ use uclab_runtime::registry::{Attack, Spec, Target};
 use uclab_runtime::{Bytes, PartyId, codec};
 
 use super::dkg::DealtShare;
-use super::{KeyShare, SecretKey, interpolate, number};
+use super::interface::{KeyShare, interpolate, number};
+use super::referee::SecretKey;
 use crate::commit::{Copycat, opened_value, with_opened_value};
 use crate::wire::{Curve, Point};
 use crate::zk::fischlin::ProvenPoint;

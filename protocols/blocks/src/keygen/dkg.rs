@@ -6,13 +6,14 @@ use std::rc::Rc;
 use ff::Field;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::sharing::{Polynomial, interpolate_public};
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Check, Ctx, Pending, Requirement};
 use zeroize::Zeroizing;
 
-use super::{KeyGen, KeyShare, number};
+use super::interface::{FKeyGen, KeyGen, KeyShare, Sharing, number};
+use super::{simulator, worlds};
 use crate::wire::{Curve, Scalar};
-use crate::zk::CommittedProof;
+use crate::zk::{self, CommittedProof, FComZk};
 
 const SHARES_ON_POLYNOMIAL: Check =
     Check::new("shares-on-polynomial", "All public key shares lie on one polynomial of degree t-1");
@@ -29,11 +30,37 @@ pub(crate) struct DealtShare<G: Curve> {
 
 uclab_runtime::messages!(DealtShare<G: Curve> = "key-share");
 
-pub(super) fn declare<G: Curve>(spec: Spec) -> Spec {
-    spec.message::<DealtShare<G>>()
-        .check(&SHARES_ON_POLYNOMIAL)
-        .requirement(&KEY_NOT_IDENTITY)
-        .check(&KEY_UNCHANGED)
+pub(super) struct OverProofs;
+
+impl<G: Curve> Realization<FKeyGen<G>> for OverProofs {
+    fn summary(&self) -> &'static str {
+        "that of DKL+23's Protocol 4.1"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<DealtShare<G>>()
+            .check(&SHARES_ON_POLYNOMIAL)
+            .requirement(&KEY_NOT_IDENTITY)
+            .check(&KEY_UNCHANGED)
+            .with(zk::declare::<G>)
+            .lower_layer(simulator::LAYER)
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        sharing: &Sharing,
+    ) -> Result<Factory<FKeyGen<G>>, Invalid> {
+        let (proofs, threshold) = (settings.resolve::<FComZk<G>>(&())?, sharing.t.into());
+        let factory = Factory::<FKeyGen<G>>::new(move |env| {
+            Rc::new(Dkg { proofs: proofs.build(env), threshold })
+        });
+        settings.compare(
+            &simulator::LAYER,
+            worlds::comparison(sharing, &factory, simulator::DkgSimulator),
+        );
+        Ok(factory)
+    }
 }
 
 pub(crate) struct Dkg<G> {

@@ -4,8 +4,8 @@ use ff::Field;
 use uclab_runtime::PartyId;
 use uclab_runtime::adversary::{Decision, Packet};
 
-use super::ideal::KeygenOutput;
-use super::{Delivery, number};
+use super::ideal::{Delivery, KeygenOutput};
+use super::interface::{interpolate, number};
 use crate::wire::{Curve, Point};
 
 /// The hosted honest parties run on a dummy key, while the adversary is shown another public key,
@@ -86,6 +86,6 @@ impl<G: Curve> ProgrammedKey<G> {
 
     /// The dummy secret key, once at least t servers have their shares.
     pub fn dummy_secret(&self) -> G::Scalar {
-        super::interpolate(&self.dummy_shares.iter().copied().collect())
+        interpolate(&self.dummy_shares.iter().copied().collect())
     }
 }

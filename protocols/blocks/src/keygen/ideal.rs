@@ -1,11 +1,14 @@
 //! F_KG of Faust et al., section 5.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use uclab_primitives::sharing::Polynomial;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Trusted};
 use zeroize::Zeroizing;
 
-use super::{KeyGen, KeyShare, number};
+use super::interface::{FKeyGen, KeyGen, KeyShare, Sharing, number};
 use crate::wire::{Curve, Point, Scalar};
 
 /// F_KG consults the adversary with this: the corrupt servers' shares, in rising order of servers.
@@ -39,6 +42,28 @@ pub(super) struct KeygenOutput<G: Curve> {
 }
 
 uclab_runtime::messages!(KeygenCall = "keygen-call", KeygenOutput<G: Curve> = "keygen-output");
+
+pub(super) struct Ideal;
+
+impl<G: Curve> Realization<FKeyGen<G>> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<KeygenCall>()
+    }
+
+    fn plan(
+        &self,
+        settings: &mut Settings,
+        sharing: &Sharing,
+    ) -> Result<Factory<FKeyGen<G>>, Invalid> {
+        settings.ideal::<FKeyGen<G>>();
+        let threshold = sharing.t.into();
+        Ok(Factory::<FKeyGen<G>>::new(move |env| Rc::new(IdealKeyGen::new::<G>(env, threshold))))
+    }
+}
 
 pub(super) struct IdealKeyGen(PartyId);
 

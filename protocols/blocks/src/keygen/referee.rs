@@ -3,8 +3,7 @@ use uclab_primitives::sharing::interpolate_public;
 use uclab_runtime::registry::{Finding, Spec};
 use uclab_runtime::{Env, Outputs};
 
-use super::KeyShare;
-use crate::committee::MAX_SERVERS;
+use super::interface::{KeyShare, MAX_SERVERS};
 use crate::wire::{Curve, Point};
 
 /// Honest parties ended with different results.
@@ -38,8 +37,8 @@ impl<G: Curve> PublicPart<G> {
         Self {
             public_key: Point(key.public_key),
             public_shares: key.public_shares.iter().copied().map(Point).collect(),
-            matches_its_point: key.public_shares[usize::from(key.number) - 1]
-                == G::generator() * *key.secret,
+            matches_its_point: key.public_shares.get(usize::from(key.number).wrapping_sub(1))
+                == Some(&(G::generator() * *key.secret)),
         }
     }
 
@@ -56,6 +55,13 @@ impl<G: Curve> PublicPart<G> {
 /// Whether `key` is a share of a sharing of its public key with this threshold.
 pub(crate) fn is_valid<G: Curve>(key: &KeyShare<G>, threshold: u16) -> bool {
     PublicPart::of(key).is_valid(threshold)
+}
+
+/// The key that everyone learns, from a source that they trust. `None` if an honest server got no
+/// key, so that nothing can follow.
+pub fn public_key<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Option<G> {
+    let keys = env.announce(keys, |key| Point(key.public_key));
+    keys.iter().next().filter(|_| keys.complete()).map(|(_, key)| key.0)
 }
 
 /// Judges the honest servers' keys, and the claims to know the secret key so far.

@@ -1,72 +1,74 @@
-//! Key generation over an ideal F_Com-ZK, against F_KG.
+//! The real and the ideal world of F_KG, for `uclab distinguish`.
 //!
-//! The simulator runs the honest parties on polynomials of its own. Once all have committed, it
-//! knows the corrupt parties' shares and whether the check will pass. If so, it has F_KG fit a key
-//! to those shares, and opens the honest commitments to F_KG's public shares.
+//! To compare a realization with F_KG:
+//!
+//! 1. Implement [`Simulator`] for [`TrustedKeyGen`]. It usually [hosts](Env::host) the
+//!    [`RealWorld`], and changes what the corrupt parties are told.
+//! 2. Declare a layer with `Spec::lower_layer`, whose first key chooses the realization.
+//! 3. In the plan, give `Settings::compare` that layer and [`comparison`].
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::marker::PhantomData;
 use std::rc::Rc;
 
-use uclab_primitives::sharing::{Polynomial, interpolate_public};
-use uclab_runtime::adversary::Packet;
-use uclab_runtime::registry::{Layer, Settings};
+use uclab_primitives::sharing::Polynomial;
+use uclab_runtime::registry::Factory;
 use uclab_runtime::uc::{
-    Comparison, Ending, Endings, Failure, Functionality, Hooks, IdealWorld, Observation, Side,
-    Simulator, World,
+    Comparison, Ending, Endings, Failure, Functionality, IdealWorld, Observation, Side, Simulator,
+    World,
 };
 use uclab_runtime::{Env, PartyId, Rng};
 
-use super::referee::is_valid;
-use super::{KeyShare, SecretKey, number};
-use crate::relay::Relayed;
-use crate::wire::{Curve, Point};
-use crate::zk::ideal::{ProofOutcome, ProveCall};
+use super::interface::{FKeyGen, KeyShare, Sharing, number};
+use super::referee::{SecretKey, is_valid};
+use crate::wire::Curve;
 
-/// The layer `keygen`.
-pub const LAYER: Layer = Layer::new(
-    "keygen",
-    "DKL+23's key generation against F_KG",
-    &[("realize.keygen", "dkg"), ("realize.zk", "ideal")],
-);
-
-/// The worlds of [`LAYER`], for `t` of `n` servers.
-pub fn comparison<G: Curve>(settings: &Settings, t: u16, n: u16) -> Box<dyn Comparison> {
-    Box::new(Protocol::<G> { settings: settings.clone(), t, n, group: PhantomData })
+/// The two worlds of the realization `real`. `simulator` makes a simulator for each run, and is
+/// given the real world to host.
+pub fn comparison<G: Curve, S: Simulator<TrustedKeyGen<G>> + 'static>(
+    sharing: &Sharing,
+    real: &Factory<FKeyGen<G>>,
+    simulator: fn(RealWorld<G>) -> S,
+) -> impl Comparison + use<G, S> {
+    Worlds { real: RealWorld { keygen: real.clone(), sharing: *sharing }, simulator }
 }
 
+/// All servers run the realization once.
 #[derive(Clone)]
-struct Protocol<G> {
-    settings: Settings,
-    t: u16,
-    n: u16,
-    group: PhantomData<G>,
+pub struct RealWorld<G: Curve> {
+    keygen: Factory<FKeyGen<G>>,
+    /// The servers and the threshold.
+    pub sharing: Sharing,
 }
 
-impl<G: Curve> World<(), KeyShare<G>> for Protocol<G> {
+impl<G: Curve> World<(), KeyShare<G>> for RealWorld<G> {
     fn activate(&mut self, env: &mut Env, (): &()) -> Result<Endings<KeyShare<G>>, Failure> {
-        let keygen = super::realize(env, &self.settings, self.t);
-        let keys = env.phase("keygen", &PartyId::servers(self.n), async |ctx| {
+        let keygen = self.keygen.build(env);
+        let keys = env.phase("keygen", &PartyId::servers(self.sharing.n), async |ctx| {
             keygen.generate(ctx.clone()).await
         });
         Ok(keys.endings(Clone::clone))
     }
 }
 
-impl<G: Curve> Comparison for Protocol<G> {
+struct Worlds<G: Curve, S> {
+    real: RealWorld<G>,
+    simulator: fn(RealWorld<G>) -> S,
+}
+
+impl<G: Curve, S: Simulator<TrustedKeyGen<G>>> Comparison for Worlds<G, S> {
     fn observe(&self, side: Side, env: &mut Env) -> Observation {
-        let world: &mut dyn World<_, _> = match side {
-            Side::Real => &mut self.clone(),
+        let mut real = self.real.clone();
+        match side {
+            Side::Real => self.real.environment(&mut real, env),
             Side::Ideal => {
-                &mut IdealWorld(FKg::new(self, env.rng("F_KG")), KeygenSimulator(self.clone()))
+                let f = TrustedKeyGen::new(real.sharing, env.rng("F_KG"));
+                self.real.environment(&mut IdealWorld(f, (self.simulator)(real)), env)
             }
-        };
-        self.environment(world, env)
+        }
     }
 }
 
-impl<G: Curve> Protocol<G> {
+impl<G: Curve> RealWorld<G> {
     fn environment(&self, world: &mut dyn World<(), KeyShare<G>>, env: &mut Env) -> Observation {
         let mut seen = Observation::default();
         let endings = seen.activate(world, env, &());
@@ -75,7 +77,10 @@ impl<G: Curve> Protocol<G> {
             keys.partition(|&(party, _)| env.is_corrupt(party));
         let Some((_, first)) = honest.first() else { return seen };
 
-        seen.invariant("key-sharing-valid", honest.iter().all(|(_, key)| is_valid(key, self.t)));
+        seen.invariant(
+            "key-sharing-valid",
+            honest.iter().all(|(_, key)| is_valid(key, self.sharing.t)),
+        );
         let agrees = |(_, key): &(_, &KeyShare<G>)| key.public_shares == first.public_shares;
         seen.invariant("honest-parties-agree", honest.iter().all(agrees));
         seen.distinguisher("corrupt-parties-agree", corrupt.iter().all(agrees));
@@ -100,14 +105,14 @@ struct State<G: Curve> {
 
 /// F_KG, and the simulator's handle on it.
 #[derive(Clone)]
-struct FKg<G: Curve> {
+pub struct TrustedKeyGen<G: Curve> {
     state: Rc<RefCell<State<G>>>,
     t: u16,
     n: u16,
 }
 
-impl<G: Curve> FKg<G> {
-    fn new(&Protocol { t, n, .. }: &Protocol<G>, rng: Rng) -> Self {
+impl<G: Curve> TrustedKeyGen<G> {
+    fn new(Sharing { t, n }: Sharing, rng: Rng) -> Self {
         Self {
             state: Rc::new(RefCell::new(State { rng, polynomial: None, endings: Endings::new() })),
             t,
@@ -115,8 +120,9 @@ impl<G: Curve> FKg<G> {
         }
     }
 
-    /// Samples the key, once, to fit the corrupt servers' shares. Returns the public shares.
-    fn generate(&self, corrupt_shares: &[(u16, G::Scalar)]) -> Option<Vec<G>> {
+    /// Samples the key, once, to fit the corrupt servers' shares. Returns the public shares, or
+    /// `None` if there are more than t shares, or two of one server.
+    pub fn generate(&self, corrupt_shares: &[(u16, G::Scalar)]) -> Option<Vec<G>> {
         let state = &mut *self.state.borrow_mut();
         if state.polynomial.is_none() {
             state.polynomial =
@@ -126,8 +132,15 @@ impl<G: Curve> FKg<G> {
         Some((1..=self.n).map(|x| G::generator() * polynomial.at(x)).collect())
     }
 
+    /// Ends each honest server in the way in which it has ended among the `hosted` ones.
+    pub fn deliver_like<T: Clone>(&self, env: &Env, hosted: &Endings<T>) {
+        for (&party, ending) in hosted.iter().filter(|(party, _)| !env.is_corrupt(**party)) {
+            self.deliver(party, ending.clone().and_then(|_| Ending::Output(())));
+        }
+    }
+
     /// Ends an honest server: with its share if there is a key, or without.
-    fn deliver(&self, party: PartyId, ending: Ending<()>) {
+    pub fn deliver(&self, party: PartyId, ending: Ending<()>) {
         let state = &mut *self.state.borrow_mut();
         let share = state.polynomial.as_ref().map(|polynomial| KeyShare {
             number: number(party),
@@ -141,7 +154,7 @@ impl<G: Curve> FKg<G> {
     }
 }
 
-impl<G: Curve> Functionality for FKg<G> {
+impl<G: Curve> Functionality for TrustedKeyGen<G> {
     type Input = ();
     type Output = KeyShare<G>;
     type Leak = Self;
@@ -152,60 +165,6 @@ impl<G: Curve> Functionality for FKg<G> {
 
     fn endings(&mut self) -> Endings<KeyShare<G>> {
         std::mem::take(&mut self.state.borrow_mut().endings)
-    }
-}
-
-struct KeygenSimulator<G>(Protocol<G>);
-
-struct Extractor<G: Curve> {
-    f: FKg<G>,
-    corrupt: Vec<PartyId>,
-    calls: BTreeMap<PartyId, ProveCall<G>>,
-}
-
-impl<G: Curve> Extractor<G> {
-    /// F_KG's public shares, if all have committed to something that will pass the checks.
-    fn public_shares(&self) -> Option<Vec<G>> {
-        let points = Vec::from_iter(self.calls.values().map(|call| call.point.0));
-        let corrupt = || self.calls.iter().filter(|(party, _)| self.corrupt.contains(party));
-        let passes = points.len() == usize::from(self.f.n)
-            && corrupt().all(|(_, call)| G::generator() * call.witness.0 == call.point.0)
-            && interpolate_public(&points, self.f.t.into()).1;
-        let shares =
-            Vec::from_iter(corrupt().map(|(&party, call)| (number(party), call.witness.0)));
-        passes.then(|| self.f.generate(&shares))?
-    }
-}
-
-impl<G: Curve> Hooks for Extractor<G> {
-    fn packet(&mut self, packet: Packet) -> Packet {
-        let header = packet.header();
-        if let Some(call) = packet.read() {
-            self.calls.entry(header.from).or_insert(call);
-        }
-        if !self.corrupt.contains(&header.to) {
-            return packet;
-        }
-        packet.edit(|opened: &mut Relayed<ProofOutcome<G>>| {
-            let honest = !self.corrupt.contains(&PartyId::server(opened.origin as u16 + 1));
-            if let Some(shares) = honest.then(|| self.public_shares()).flatten() {
-                opened.message.point = Point(shares[opened.origin]);
-            }
-        })
-    }
-}
-
-impl<G: Curve> Simulator<FKg<G>> for KeygenSimulator<G> {
-    fn simulate(&mut self, env: &mut Env, f: FKg<G>) -> Result<Endings<KeyShare<G>>, Failure> {
-        let extractor =
-            env.host(Extractor { f: f.clone(), corrupt: env.corrupt(), calls: BTreeMap::new() });
-        let endings = self.0.activate(env, &())?;
-        // With nobody corrupt, nothing has asked for the key yet.
-        extractor.borrow().public_shares();
-        for (&party, ending) in endings.iter().filter(|(party, _)| !env.is_corrupt(**party)) {
-            f.deliver(party, ending.clone().and_then(|_| Ending::Output(())));
-        }
-        Ok(endings)
     }
 }
 

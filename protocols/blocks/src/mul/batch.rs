@@ -3,12 +3,17 @@
 
 use serde::{Deserialize, Serialize};
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Ctx, Pending};
+use uclab_runtime::{Abort, Ctx, Pending, Requirement};
 use zeroize::Zeroizing;
 
-use super::MUL_WELL_FORMED;
 use crate::ot::check_intact;
 use crate::wire::{Scalar, WireField};
+
+/// The check that a message has the entries that its receiver expects.
+pub const MUL_WELL_FORMED: Requirement = Requirement::new(
+    "mul-well-formed",
+    "A multiplier's message has the agreed number of valid entries",
+);
 
 /// One party's side of products whose costly part is done.
 pub trait Batch<F> {
@@ -31,7 +36,7 @@ struct Adjustment<F: WireField> {
 uclab_runtime::messages!(Adjustment<F: WireField> = "mul-adjustment");
 
 pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
-    spec.message::<Adjustment<F>>()
+    spec.message::<Adjustment<F>>().requirement(&MUL_WELL_FORMED)
 }
 
 /// The unused pads, each with this party's share of its product with the peer's.

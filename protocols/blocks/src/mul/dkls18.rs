@@ -6,11 +6,13 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::WideField;
 use uclab_primitives::gilboa::{Gadget, Reply};
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Check, Ctx, Pending};
 
-use super::{Alice, Bob, BobPending, MUL_WELL_FORMED, Multiplier, said_all};
-use crate::ot::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
+use super::batch::MUL_WELL_FORMED;
+use super::interface::{Alice, Bob, BobPending, Demand, FMul, Multiplier, said_all};
+use super::profile::{PROFILE, is_paper, plan_over_ot};
+use crate::ot::{self, OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
 use crate::wire::{self, Scalar, WireField};
 
 pub(super) const MUL_CONSISTENT: Check =
@@ -26,11 +28,28 @@ pub(crate) struct MulReply<F: WireField> {
 
 uclab_runtime::messages!(MulReply<F: WireField> = "mul-reply");
 
-pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
-    spec.message::<MulReply<F>>().check(&MUL_CONSISTENT)
+/// The multiplier over an OT extension, or one party of it over its side of that.
+pub(super) struct TwoMessages;
+
+impl<F: WireField + WideField> Realization<FMul<F>> for TwoMessages {
+    fn summary(&self) -> &'static str {
+        "two messages over OT"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<MulReply<F>>().check(&MUL_CONSISTENT).key(&PROFILE).with(ot::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, demand: &Demand) -> Result<Factory<FMul<F>>, Invalid> {
+        use uclab_primitives::gilboa::{HARDENED_TRANSFERS, PAPER_TRANSFERS};
+        let transfers = if is_paper(settings) { PAPER_TRANSFERS } else { HARDENED_TRANSFERS };
+        let ot = plan_over_ot(settings, demand, transfers)?;
+        Ok(Factory::<FMul<F>>::new(move |env| {
+            Rc::new(Dkls18 { ot: ot.build(env), gadget: Rc::new(Gadget::new(transfers)) })
+        }))
+    }
 }
 
-/// The multiplier over an OT extension, or one party of it over its side of that.
 pub(super) struct Dkls18<Ot, F> {
     pub(super) ot: Ot,
     pub(super) gadget: Rc<Gadget<F>>,

@@ -7,14 +7,15 @@ use rand_core::Rng;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::WideField;
 use uclab_primitives::batched::{Gadget, Products, Reply};
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Pending};
 use zeroize::Zeroizing;
 
-use super::batch::{Batch, Pads, send_adjustment};
+use super::batch::{Batch, MUL_WELL_FORMED, Pads, Prepared, send_adjustment};
 use super::dkls18::MUL_CONSISTENT;
-use super::{Alice, Bob, BobPending, MUL_WELL_FORMED, Multiplier, Prepared};
-use crate::ot::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
+use super::interface::{Alice, Bob, BobPending, Demand, FMul, Multiplier};
+use super::profile::{PROFILE, is_paper, plan_over_ot};
+use crate::ot::{self, OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
 use crate::wire::{self, Scalar, WireField};
 
 #[derive(Serialize, Deserialize)]
@@ -27,8 +28,27 @@ struct BatchReply<F: WireField> {
 
 uclab_runtime::messages!(BatchReply<F: WireField> = "mul-batch-reply");
 
-pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
-    spec.message::<BatchReply<F>>()
+pub(super) struct ThreeMessages;
+
+impl<F: WireField + WideField> Realization<FMul<F>> for ThreeMessages {
+    fn summary(&self) -> &'static str {
+        "three messages, with fewer OTs"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<BatchReply<F>>().check(&MUL_CONSISTENT).key(&PROFILE).with(ot::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, demand: &Demand) -> Result<Factory<FMul<F>>, Invalid> {
+        use uclab_primitives::batched::{HARDENED_TRANSFERS, PAPER_TRANSFERS};
+        let as_paper = is_paper(settings);
+        let ot = plan_over_ot(
+            settings,
+            demand,
+            if as_paper { PAPER_TRANSFERS } else { HARDENED_TRANSFERS },
+        )?;
+        Ok(Factory::<FMul<F>>::new(move |env| Rc::new(Dkls19::new(ot.build(env), as_paper))))
+    }
 }
 
 pub(super) struct Dkls19<F> {

@@ -1,9 +1,13 @@
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use uclab_runtime::adversary::Packet;
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 
-use super::{Alice, Batch, Bob, BobPending, MUL_WELL_FORMED, Multiplier, Prepared, said_all};
+use super::batch::{Batch, MUL_WELL_FORMED, Prepared};
+use super::interface::{Alice, Bob, BobPending, Demand, FMul, Multiplier, said_all};
+use super::profile::Costs;
 use crate::wire::{self, Scalar, WireField};
 
 /// F_Mul2P consults the adversary with this for each of a corrupt Alice's shares.
@@ -30,8 +34,29 @@ pub fn hosted_inputs<F: WireField>(packet: &Packet) -> Option<Vec<F>> {
     packet.read::<InputCall<F>>().map(|call| wire::values(&call.input))
 }
 
-pub(super) fn declare<F: WireField>(spec: Spec) -> Spec {
-    spec.message::<InputCall<F>>()
+pub(super) struct Ideal;
+
+impl<F: WireField> Realization<FMul<F>> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<InputCall<F>>()
+    }
+
+    fn plan(&self, settings: &mut Settings, demand: &Demand) -> Result<Factory<FMul<F>>, Invalid> {
+        settings.ideal::<FMul<F>>();
+        let costs = Costs {
+            bytes_per_setup: 70_000,
+            bytes_per_product: 20_000,
+            bytes_per_waiting_product: 10_000,
+            traffic_per_product: 0,
+            nanos_per_product: 0,
+        };
+        costs.report(settings, demand);
+        Ok(Factory::<FMul<F>>::new(|env| Rc::new(IdealMul(env.trusted("mul", serve::<F>)))))
+    }
 }
 
 pub(super) async fn serve<F: WireField>(f: &Trusted) -> Result<(), Abort> {

@@ -1,10 +1,14 @@
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
+use uclab_primitives::ot::extension::Rows;
 use uclab_primitives::ot::random_block;
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Requirement, Trusted};
 use zeroize::Zeroizing;
 
-use super::{OtExtension, OtReceiver, OtSender, Rows, check_intact};
+use super::interface::{FOt, OtExtension, OtReceiver, OtSender, check_intact};
+use crate::base_ot::Setups;
 
 const OT_COUNTS_AGREE: Requirement = Requirement::new(
     "ot-counts-agree",
@@ -36,8 +40,21 @@ struct RowsOutput(Vec<u128>);
 uclab_runtime::messages!(ChooseCall = "ot-choose-call", TransferCall = "ot-transfer-call");
 uclab_runtime::messages!(RowsOutput = "ot-rows");
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<ChooseCall>().message::<TransferCall>().requirement(&OT_COUNTS_AGREE)
+pub(super) struct Ideal;
+
+impl Realization<FOt> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<ChooseCall>().message::<TransferCall>().requirement(&OT_COUNTS_AGREE)
+    }
+
+    fn plan(&self, settings: &mut Settings, _: &Setups) -> Result<Factory<FOt>, Invalid> {
+        settings.ideal::<FOt>();
+        Ok(Factory::<FOt>::new(|env| Rc::new(IdealOt(env.trusted("ot", serve)))))
+    }
 }
 
 pub(super) async fn serve(f: &Trusted) -> Result<(), Abort> {

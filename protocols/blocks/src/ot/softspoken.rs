@@ -2,14 +2,15 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use uclab_primitives::Transcript;
+use uclab_primitives::ot::extension::Rows;
 use uclab_primitives::ot::extension::{self, Response};
 use uclab_primitives::ot::random_block;
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Bytes, Check, Ctx, Pending, Requirement};
 use zeroize::Zeroizing;
 
-use super::{OtExtension, OtReceiver, OtSender, Rows, check_intact, check_or_ruin};
-use crate::base_ot::BaseOt;
+use super::interface::{FOt, OtExtension, OtReceiver, OtSender, check_intact, check_or_ruin};
+use crate::base_ot::{self, BaseOt, FBaseOt, Setups};
 
 const OT_WELL_FORMED: Requirement =
     Requirement::new("ot-well-formed", "An OT extension has 128 columns of the agreed length");
@@ -28,12 +29,28 @@ uclab_runtime::messages!(Extension = "ot-extension");
 /// The receiver's matrix before the challenge is drawn, column by column.
 pub(crate) struct Matrix(pub(crate) Vec<u8>);
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<Extension>().requirement(&OT_WELL_FORMED).check(&OT_CONSISTENT)
-}
-
 fn context(ctx: &Ctx) -> Transcript {
     Transcript::new("OT extension").bytes(ctx.session_id())
+}
+
+pub(super) struct OverBaseOt;
+
+impl Realization<FOt> for OverBaseOt {
+    fn summary(&self) -> &'static str {
+        "IKNP with SoftSpokenOT's check"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<Extension>()
+            .requirement(&OT_WELL_FORMED)
+            .check(&OT_CONSISTENT)
+            .with(base_ot::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, setups: &Setups) -> Result<Factory<FOt>, Invalid> {
+        let base = settings.resolve::<FBaseOt>(setups)?;
+        Ok(Factory::<FOt>::new(move |env| Rc::new(SoftSpoken(base.build(env)))))
+    }
 }
 
 pub(super) struct SoftSpoken(pub(super) Rc<dyn BaseOt>);

@@ -1,7 +1,10 @@
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 
-use super::{ZeroShares, ZeroSharing};
+use super::interface::{FZero, ZeroShares, ZeroSharing};
 use crate::wire::{Scalar, WireField};
 
 /// F_Zero consults the adversary with this for each corrupt member, if any member is honest.
@@ -21,6 +24,23 @@ pub(super) struct SampleCall;
 struct Shares<F: WireField>([Scalar<F>; 2]);
 
 uclab_runtime::messages!(SampleCall = "zero-call", Shares<F: WireField> = "zero-shares");
+
+pub(super) struct Ideal;
+
+impl<F: WireField> Realization<FZero<F>> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<SampleCall>()
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FZero<F>>, Invalid> {
+        settings.ideal::<FZero<F>>();
+        Ok(Factory::<FZero<F>>::new(|env| Rc::new(IdealZero(env.trusted("zero", serve::<F>)))))
+    }
+}
 
 pub(super) async fn serve<F: WireField>(f: &Trusted) -> Result<(), Abort> {
     f.gather::<SampleCall>(f.members()).await?;

@@ -5,14 +5,32 @@ use std::rc::Rc;
 
 use rand_core::Rng;
 use uclab_primitives::Transcript;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending};
 use zeroize::Zeroizing;
 
-use super::{ZeroShares, ZeroSharing};
-use crate::commit::Commit;
+use super::interface::{FZero, ZeroShares, ZeroSharing};
+use crate::commit::{self, Commit, FCom};
 use crate::wire::WireField;
 
 type Seed = Zeroizing<[u8; 32]>;
+
+pub(super) struct Prf;
+
+impl<F: WireField> Realization<FZero<F>> for Prf {
+    fn summary(&self) -> &'static str {
+        "derives them from pairwise seeds, with no messages"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(commit::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FZero<F>>, Invalid> {
+        let commit = settings.resolve::<FCom>(&())?;
+        Ok(Factory::<FZero<F>>::new(move |env| Rc::new(PairwiseSeeds(commit.build(env)))))
+    }
+}
 
 pub(super) struct PairwiseSeeds(pub(super) Rc<dyn Commit>);
 

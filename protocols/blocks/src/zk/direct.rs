@@ -4,21 +4,12 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use uclab_primitives::fischlin::Statement;
-use uclab_runtime::registry::{Settings, Spec};
-use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending, Trusted};
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
+use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 
 use super::fischlin::Proof;
-use super::{PROOF_VERIFIES, declare_choice};
+use super::interface::{DirectProof, FZk, PROOF_VERIFIES};
 use crate::wire::{self, Curve, Point, Scalar};
-
-/// The party's side of the functionality. The session's first member is the prover.
-pub trait DirectProof<G: Curve> {
-    /// Proves to all other members that `point` is the sum of `witness[k] * bases[k]`.
-    fn prove(&self, ctx: Ctx, bases: &[G], point: G, witness: &[G::Scalar]) -> Result<(), Abort>;
-
-    /// Aborts, blaming the prover, unless it has proved that for this `point` and these `bases`.
-    fn verify<'a>(&'a self, ctx: Ctx, bases: &'a [G], point: G) -> Pending<'a, ()>;
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -39,21 +30,21 @@ struct Holds(bool);
 uclab_runtime::messages!(Proof<G: Curve> = "proof", WitnessCall<G: Curve> = "witness-call");
 uclab_runtime::messages!(VerifyCall<G: Curve> = "verify-call", Holds = "verdict");
 
-/// Declares `realize.zk`, for proofs that are not committed to.
-pub fn declare_direct<G: Curve>(spec: Spec) -> Spec {
-    let spec = spec.with(declare_choice::<G>);
-    spec.message::<Proof<G>>().message::<WitnessCall<G>>().message::<VerifyCall<G>>()
-}
+pub(super) struct Fischlin;
 
-/// Builds the chosen implementation of proofs that are not committed to.
-pub fn realize_direct<G: Curve>(env: &mut Env, settings: &Settings) -> Rc<dyn DirectProof<G>> {
-    match settings.choice("realize.zk") {
-        "ideal" => Rc::new(IdealDirect(env.trusted("zk", serve::<G>))),
-        _ => Rc::new(Fischlin),
+impl<G: Curve> Realization<FZk<G>> for Fischlin {
+    fn summary(&self) -> &'static str {
+        "Schnorr's under Fischlin's transform"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<Proof<G>>()
+    }
+
+    fn plan(&self, _: &mut Settings, (): &()) -> Result<Factory<FZk<G>>, Invalid> {
+        Ok(Factory::<FZk<G>>::new(|_| Rc::new(Self)))
     }
 }
-
-struct Fischlin;
 
 impl<G: Curve> DirectProof<G> for Fischlin {
     fn prove(&self, ctx: Ctx, bases: &[G], point: G, witness: &[G::Scalar]) -> Result<(), Abort> {
@@ -65,6 +56,23 @@ impl<G: Curve> DirectProof<G> for Fischlin {
             let prover = ctx.members()[0];
             ctx.recv::<Proof<G>>(prover).await?.check(&ctx, prover, Statement::new(bases, &point))
         })
+    }
+}
+
+pub(super) struct Ideal;
+
+impl<G: Curve> Realization<FZk<G>> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<WitnessCall<G>>().message::<VerifyCall<G>>()
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FZk<G>>, Invalid> {
+        settings.ideal::<FZk<G>>();
+        Ok(Factory::<FZk<G>>::new(|env| Rc::new(IdealDirect(env.trusted("zk", serve::<G>)))))
     }
 }
 

@@ -3,10 +3,11 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::Transcript;
 use uclab_primitives::fischlin::{Repetition, Statement};
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Step, codec};
 
-use super::{CommittedProof, PROOF_VERIFIES};
-use crate::commit::{Commit, Committed};
+use super::interface::{CommittedProof, FComZk, PROOF_VERIFIES};
+use crate::commit::{self, Commit, Committed, FCom};
 use crate::wire::{self, Curve, Point, Scalar};
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +59,23 @@ impl<G: Curve> Proof<G> {
 pub(crate) struct ProvenPoint<G: Curve> {
     pub(crate) point: Point<G>,
     proof: Proof<G>,
+}
+
+pub(super) struct OverCommitments;
+
+impl<G: Curve> Realization<FComZk<G>> for OverCommitments {
+    fn summary(&self) -> &'static str {
+        "Schnorr's under Fischlin's transform"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(commit::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FComZk<G>>, Invalid> {
+        let commit = settings.resolve::<FCom>(&())?;
+        Ok(Factory::<FComZk<G>>::new(move |env| Rc::new(CommittedFischlin(commit.build(env)))))
+    }
 }
 
 pub(super) struct CommittedFischlin(pub(super) Rc<dyn Commit>);

@@ -1,9 +1,12 @@
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, PartyId, Pending};
 
-use super::{CommittedProof, PROOF_VERIFIES};
+use super::interface::{CommittedProof, FComZk, PROOF_VERIFIES};
 use crate::commit::Committed;
-use crate::commit::ideal::{deposit, hold_until_opened};
+use crate::commit::ideal::{OpenCall, deposit, hold_until_opened};
 use crate::wire::{Curve, Point, Scalar};
 
 #[derive(Serialize, Deserialize)]
@@ -21,6 +24,23 @@ pub(crate) struct ProofOutcome<G: Curve> {
 }
 
 uclab_runtime::messages!(ProveCall<G: Curve> = "prove-call", ProofOutcome<G: Curve> = "verdict");
+
+pub(super) struct Ideal;
+
+impl<G: Curve> Realization<FComZk<G>> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<OpenCall>().message::<ProveCall<G>>()
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FComZk<G>>, Invalid> {
+        settings.ideal::<FComZk<G>>();
+        Ok(Factory::<FComZk<G>>::new(|env| Rc::new(IdealProof::new::<G>(env))))
+    }
+}
 
 pub(super) struct IdealProof(PartyId);
 

@@ -1,11 +1,13 @@
+use std::rc::Rc;
+
 use ff::Field;
 use k256::{ProjectivePoint, Scalar};
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire::{self, Point};
-use uclab_runtime::registry::Spec;
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Step, Trusted, messages};
 
-use super::{Inverse, SPARE_PRODUCTS, Sampled};
+use super::interface::{FInv, Inverse, SPARE_PRODUCTS, Sampled};
 use crate::links::Multipliers;
 use crate::{WirePoint, WireScalar};
 
@@ -30,8 +32,21 @@ pub(crate) struct InverseOutput {
 
 messages!(InverseCall = "inverse-call", InverseOutput = "inverse-output");
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    spec.message::<InverseCall>()
+pub(super) struct Ideal;
+
+impl Realization<FInv> for Ideal {
+    fn summary(&self) -> &'static str {
+        "a trusted party does it"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.message::<InverseCall>()
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FInv>, Invalid> {
+        settings.ideal::<FInv>();
+        Ok(Factory::<FInv>::new(|env| Rc::new(IdealInverse(env.trusted("inv", serve)))))
+    }
 }
 
 pub(super) async fn serve(f: &Trusted) -> Result<(), Abort> {

@@ -4,13 +4,31 @@ use std::rc::Rc;
 
 use k256::elliptic_curve::Generate;
 use k256::{NonZeroScalar, ProjectivePoint, Scalar};
-use uclab_blocks::commit::Commit;
+use uclab_blocks::commit::{self, Commit, FCom};
 use uclab_blocks::wire::{self, Point};
+use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Step, codec};
 
-use super::{Inverse, SPARE_PRODUCTS, Sampled};
+use super::interface::{FInv, Inverse, SPARE_PRODUCTS, Sampled};
 use crate::links::{Multipliers, pair};
 use crate::{WirePoint, WireScalar};
+
+pub(super) struct OverCommitments;
+
+impl Realization<FInv> for OverCommitments {
+    fn summary(&self) -> &'static str {
+        "Protocol 2, with a level per doubling of the signers"
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.with(commit::declare)
+    }
+
+    fn plan(&self, settings: &mut Settings, (): &()) -> Result<Factory<FInv>, Invalid> {
+        let commit = settings.resolve::<FCom>(&())?;
+        Ok(Factory::<FInv>::new(move |env| Rc::new(Tree(commit.build(env)))))
+    }
+}
 
 pub(super) struct Tree(pub(super) Rc<dyn Commit>);
 

@@ -75,7 +75,7 @@ impl World<Input, Output> for RealWorld<'_> {
     fn activate(&mut self, env: &mut Env, input: &Input) -> Result<Endings<Output>, Failure> {
         Ok(match input {
             Input::Setup => {
-                let keys = self.run.committee.generate_key(env, &self.run.settings);
+                let keys = self.run.committee.generate_key(env);
                 if let Some(public_key) = keygen::public_key(env, &keys) {
                     self.deployed =
                         Some((Signers { plan: self.run, public_key }, self.run.set_up(env, &keys)));

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use uclab_netsim::Topology;
 use uclab_runtime::PartyId;
 use uclab_runtime::load::Workload;
-use uclab_runtime::registry::{Experiment, Kind, Registry, Settings, Spec};
+use uclab_runtime::registry::{Experiment, Kind, Planned, Registry, Settings, Spec};
 use uclab_runtime::sim::{FaultKind, Machine};
 
 use super::adversary::Threat;
@@ -97,8 +97,8 @@ impl<'r> Point<'r> {
         let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
         // The plan asks whether there is a workload. Its keys are validated afterwards.
         keys.read("workload.rate", |_| Ok(()))?;
-        let (experiment, usage) = keys.settings.watch(|settings| protocol.plan(settings));
-        let experiment = experiment.map_err(|error| keys.locate(error))?;
+        let planned = Planned::new(spec, protocol, &mut keys.settings);
+        let (experiment, usage) = planned.map_err(|error| keys.locate(error))?;
         keys.adopt(usage);
 
         let (mut parties, mut caveats) = (experiment.parties(), experiment.caveats());
@@ -138,14 +138,15 @@ impl<'r> Point<'r> {
         }
         let search = Search::resolve(&mut keys, spec)?;
         if purpose == Purpose::Distinguish {
-            search::admit_comparison(&keys, &*experiment, &threat.corrupt)?;
+            search::admit_comparison(&keys, &experiment, &threat.corrupt)?;
         }
         let (topology, model) =
             network::resolve(&mut keys, source, &parties, links, &mut features)?;
         features.admit(None)?;
         if let Some(live) = &mut live {
             experiment.admit_live().map_err(|error| keys.locate(error))?;
-            live.admit(&mut keys, spec, workload.as_ref(), &mut features, &mut caveats)?;
+            let ideal = experiment.ideal();
+            live.admit(&mut keys, spec, ideal, workload.as_ref(), &mut features, &mut caveats)?;
             let hosts = parties.iter().copied().zip(machines.iter().copied());
             costs = adapt_costs(&mut keys, costs, hosts, workload.is_some(), &mut caveats)?;
         }
@@ -183,7 +184,7 @@ impl<'r> Point<'r> {
             label: draft.label,
             swept: draft.swept,
             spec,
-            experiment,
+            experiment: Box::new(experiment),
             parties,
             measured: costs.is_measured,
             threat,
@@ -250,7 +251,7 @@ fn read_declared(keys: &mut Keys, spec: &Spec) -> Result<(), BadInput> {
     for functionality in spec.functionalities() {
         let key = format!("realize.{}", functionality.name);
         keys.ignore(&key, "nothing that these keys choose is built on it");
-        keys.read_name(&key, functionality.realizations)?;
+        keys.read_name(&key, &functionality.realizations)?;
     }
     Ok(())
 }

@@ -8,15 +8,15 @@ use group::Group;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uclab_runtime::deployment::{Deployment, Layout, Referee, Request, Script, Terms, one_by_one};
-use uclab_runtime::registry::{Finding, Settings};
+use uclab_runtime::registry::Finding;
 use uclab_runtime::{Abort, Ctx, Env, Outputs};
 
 use super::evaluation::{evaluate, serve};
-use crate::committee::Committee;
+use crate::Committee;
 use crate::dkl23::links::{self, PairwiseSetup};
 use crate::issuance::artifacts;
-use crate::public::Public;
 use crate::request::SignInput;
+use crate::request::public::Public;
 
 pub(super) const INVALID_PROOF: Finding =
     Finding::damage("invalid-proof", "An honest client accepted a proof that is not valid");
@@ -24,7 +24,7 @@ pub(super) const INVALID_PROOF: Finding =
 /// What everyone knows after key generation.
 pub(super) struct Evaluators<'a> {
     pub(super) committee: &'a Committee,
-    pub(super) settings: &'a Settings,
+    pub(super) realizations: &'a links::Realizations,
     /// How many a run makes one after another.
     pub(super) evaluations: u64,
     pub(super) public: &'a Public,
@@ -80,8 +80,8 @@ impl Deployment for Evaluators<'_> {
         links: &Outputs<Rc<PairwiseSetup>>,
         _: u64,
     ) -> Option<Outputs<PairwiseSetup>> {
-        let keys = self.committee.refresh(env, self.settings, links, |own| own.key.as_ref())?;
-        Some(links::set_up(env, self.settings, self.committee, &keys, true))
+        let keys = self.committee.refresh(env, links, |own| own.key.as_ref())?;
+        Some(links::set_up(env, self.realizations, self.committee, &keys, true))
     }
 }
 

@@ -15,7 +15,7 @@ use uclab_runtime::{Abort, Check, Ctx, messages};
 
 use crate::dkl23::inversion::{self, Answers};
 use crate::dkl23::links::PairwiseSetup;
-use crate::public::{Public, SIGNATURE_VERIFIES};
+use crate::request::public::{Public, SIGNATURE_VERIFIES};
 use crate::request::{Job, Records, SignInput};
 use crate::summand::{self, Summand};
 

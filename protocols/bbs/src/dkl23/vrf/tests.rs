@@ -33,6 +33,7 @@ fn aborts(multiplier: &str, guess: u64, is_checked: bool) -> Vec<String> {
     let mut settings = spec.defaults();
     settings.set("realize.mul", multiplier);
     let committee = Committee::plan(&mut settings).unwrap();
+    let realizations = links::Realizations::plan(&mut settings, &committee, 0).unwrap();
     let parties = [committee.servers(), vec![PartyId::CLIENT]].concat();
     let skipped = Vec::from_iter((!is_checked).then(|| "products-match-points".to_owned()));
     let simulation = Simulation::new(&spec, &parties)
@@ -40,10 +41,10 @@ fn aborts(multiplier: &str, guess: u64, is_checked: bool) -> Vec<String> {
         .attack(Box::new(Guess(guess.into())))
         .skip(&skipped);
     let report = simulation.run(|env| {
-        let keys = committee.generate_key(env, &settings);
+        let keys = committee.generate_key(env);
         let key = keygen::public_key(env, &keys).unwrap();
         let public = Public::new(env, &committee, Scheme::new(Variant::Lean, 0), key);
-        let links = links::set_up(env, &settings, &committee, &keys, true);
+        let links = links::set_up(env, &realizations, &committee, &keys, true);
         let order = SignInput::new(0, committee.signers.clone(), Vec::new());
         let members = [order.servers(), vec![PartyId::CLIENT]].concat();
         env.phase("evaluate", &members, async |ctx| match ctx.me() {

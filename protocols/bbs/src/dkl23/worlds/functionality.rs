@@ -10,8 +10,8 @@ use uclab_primitives::bbs::{PublicKey, Scheme};
 use uclab_runtime::uc::{Ending, Endings, Functionality};
 use uclab_runtime::{Env, PartyId, Rng};
 
-use crate::public::Credential;
 use crate::request::Job;
+use crate::request::public::Credential;
 use crate::worlds::dummies::Dummies;
 use crate::worlds::{Input, Output};
 

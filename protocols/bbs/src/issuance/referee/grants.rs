@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::public::Credential;
+use crate::request::public::Credential;
 use crate::request::{Job, Records};
 
 /// Attributes by their position, as bytes so that they can be ordered.

@@ -14,7 +14,7 @@ use uclab_runtime::{Env, Outputs};
 use self::grants::Grants;
 use super::deployment::{Input, Output};
 use super::signing::{Part, SignOutcome};
-use crate::public::{Credential, Public};
+use crate::request::public::{Credential, Public};
 use crate::request::{Job, Records, SignInput};
 
 const FORGERY: Finding = Finding::win(

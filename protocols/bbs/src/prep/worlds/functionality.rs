@@ -7,20 +7,40 @@ use std::rc::Rc;
 use blstrs::{G2Projective, Scalar};
 use ff::Field;
 use group::Group;
+use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::uc::{Ending, Endings, Functionality};
 use uclab_runtime::{Env, PartyId, Rng};
 
-use super::{Ask, Input, Output};
 use crate::committee;
 use crate::prep::ideal::complete;
-use crate::prep::{Config, PRESIGNATURE_UNSPENT, Presignature};
+use crate::prep::interface::{Ask, Presignature};
+use crate::prep::stock::PRESIGNATURE_UNSPENT;
 
-/// The adversary's Tuple function.
-pub(super) type TupleFunction = Box<dyn Fn(usize, &Quorum, PartyId) -> Presignature>;
+/// What the environment asks of the servers.
+#[derive(Clone)]
+pub enum Input {
+    /// They generate a key, and set up.
+    Init,
+    /// What each of these servers is asked for. An environment may tell them different things.
+    Tuple(BTreeMap<PartyId, Ask>),
+}
+
+/// What a server gives the environment.
+#[derive(Clone, PartialEq)]
+pub enum Output {
+    /// The public key.
+    Key(Box<G2Projective>),
+    /// Its shares of a, e, s, delta and alpha.
+    Tuple([Scalar; 5]),
+}
+
+/// The adversary's Tuple function: a corrupt signer's shares, for an index and a signer set.
+pub type TupleFunction = Box<dyn Fn(u64, &Quorum, PartyId) -> Presignature>;
 
 struct State {
-    config: Config,
+    variant: Variant,
+    batch: Option<u64>,
     corrupt: Vec<PartyId>,
     rng: Rng,
     key: Scalar,
@@ -33,33 +53,32 @@ struct State {
 
 /// F_Prep, and the simulator's handle on it.
 #[derive(Clone)]
-pub(super) struct FPrep(Rc<RefCell<State>>);
+pub struct TrustedPrep(Rc<RefCell<State>>);
 
-impl FPrep {
-    pub(super) fn new(env: &Env, config: Config) -> Self {
+impl TrustedPrep {
+    pub(super) fn new(env: &Env, variant: Variant, batch: Option<u64>) -> Self {
         let mut rng = env.rng("F_Prep");
-        let (spent, stored, endings) = Default::default();
-        let (key, spends_once) = (Scalar::random(&mut rng), !env.skips(&PRESIGNATURE_UNSPENT));
-        let corrupt = env.corrupt();
         Self(Rc::new(RefCell::new(State {
-            config,
-            corrupt,
+            variant,
+            batch,
+            corrupt: env.corrupt(),
+            key: Scalar::random(&mut rng),
             rng,
-            key,
-            spends_once,
-            spent,
+            spends_once: !env.skips(&PRESIGNATURE_UNSPENT),
+            spent: BTreeSet::new(),
             tuple_function: None,
-            stored,
-            endings,
+            stored: BTreeMap::new(),
+            endings: Endings::new(),
         })))
     }
 
-    pub(super) fn public_key(&self) -> G2Projective {
+    /// The key that it has sampled.
+    pub fn public_key(&self) -> G2Projective {
         G2Projective::generator() * self.0.borrow().key
     }
 
     /// Step 2 of Initialization, with the honest parties that are to get the key.
-    pub(super) fn ok(&self, tuple_function: TupleFunction, endings: Endings<()>) {
+    pub fn ok(&self, tuple_function: TupleFunction, endings: Endings<()>) {
         let key = Output::Key(self.public_key().into());
         let state = &mut *self.0.borrow_mut();
         state.tuple_function = Some(tuple_function);
@@ -77,15 +96,15 @@ impl State {
         let fresh = self.spent.insert((parties[position], index));
         let (Some(tuple_function), true) = (
             &self.tuple_function,
-            index < self.config.pcg.batch() as u64 && (fresh || !self.spends_once),
+            self.batch.is_none_or(|batch| index < batch) && (fresh || !self.spends_once),
         ) else {
             return Ending::Abort;
         };
         let tuples = self.stored.entry((index, signers.clone())).or_insert_with(|| {
             let sample = |&party: &PartyId| match self.corrupt.contains(&party) {
-                true => tuple_function(index as usize, signers, party),
+                true => tuple_function(index, signers, party),
                 false => Presignature::from_array([(); 5].map(|()| Scalar::random(&mut self.rng)))
-                    .for_variant(self.config.variant),
+                    .for_variant(self.variant),
             };
             let mut tuples = Vec::from_iter(parties.iter().map(sample));
             complete(&mut tuples, position, &self.key);
@@ -95,7 +114,7 @@ impl State {
     }
 }
 
-impl Functionality for FPrep {
+impl Functionality for TrustedPrep {
     type Input = Input;
     type Output = Output;
     type Leak = (Input, Self);

@@ -6,15 +6,15 @@ use group::Group;
 use uclab_primitives::sharing::Quorum;
 
 /// One server's tuple, with the signer set that it was told.
-pub(in crate::prep) struct Shown {
-    pub(in crate::prep) server: u16,
-    pub(in crate::prep) signers: Quorum,
+pub(crate) struct Shown {
+    pub(crate) server: u16,
+    pub(crate) signers: Quorum,
     /// a, e, s, delta and alpha.
-    pub(in crate::prep) tuple: [Scalar; 5],
+    pub(crate) tuple: [Scalar; 5],
 }
 
 /// Equation 4, with the key in the exponent.
-pub(super) fn are_correlated(tuples: &[Shown], key: &G2Projective) -> bool {
+pub(crate) fn are_correlated(tuples: &[Shown], key: &G2Projective) -> bool {
     let sum = |k: usize| tuples.iter().map(|shown| shown.tuple[k]).sum::<Scalar>();
     let [a, e, s, delta, alpha] = [0, 1, 2, 3, 4].map(sum);
     G2Projective::generator() * (delta - a * e) == key * a && alpha == a * s
@@ -23,7 +23,7 @@ pub(super) fn are_correlated(tuples: &[Shown], key: &G2Projective) -> bool {
 /// Whether the shares of `a * s` cancel among servers that were told different sets for one index.
 /// Under F_Prep they never do. Without the masks of the Adapt step they do whenever the sets are
 /// mutual, so that i is in j's set just if j is in i's.
-pub(in crate::prep) fn cancel_across_sets(tuples: &[Shown]) -> bool {
+pub(crate) fn cancel_across_sets(tuples: &[Shown]) -> bool {
     let mut difference = Scalar::ZERO;
     for Shown { signers, tuple: [a, _, _, _, alpha], .. } in tuples {
         let partners = tuples.iter().filter(|other| signers.position(other.server).is_some());

@@ -6,8 +6,14 @@ use uclab_runtime::registry::Protocol;
 use uclab_runtime::sim::Simulation;
 use uclab_runtime::uc::Altered;
 
+use blstrs::{G2Projective, Scalar};
+use uclab_runtime::uc::{Endings, Observation};
+use uclab_runtime::{Env, PartyId};
+
+use super::environment::environment;
 use super::*;
 use crate::Tbbs;
+use crate::issuance::Issuance;
 
 const CORRUPT: PartyId = PartyId::server(3);
 
@@ -19,15 +25,15 @@ fn observe(variant: &str, change: impl Fn(PartyId, &mut Output)) -> Observation 
     settings.set("params.variant", variant);
     settings.set("params.signatures", 2);
     let issuance = Issuance::plan(&mut settings, true).unwrap();
-    let config = crate::prep::plan(&settings, &issuance.committee, issuance.variant).unwrap();
-    let (worlds, mut seen) = (Worlds { issuance: &issuance, config }, Observation::default());
+    let presigning = crate::tbbs::presigning(&issuance, &settings);
+    let (real, mut seen) = (settings.resolve(&presigning).unwrap(), Observation::default());
     let change = |endings: &mut Endings<Output>| {
         for (&party, ending) in endings {
             change(party, ending.output_mut().unwrap());
         }
     };
-    let mut world = Altered { world: RealWorld { worlds: &worlds, stocks: None }, change };
-    let observe = |env: &mut Env| seen = worlds.environment(&mut world, env);
+    let mut world = Altered { world: RealWorld::new(&presigning, &real), change };
+    let observe = |env: &mut Env| seen = environment(&presigning, &mut world, env);
     Simulation::new(&spec, &issuance.parties()).corrupt(&[CORRUPT]).run(observe).unwrap();
     seen
 }

@@ -3,7 +3,7 @@
 use blstrs::{G2Projective, Scalar};
 use ff::Field;
 use group::Group;
-use uclab_runtime::adversary::{Adversary, Port};
+use uclab_runtime::adversary::{Adversary, Packet, Port};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::Simulation;
 use uclab_runtime::uc::Altered;
@@ -26,10 +26,14 @@ fn spec() -> Spec {
     Spec::new("keygen", "").with(keygen::declare::<G2Projective>)
 }
 
+fn factory() -> Factory<FKeyGen<G2Projective>> {
+    spec().defaults().resolve(&Sharing::new(2, 3)).unwrap()
+}
+
 /// What the environment sees with server 3 corrupt, if `change` is made to every server's share.
 fn observe(change: impl Fn(&mut Share)) -> Observation {
     let (spec, servers, mut seen) = (spec(), PartyId::servers(3), Observation::default());
-    let protocol = Protocol { settings: spec.defaults(), t: 2, n: 3, group: PhantomData };
+    let protocol = RealWorld { keygen: factory(), sharing: Sharing::new(2, 3) };
     let change = |endings: &mut Endings<Share>| {
         endings.values_mut().filter_map(Ending::output_mut).for_each(&change);
     };
@@ -69,7 +73,7 @@ fn the_referee_judges_keys_when_nobody_is_corrupt() {
     let findings = |change: &dyn Fn(&mut Share)| {
         let (spec, servers) = (spec(), PartyId::servers(3));
         let report = Simulation::new(&spec, &servers).run(|env| {
-            let keygen = keygen::realize(env, &spec.defaults(), 2);
+            let keygen = factory().build(env);
             let keys = env.phase("keygen", &servers, async |ctx| {
                 let mut key = keygen.generate(ctx.clone()).await?;
                 change(&mut key);

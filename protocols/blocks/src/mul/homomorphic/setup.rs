@@ -9,12 +9,14 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use uclab_homomorphic::{Message, Params, Primes, PublicKey, SecretKey};
-use uclab_primitives::{Transcript, WideField};
-use uclab_runtime::registry::{Parameter, Settings, Spec};
-use uclab_runtime::{Abort, Bytes, Check, Ctx, Env, PartyId, Pending, Requirement, Trusted, codec};
+use uclab_primitives::WideField;
+use uclab_runtime::registry::{Factory, Invalid, Key, Realization, Settings, Spec};
+use uclab_runtime::{Abort, Bytes, Check, Ctx, PartyId, Pending, Requirement, Trusted, codec};
 
-use super::{Keys, Numbers, unwrap, wrap};
-use crate::mul::{Alice, Bob, Multiplier, is_paper};
+use super::key_proofs::{self, FKeyProofs, KeyProofs};
+use super::product::{self, Keys, Numbers, unwrap, wrap};
+use crate::mul::interface::{Alice, Bob, Demand, FMul, Multiplier};
+use crate::mul::profile::{Costs, PROFILE, is_paper};
 use crate::wire::WireField;
 
 const MODULUS_VALID: Requirement = Requirement::new(
@@ -49,45 +51,95 @@ uclab_runtime::messages!(
     Voucher = "modulus-voucher"
 );
 
-pub(super) fn declare(spec: Spec) -> Spec {
-    let proofs = "The proofs about the bases in a `jl` or `paillier` key. Its modulus is always checked ideally";
-    let keys = "For `jl` and `paillier`: bundled primes, or fresh ones, which take up to minutes";
-    spec.functionality("key_proofs", &["sigma", "ideal"], proofs)
-        .parameter(Parameter::choice("keys", &["test", "fresh"], keys))
-        .message::<KeyOffer>()
-        .message::<ModulusCall>()
-        .requirement(&MODULUS_VALID)
-        .check(&KEY_BASES_VALID)
+const KEYS: Key<&str> = Key::choice("keys", &["test", "fresh"])
+    .doc("For `jl` and `paillier`: bundled primes, or fresh ones, which take up to minutes");
+
+pub(in crate::mul) enum Encryption {
+    JoyeLibert,
+    Paillier,
 }
 
-pub(crate) fn has_test_keys(settings: &Settings) -> bool {
-    matches!(settings.choice("realize.mul"), "jl" | "paillier")
-        && settings.choice("params.keys") == "test"
+impl<F: WireField + WideField> Realization<FMul<F>> for Encryption {
+    fn summary(&self) -> &'static str {
+        match self {
+            Self::JoyeLibert => "two messages, with Joye-Libert encryption",
+            Self::Paillier => "two messages, with Paillier encryption",
+        }
+    }
+
+    fn declare(&self, spec: Spec) -> Spec {
+        spec.key(&PROFILE)
+            .key(&KEYS)
+            .with(product::declare)
+            .with(key_proofs::declare)
+            .message::<KeyOffer>()
+            .message::<ModulusCall>()
+            .requirement(&MODULUS_VALID)
+            .check(&KEY_BASES_VALID)
+    }
+
+    fn plan(&self, settings: &mut Settings, demand: &Demand) -> Result<Factory<FMul<F>>, Invalid> {
+        let (as_paper, test_keys) = (is_paper(settings), settings.read(&KEYS) == "test");
+        self.warn(settings, as_paper, test_keys);
+        let costs = Costs {
+            bytes_per_setup: 4_000_000,
+            bytes_per_product: 20_000,
+            bytes_per_waiting_product: 95_000,
+            traffic_per_product: 0,
+            nanos_per_product: 50_000_000,
+        };
+        costs.report(settings, demand);
+        let params = match self {
+            Self::JoyeLibert => Params::joye_libert(!as_paper),
+            Self::Paillier => Params::paillier(!as_paper),
+        };
+        let proofs = settings.resolve::<FKeyProofs>(&())?;
+        Ok(Factory::<FMul<F>>::new(move |env| {
+            let sound = RefCell::default();
+            Rc::new(Setup {
+                params,
+                test_keys,
+                proofs: proofs.build(env),
+                modulus: env.trusted("modulus", async move |f| vouch(f, params, &sound).await),
+                own: RefCell::default(),
+                accepted: RefCell::default(),
+            })
+        }))
+    }
 }
 
-pub(crate) struct Setup {
+impl Encryption {
+    fn warn(&self, settings: &Settings, as_paper: bool, test_keys: bool) {
+        match (self, as_paper) {
+            (Self::JoyeLibert, true) => {
+                settings.caveat("insecure: the Joye-Libert multiplier as printed leaks inputs")
+            }
+            (Self::JoyeLibert, false) => {
+                settings.caveat("the repair of the Joye-Libert multiplier is unproved")
+            }
+            (Self::Paillier, true) => {
+                settings.caveat("insecure: 40-bit challenges can be forged by trial")
+            }
+            (Self::Paillier, false) => {}
+        }
+        let mut not_live = "this multiplier's modulus check is ideal, and so has no live form";
+        if test_keys {
+            settings.caveat("bundled test keys, whose factors are public");
+            not_live = "a live run refuses the bundled test keys, whose factors are public";
+        }
+        let help = "choose a multiplier over OT, or simulate";
+        settings.simulation_only(Invalid::new("realize.mul", not_live, help));
+    }
+}
+
+struct Setup {
     params: Params,
     test_keys: bool,
-    ideal_proofs: bool,
+    proofs: Rc<dyn KeyProofs>,
     modulus: PartyId,
     /// Each party's memory: its key with its proof, and the peers' keys that it has accepted.
     own: RefCell<BTreeMap<PartyId, (Rc<SecretKey>, Message)>>,
     accepted: RefCell<BTreeMap<[PartyId; 2], Rc<PublicKey>>>,
-}
-
-pub(crate) fn realize(env: &mut Env, settings: &Settings) -> Setup {
-    let params = match settings.choice("realize.mul") {
-        "jl" => Params::joye_libert(!is_paper(settings)),
-        _ => Params::paillier(!is_paper(settings)),
-    };
-    let (ideal_proofs, sound) =
-        (settings.choice("realize.key_proofs") == "ideal", RefCell::default());
-    if ideal_proofs {
-        env.trusted("key_proofs", async |_| Ok(()));
-    }
-    let modulus = env.trusted("modulus", async move |f| vouch(f, params, &sound).await);
-    let (own, accepted) = Default::default();
-    Setup { params, test_keys: has_test_keys(settings), ideal_proofs, modulus, own, accepted }
 }
 
 /// `sound` remembers the calls that have passed, since testing primes is slow.
@@ -115,11 +167,6 @@ async fn vouch(
     f.join([0, 1], pass_on).await.map(drop)
 }
 
-/// A key is proved once, for all sessions.
-fn context(prover: PartyId) -> Transcript {
-    Transcript::new("homomorphic key").number(prover.code())
-}
-
 impl Setup {
     fn own_key(&self, ctx: &Ctx) -> (Rc<SecretKey>, Message) {
         let generate = || {
@@ -132,9 +179,8 @@ impl Setup {
             };
             let key = SecretKey::new(self.params, primes, rng);
             ctx.stored(key.stored_bytes());
-            let proof = (!self.ideal_proofs)
-                .then(|| ctx.span("key-proofs", || key.prove(&context(ctx.me()), rng)));
-            (Rc::new(key), proof.unwrap_or_default())
+            let proof = self.proofs.prove(ctx, &key, rng);
+            (Rc::new(key), proof)
         };
         self.own.borrow_mut().entry(ctx.me()).or_insert_with(generate).clone()
     }
@@ -156,11 +202,7 @@ impl Setup {
         ctx.stored(key.iter().map(Vec::len).sum());
         let key =
             Rc::new(ctx.require(&MODULUS_VALID, PublicKey::decode(self.params, &key), peer)?);
-        let is_valid = if self.ideal_proofs {
-            sound_bases
-        } else {
-            ctx.span("key-proofs", || key.verify(&proof.into(), &context(peer)))
-        };
+        let is_valid = self.proofs.verify(&ctx, peer, &key, &proof.into(), sound_bases);
         ctx.check(&KEY_BASES_VALID, is_valid, peer)?;
         self.accepted.borrow_mut().insert([ctx.me(), peer], key.clone());
         Ok(Keys { own, peer: key })

@@ -1,0 +1,66 @@
+use blstrs::{G2Projective, Scalar};
+use serde::{Deserialize, Serialize};
+use uclab_primitives::bbs::{PublicKey, Scheme, Signature};
+use uclab_primitives::ietf;
+use uclab_runtime::{Abort, Check, Ctx, Env, PartyId};
+
+use crate::Committee;
+use crate::request::blind::Blind;
+use crate::request::{Records, SignInput, UnblindingState};
+
+pub(crate) const SIGNATURE_VERIFIES: Check =
+    Check::new("signature-verifies", "The assembled signature is valid under the public key");
+
+/// What everyone knows after key generation.
+pub(crate) struct Public {
+    pub(crate) n: u16,
+    pub(crate) t: u16,
+    pub(crate) clients: u64,
+    pub(crate) scheme: Scheme,
+    pub(crate) key: PublicKey,
+    pub(crate) blind: Option<Blind>,
+    /// Set in the variant `ietf`.
+    pub(crate) standard: Option<ietf::Context>,
+}
+
+/// A signature with what it signs.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Credential {
+    pub(crate) messages: Vec<Scalar>,
+    pub(crate) signature: Signature,
+}
+
+impl Public {
+    pub(crate) fn new(env: &Env, committee: &Committee, scheme: Scheme, key: G2Projective) -> Self {
+        Self {
+            n: committee.n,
+            t: committee.t,
+            clients: env.clients().len().max(1) as u64,
+            scheme,
+            key: PublicKey::new(key),
+            blind: None,
+            standard: None,
+        }
+    }
+
+    /// A server's input: what it has on record about the client of `order`.
+    pub(crate) fn records(&self, server: PartyId, order: &SignInput) -> Records {
+        self.blind.iter().flat_map(|blind| blind.policy.records(server, &order.messages)).collect()
+    }
+
+    pub(crate) fn verifies(&self, Credential { messages, signature }: &Credential) -> bool {
+        self.scheme.verify(&self.key, messages, signature)
+    }
+
+    /// The last step of every protocol. A failure does not show who cheated.
+    pub(crate) async fn accept(
+        &self,
+        ctx: &Ctx,
+        unblinding: UnblindingState,
+        signature: Signature,
+    ) -> Result<Credential, Abort> {
+        let credential = ctx.choose(unblinding.unblind(signature)).await;
+        let valid = ctx.span("verify", || self.verifies(&credential));
+        ctx.check(&SIGNATURE_VERIFIES, valid, None).map(|()| credential)
+    }
+}

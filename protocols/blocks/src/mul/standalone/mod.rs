@@ -1,0 +1,9 @@
+//! One multiplier alone, over the scalars of BLS12-381.
+
+mod claims;
+mod jl_attacks;
+mod ot_attacks;
+mod protocol;
+
+pub use claims::{HonestBits, HonestInput};
+pub use protocol::OneMultiplier;
