@@ -2,7 +2,7 @@
 //! by one order. The orders of a run are kept, so that a restarted member gets them all again.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,6 +26,9 @@ pub(super) enum ToParty {
     Verdict {
         value: Value,
         after: Duration,
+        /// For a member on the coordinator's machine, the moment from which `after` counts. For any
+        /// other it counts from the arrival.
+        since: Option<SystemTime>,
     },
     /// Nothing can run any more, or waiting has been given up.
     Close {

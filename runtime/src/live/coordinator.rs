@@ -2,7 +2,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::io;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,7 +14,7 @@ use crate::live::role::Role;
 use crate::live::wire::{Patience, Received, WATCH_EVERY, Wire};
 
 /// Lets the last member hear of a start before the first one acts on it.
-const HEAD_START: Duration = Duration::from_millis(2);
+const HEAD_START: Duration = Duration::from_millis(5);
 
 /// The process that keeps the others in step.
 pub struct Coordinator {
@@ -125,10 +125,13 @@ impl Coordinator {
             *shortest = self.wire.round_trip(member).min(*shortest);
         }
         let longest = round_trips.values().copied().max().unwrap_or_default();
+        let now = SystemTime::now();
         for (&member, &round_trip) in round_trips.iter() {
             let value = serde_json::to_value(verdict(member)).expect("control messages are JSON");
-            let after = HEAD_START + (longest - round_trip) / 2;
-            control::send(&*self.wire, member, &ToParty::Verdict { value, after });
+            // On one machine a round trip is all scheduling, and says nothing about this message.
+            let since = self.wire.shares_clock(member).then_some(now);
+            let after = HEAD_START + since.map_or(longest - round_trip, |_| longest) / 2;
+            control::send(&*self.wire, member, &ToParty::Verdict { value, after, since });
         }
     }
 

@@ -174,10 +174,11 @@ impl PartyProcess {
         self.tell(Update::Report(
             serde_json::value::to_raw_value(report).expect("control messages are JSON"),
         ));
-        if let ToParty::Verdict { value, after } = self.next_order()?
+        if let ToParty::Verdict { value, after, since } = self.next_order()?
             && let Ok(verdict) = T::deserialize(value)
         {
-            return Some((verdict, after.min(self.patience.timeout)));
+            let passed = since.and_then(|since| since.elapsed().ok()).unwrap_or_default();
+            return Some((verdict, after.saturating_sub(passed).min(self.patience.timeout)));
         }
         self.fail("is out of step with the coordinator".into());
         None

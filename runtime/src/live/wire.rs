@@ -54,6 +54,8 @@ pub trait Wire {
     fn silence(&self, peer: Role) -> Duration;
     /// The round trip on a link with the coordinator.
     fn round_trip(&self, peer: Role) -> Duration;
+    /// Whether `peer` runs on this machine, and so reads the same clock.
+    fn shares_clock(&self, peer: Role) -> bool;
     /// Opens the connections that the first phase is to find.
     fn warm_up(&self);
     /// Whether the links between parties are idle.

@@ -159,6 +159,10 @@ impl Wire for QuicWire {
         self.position(peer).and_then(|peer| self.links.round_trip(peer)).unwrap_or_default()
     }
 
+    fn shares_clock(&self, peer: Role) -> bool {
+        self.position(peer).is_some_and(|peer| self.roster.peers[peer].address.ip().is_loopback())
+    }
+
     fn warm_up(&self) {
         if self.is_warm.get() {
             self.others.borrow().iter().for_each(|&peer| self.links.connect(peer));

@@ -82,8 +82,12 @@ impl Point<'_> {
         let farthest = self.topology.longest_round_trip();
         let in_flight = (1.5 * workload.rate * seconds(farthest)).min(kept);
         // Attempts that wait also hold up those behind them, so a backlog outgrows the excess.
-        let waiting_share = (2.0 - 2.0 / self.demand(workload, &cost)).clamp(0.0, 1.0);
-        let attempts_per_timeout = (duration / timeout).clamp(1.0, f64::from(workload.retries + 1));
+        let demand = self.demand(workload, &cost);
+        let waiting_share = (2.0 - 2.0 / demand).clamp(0.0, 1.0);
+        // Once the backlog outlasts the timeout, the servers hold an attempt beside its retry.
+        let held_at_once = if demand * duration > timeout { 2.0 } else { 1.0 };
+        let attempts_per_timeout =
+            (duration / timeout).max(held_at_once).min(f64::from(workload.retries + 1));
         let waiting = waiting_share * kept * attempts_per_timeout;
         (in_flight.max(waiting) * cost.memory as f64 + kept * PER_FINISHED_ATTEMPT) as u64
     }
