@@ -37,6 +37,7 @@ fn every_tampering_with_a_partial_signature_ends_in_a_named_abort() {
         let with = settings["adversary.rule.1.with"].as_str().unwrap();
         let (check, culprit) = match with {
             "off-curve" | "small-order" | "non-canonical" => ("malformed-message", json!("2")),
+            _ if settings["params.receiver"] == "client" => ("signature-verifies", json!("2")),
             _ => ("signature-verifies", Value::Null),
         };
         let party = if settings["params.receiver"] == "client" { "client" } else { "1" };
@@ -99,7 +100,7 @@ const TARGETS: &[(&str, &str, &str, &[&str])] = &[
     ("tbbs", "params.n = 2, realize = { commit = 'ideal', prep = 'ideal' }", "2", &["commit-call", "open-call", "prep-call", "tuple-call"]),
     ("tbbs", "params.n = 2, realize = { zk = 'ideal', prep = 'ideal' }", "2", &["prove-call"]),
     ("tbbs", "params = { n = 2, batch = 16, weight = 2 }, realize.keygen = 'ideal'", "2", &["keygen-call", "setup-call"]),
-    ("tbbs", "params = { n = 2, batch = 16, weight = 1 }, realize = { keygen = 'ideal', base_ot = 'ideal', setup = 'distributed' }", "2", &["setup-corrections", "setup-shares"]),
+    ("tbbs", "params = { n = 2, batch = 16, weight = 1 }, realize = { keygen = 'ideal', base_ot = 'ideal', setup = 'distributed' }", "2", &["setup-corrections", "setup-shares", "key-shift", "opening"]),
     ("tbbs", "params = { signatures = 2, variant = 'ietf', disclose = [0] }, realize = { keygen = 'ideal', prep = 'dealt' }", "'client'", &["sign-request", "presentation"]),
     ("bbs", "params = { variant = 'ietf', disclose = [0] }", "1", &["signature", "presentation-request"]),
     ("tbbs", "params.blind = 'partial', realize = { keygen = 'ideal', prep = 'dealt' }", "'client'", &["blind-request", "proof"]),
@@ -120,10 +121,12 @@ const TARGETS: &[(&str, &str, &str, &[&str])] = &[
 
 #[test]
 fn no_rule_on_any_message_panics_blames_the_honest_or_does_damage() {
+    // The blame round needs a second rule to happen at all, and has tests of its own.
     for protocol in items(&uclab(&[], &["list", "--json"]).json()["protocols"]) {
         for name in items(&protocol["messages"]).iter().map(|m| m["name"].as_str().unwrap()) {
             assert!(
-                ["payload", "ping", "message-request"].contains(&name)
+                ["payload", "ping", "message-request", "blame-request", "blame-answer"]
+                    .contains(&name)
                     || TARGETS.iter().any(|target| target.3.contains(&name)),
                 "no target has {name}"
             );

@@ -5,7 +5,7 @@ use ark_ec::AffineRepr;
 use ark_ec::pairing::Pairing;
 use serde_json::json;
 
-use crate::harness::{figure, items, points};
+use crate::harness::{figure, items, points, run};
 use crate::oracle::{point, scalar, valid_signatures};
 
 #[test]
@@ -141,4 +141,35 @@ fn scripted_requests_overlap_and_choose_their_signers_and_messages() {
         assert!(signing[1]["cpu_ns"].get("3").is_some() && signing[0]["cpu_ns"].get("3").is_none());
         assert_eq!(signing[2]["outcome"], if protocol == "tbbs" { "abort" } else { "stalled" });
     }
+}
+
+const PRESIGNING: &str =
+    "protocol = 'dkl23'\nparams.n = 3\nparams.t = 2\nparams.presign = 'ahead'\n";
+
+#[test]
+fn with_presigning_a_signature_takes_two_rounds_simulated_and_live() {
+    let cases = "case = [
+        { name = 'variants', sweep.params.variant = ['bbs+', 'lean'] },
+        { name = 'blind', params.blind = 'partial' },
+        { name = 'three messages', realize.mul = 'dkls19' },
+        { name = 'live', network.model = 'live' },
+    ]";
+    for point in points(&format!("{PRESIGNING}params.signatures = 2\n{cases}")) {
+        assert_eq!(figure(&point, "sign", "rounds"), 2);
+        assert!(figure(&point, "sign", "bytes") < figure(&point, "presign", "bytes") / 10);
+        assert_eq!(valid_signatures(&point["runs"][0]), 2);
+    }
+    run(PRESIGNING, &["--set", "params.blind=strong"]).refused_with("not there yet");
+}
+
+#[test]
+fn a_presignature_serves_one_request_of_its_own_signers() {
+    let requests = "request = [{ index = 0 }, { index = 0 }, { signers = [1, 3] }]";
+    let point = &points(&format!("{PRESIGNING}{requests}"))[0];
+    let run = &point["runs"][0];
+    assert_eq!(run["aborts"][0]["check"], "signature-id-fresh");
+    let signing = items(&run["phases"]).iter().filter(|phase| phase["name"] == "sign");
+    let succeeded = signing.filter(|phase| phase["outcome"] == "success");
+    assert_eq!(Vec::from_iter(succeeded.map(|phase| &phase["rounds"])), [2, 4]);
+    assert_eq!(valid_signatures(run), 2);
 }

@@ -1,6 +1,7 @@
 //! Tests that drive the `uclab` binary, as a user would.
 
 mod attacks;
+mod blame;
 mod bundled;
 mod command;
 mod ecdsa;

@@ -49,7 +49,9 @@ fn every_variant_noise_and_form_signs() {
         let has_s = settings["params.variant"] == "bbs+";
         assert_eq!(run["artifacts"]["signatures"][0].get("s").is_some(), has_s);
         assert_eq!(items(&run["artifacts"]["generators"]).len(), 2 + usize::from(has_s));
-        assert_eq!(point["caveats"], json!(["toy parameters: a batch below 2048"]));
+        let caveats = items(&point["caveats"]);
+        assert_eq!(caveats[0], "toy parameters: a batch below 2048");
+        assert_eq!(caveats.len(), 1 + usize::from(settings["params.blame"] == true));
 
         let t = settings["params.t"].as_u64().unwrap();
         let partial = 48 + 2 * 32 + 1 + 32 * u64::from(has_s);

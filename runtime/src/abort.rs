@@ -64,7 +64,7 @@ pub(crate) const BUILT_IN: [Requirement; 7] = [
 ];
 
 /// A party's verdict that a peer misbehaved. It is a result of the run, not an error.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[error("the check {check} failed")]
 #[non_exhaustive]
 pub struct Abort {
@@ -72,11 +72,20 @@ pub struct Abort {
     pub check: &'static str,
     /// All who are known to have failed it. It is empty where the protocol cannot know.
     pub culprits: Vec<PartyId>,
+    /// Pairs of which at least one has cheated, where the protocol cannot know which.
+    pub conflicts: Vec<[PartyId; 2]>,
+    /// Those who did not answer when they were asked to account for it. That is no accusation, but
+    /// a workload's client retries without them.
+    pub silent: Vec<PartyId>,
 }
 
 impl Abort {
     pub(crate) fn new(requirement: &Requirement, culprit: Option<PartyId>) -> Self {
-        Self { check: requirement.0.name, culprits: Vec::from_iter(culprit) }
+        Self::on(requirement.0.name, culprit)
+    }
+
+    pub(crate) fn on(check: &'static str, culprit: Option<PartyId>) -> Self {
+        Self { check, culprits: Vec::from_iter(culprit), conflicts: Vec::new(), silent: Vec::new() }
     }
 
     /// All of `results`, or else the first abort among them. That then also names the culprits of
@@ -88,6 +97,8 @@ impl Abort {
             for later in results.filter_map(Result::err).filter(|later| later.check == first.check)
             {
                 first.culprits.extend(later.culprits);
+                first.conflicts.extend(later.conflicts);
+                first.silent.extend(later.silent);
             }
             first
         })

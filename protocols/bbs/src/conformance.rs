@@ -29,6 +29,7 @@ use uclab_runtime::registry::{Factory, Interface};
 use uclab_runtime::{Env, Outputs, PartyId, Rng};
 
 use crate::prep::expansion::PcgPrep;
+use crate::prep::referee::is_spoilt;
 use crate::prep::stock::prepare;
 use crate::prep::worlds::relations::{Shown, are_correlated, cancel_across_sets};
 use crate::prep::{Ask, BATCH, FPrep, Inputs, Prep, Presigning, Stock};
@@ -51,7 +52,8 @@ pub fn prep(candidate: &Candidate<FPrep>) {
 
 /// Tests a realization of F_Setup with the seeds of a small PCG. Among honest servers they expand
 /// to presignatures that pass the suite of [`prep`]. Whatever one of three servers changes in its
-/// messages, no honest one panics or is blamed. The suite does not ask that a cheater is caught.
+/// messages, no honest one panics or is blamed. The suite asks that a cheater is caught only of a
+/// setup whose output is [`checked`](crate::setup::SetupOutput::checked).
 pub fn setup(candidate: &Candidate<FSetup>) {
     let params = Params::new(SMALL_BATCH as usize, Distribution::Regular)
         .and_then(|params| params.with_noise(3, 2));
@@ -68,8 +70,9 @@ pub fn setup(candidate: &Candidate<FSetup>) {
     let presigning = presigning(2, 3, Variant::Lean);
     candidate.run_with_cheaters(presigning.n, |env| {
         let prep = plan(&presigning).build(env);
-        Servers::set_up(env, &presigning, &*prep);
-        true
+        let Presigning { n, t, .. } = presigning;
+        Servers::set_up(env, &presigning, &*prep)
+            .is_none_or(|Servers { key, stocks }| !is_spoilt(&stocks, &key, t, n))
     });
 }
 
@@ -118,7 +121,14 @@ impl Inputs for DealtKey {
 }
 
 pub(crate) fn presigning(t: u16, n: u16, variant: Variant) -> Presigning {
-    Presigning { n, t, variant, needed: SMALL_BATCH, inputs: Arc::new(DealtKey { t, n }) }
+    Presigning {
+        n,
+        t,
+        variant,
+        needed: SMALL_BATCH,
+        inputs: Arc::new(DealtKey { t, n }),
+        has_cross_terms: Arc::default(),
+    }
 }
 
 /// Servers that have their presignatures.

@@ -21,6 +21,7 @@
 
 mod attacks;
 pub mod conformance;
+mod cores;
 mod dkl23;
 mod issuance;
 mod plain;

@@ -21,6 +21,11 @@ impl Summand {
         Self(point.into())
     }
 
+    /// The point, if it is in the subgroup.
+    pub(crate) fn validated(self) -> Option<G1Projective> {
+        bool::from(self.0.is_torsion_free()).then(|| self.0.into())
+    }
+
     /// The same with `offset` added, for a simulator.
     pub(crate) fn plus(self, offset: G1Projective) -> Self {
         Self::new(offset + self.0)

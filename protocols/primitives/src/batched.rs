@@ -55,6 +55,20 @@ fn pads<'a, F: WideField>(extensions: impl Iterator<Item = (&'a Rows, u128)>) ->
     words.as_chunks::<3>().0.as_chunks::<2>().0.iter().map(|pair| pair.map(F::from_wide)).collect()
 }
 
+/// What Alice has put into each transfer, for a simulator that has her rows and her Deltas.
+pub fn offered<F: WideField>(
+    extensions: &[Rows],
+    deltas: &[u128],
+    corrections: &[[F; 2]],
+) -> Vec<F> {
+    let unchosen = pads::<F>(extensions.iter().map(|ot| (ot, 0)));
+    let chosen = pads::<F>(extensions.iter().zip(deltas.iter().copied()));
+    let transfers = corrections.iter().zip(unchosen).zip(chosen);
+    transfers
+        .map(|((correction, unchosen), chosen)| correction[0] - unchosen[0] + chosen[0])
+        .collect()
+}
+
 /// Step 4. The transcript is Bob's extension messages and all of Alice's corrections.
 fn challenges<F: WideField>(
     extensions: &[Rows],

@@ -53,6 +53,16 @@ pub fn pads<F: WideField>(binding: &[u8; 32], rows: impl Iterator<Item = u128>) 
     pairs.iter().map(|pair| pair.map(F::from_wide)).collect()
 }
 
+/// What Alice has put into each transfer, for a simulator that has her rows and her Delta.
+pub fn offered<F: WideField>(ot: &Rows, delta: u128, corrections: &[[F; 2]]) -> Vec<F> {
+    let [unchosen, chosen] =
+        [0, delta].map(|offset| pads::<F>(&ot.binding, ot.rows.iter().map(|row| row ^ offset)));
+    let transfers = corrections.iter().zip(unchosen).zip(chosen);
+    transfers
+        .map(|((correction, unchosen), chosen)| correction[0] - unchosen[0] + chosen[0])
+        .collect()
+}
+
 /// The challenge depends on Bob's extension message and on all of Alice's corrections.
 pub fn challenge<F: WideField>(binding: &[u8; 32], corrections: &[[F; 2]]) -> [F; 2] {
     let encoded = Vec::from_iter(corrections.as_flattened().iter().map(F::to_le_bytes));
@@ -85,6 +95,12 @@ impl<F: WideField> Gadget<F> {
         }
         choices[..KAPPA / 8].copy_from_slice(&rest.to_le_bytes());
         choices
+    }
+
+    /// The input that `choices` stand for, for a simulator.
+    pub fn decode(&self, choices: &[u8]) -> F {
+        let bits = (0..8 * choices.len()).map(|index| bit(choices, index).unwrap_u8());
+        inner_product(&self.0, bits.map(|bit| F::from(bit.into())))
     }
 
     /// Alice's share of the product with her input `a`, and her reply.

@@ -16,6 +16,8 @@
 #[doc(hidden)]
 pub mod batched;
 pub mod bbs;
+#[doc(hidden)]
+pub mod digits;
 pub mod dpf;
 mod field;
 pub mod fischlin;

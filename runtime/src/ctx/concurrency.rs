@@ -25,6 +25,12 @@ impl<T: 'static> Spawned<T> {
         ctx.absorb(&[self.task]);
         result
     }
+
+    /// Lets the task outlive the calling code, until its phase or request has ended for everyone.
+    /// Nobody waits for it, so it may wait for a message that never comes. An abort ends it alone.
+    pub fn detach(self) {
+        self.result.forget();
+    }
 }
 
 impl Ctx {

@@ -155,7 +155,7 @@ impl Ctx {
         if holds || self.host.skips(check) {
             return Ok(());
         }
-        Err(Abort { check: check.name, culprits: Vec::from_iter(culprit.into()) })
+        Err(Abort::on(check.name, culprit.into()))
     }
 
     /// Returns the validated `value`, or aborts if there is none.

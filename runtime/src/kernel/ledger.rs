@@ -25,8 +25,8 @@ pub(crate) struct Ledger {
     /// How many phases of each name there have been.
     counts: BTreeMap<&'static str, u64>,
     pub(crate) aborts: Vec<(usize, AbortReport)>,
-    /// Each abort's phase, party, check and culprits.
-    listed_aborts: BTreeSet<(usize, PartyId, &'static str, Vec<PartyId>)>,
+    /// Each abort with its phase and its party.
+    listed_aborts: BTreeSet<(usize, PartyId, Abort)>,
     pub(crate) waiting: Vec<Waiting>,
     pub(crate) interrupted: Vec<Interrupted>,
     pub(crate) incidents: Vec<String>,
@@ -252,11 +252,13 @@ impl Ledger {
             return;
         }
         let phase = self.worsen(position, Outcome::Abort).to_owned();
-        let (party, culprits) = (host.id, abort.culprits.clone());
+        let (party, listed) = (host.id, Abort { silent: Vec::new(), ..abort.clone() });
         // Under load a party may abort many times in one phase. Equal aborts are listed once.
-        if self.listed_aborts.insert((position, party, abort.check, culprits.clone())) {
-            let (check, culprit) = (abort.check.to_owned(), culprits.first().copied());
-            self.aborts.push((position, AbortReport { party, check, culprit, culprits, phase }));
+        if self.listed_aborts.insert((position, party, listed.clone())) {
+            let Abort { check, culprits, conflicts, .. } = listed;
+            let (check, culprit) = (check.to_owned(), culprits.first().copied());
+            let report = AbortReport { party, check, culprit, culprits, conflicts, phase };
+            self.aborts.push((position, report));
         }
     }
 

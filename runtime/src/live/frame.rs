@@ -78,10 +78,9 @@ pub(crate) fn open(frame: &[u8], [sender, receiver]: [Role; 2], spec: &Spec) -> 
     let name = declared.or_else(|| from.is_trusted().then(|| intern(&name))?)?;
     let abort = match call.as_ref().and_then(|call| call.abort.as_ref()) {
         _ if name != ABORT_NOTICE => None,
-        Some((check, culprit)) if from.is_trusted() => Some(Abort {
-            check: spec.checks().iter().find(|known| known.name == check)?.name,
-            culprits: Vec::from_iter(*culprit),
-        }),
+        Some((check, culprit)) if from.is_trusted() => {
+            Some(Abort::on(spec.checks().iter().find(|known| known.name == check)?.name, *culprit))
+        }
         _ => Some(Abort::new(&PEER_ABORTED, None)),
     };
     let members = call.map_or_else(Vec::new, |call| call.members).into();
@@ -112,7 +111,7 @@ mod tests {
         let session = Rc::new(Session::root(&[0; 32], "sign/1".into(), &[one, two], 4, 1));
         let packet = Packet {
             depth: u32::MAX,
-            abort: Some(Rc::new(Abort { check: "timeout", culprits: vec![two] })),
+            abort: Some(Rc::new(Abort::on("timeout", Some(two)))),
             ..Packet::new([one, two], session, ABORT_NOTICE, Rc::default())
         };
         let link = [Role::Party(three), Role::Party(two)];

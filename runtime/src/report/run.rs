@@ -237,6 +237,9 @@ pub struct AbortReport {
     /// All who are known to be to blame.
     #[serde(default)]
     pub culprits: Vec<PartyId>,
+    /// Pairs of which at least one is to blame.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<[PartyId; 2]>,
     /// The phase's name.
     pub phase: String,
 }

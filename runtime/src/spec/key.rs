@@ -108,6 +108,13 @@ impl Key<Option<Duration>> {
     }
 }
 
+impl Key<Option<bool>> {
+    /// `true` or `false`. The plan decides what its absence means.
+    pub const fn flag(name: &'static str) -> Self {
+        Self::new(name, Kind::Flag, |_, value| Some(value.and_then(Value::as_bool)))
+    }
+}
+
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }

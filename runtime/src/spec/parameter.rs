@@ -37,6 +37,8 @@ pub enum Kind {
     Text,
     /// A list of texts.
     Texts,
+    /// `true` or `false`.
+    Flag,
 }
 
 impl Kind {
@@ -51,6 +53,7 @@ impl Kind {
             Self::Choice(names) => names.iter().any(|name| value == name),
             Self::Text => value.is_string(),
             Self::Texts => all(Self::Text),
+            Self::Flag => value.is_boolean(),
             Self::Duration => parse_duration(value).is_some(),
         }
     }
@@ -68,6 +71,7 @@ impl fmt::Display for Kind {
             Self::Choice(names) => f.write_str(&names.join(", ")),
             Self::Text => f.write_str("text in quotes"),
             Self::Texts => f.write_str("a list of texts in quotes"),
+            Self::Flag => f.write_str("true or false"),
             Self::Duration => f.write_str(
                 r#"a time below 11 days with its unit (ns, us, ms, s, min), such as "0.3ms""#,
             ),

@@ -155,13 +155,7 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         }
         signers.retain(|&member| member != client);
         let until = now + self.workload.avoid;
-        self.choosers[arrival.client].suspect(
-            &signers,
-            &abort.culprits,
-            &contact,
-            until,
-            &mut self.rng,
-        );
+        self.choosers[arrival.client].suspect(&signers, &abort, &contact, until, &mut self.rng);
         if arrival.retries == self.workload.retries || self.env.network.halted().is_some() {
             return self.fail(arrival, &abort);
         }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::abort::Abort;
 use crate::codec;
 use crate::deployment::{Deployed, Deployment, Request};
 use crate::ending::Ending;
@@ -139,8 +140,8 @@ impl<'d, D: Deployment> Follower<'d, D> {
                     _ => PartResult::Finished(None),
                 }
             }
-            Ended::Aborted(abort) => {
-                PartResult::Aborted { check: abort.check.to_owned(), culprits: abort.culprits }
+            Ended::Aborted(Abort { check, culprits, conflicts, silent }) => {
+                PartResult::Aborted { check: check.to_owned(), culprits, conflicts, silent }
             }
             Ended::Lost => PartResult::Lost,
         }

@@ -32,11 +32,14 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
             PartResult::Finished(output) => {
                 (Ended::Finished, output.map_or(Ending::Silent, Ending::Output))
             }
-            PartResult::Aborted { check, mut culprits } => {
+            PartResult::Aborted { check, mut culprits, mut conflicts, mut silent } => {
                 let known = kernel.spec.checks().iter().find(|known| known.name == check);
-                culprits.retain(|&culprit| kernel.host(culprit).is_some());
+                let is_party = |party: &PartyId| kernel.host(*party).is_some();
+                culprits.retain(is_party);
+                conflicts.retain(|pair| pair.iter().all(is_party));
+                silent.retain(is_party);
                 let check = known.map_or(PEER_ABORTED.0.name, |known| known.name);
-                (Ended::Aborted(Abort { check, culprits }), Ending::Abort)
+                (Ended::Aborted(Abort { check, culprits, conflicts, silent }), Ending::Abort)
             }
             PartResult::Lost => (Ended::Lost, Ending::Silent),
         };

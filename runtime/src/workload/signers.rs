@@ -1,10 +1,11 @@
 //! Whom a client asks, and whom it has learnt to avoid.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand_core::Rng as _;
 use uclab_netsim::Nanos;
 
+use crate::abort::Abort;
 use crate::deployment::Layout;
 use crate::env::environment::Env;
 use crate::load::{Choice, Workload};
@@ -20,6 +21,9 @@ pub(super) struct Chooser {
     required: Vec<PartyId>,
     is_random: bool,
     avoided_until: BTreeMap<PartyId, Nanos>,
+    /// For each server, those with whom it was found in conflict. That is proof against one of the
+    /// two, and no suspicion, so it does not expire.
+    conflicts: BTreeMap<PartyId, BTreeSet<PartyId>>,
 }
 
 pub(super) fn below(rng: &mut Rng, bound: usize) -> usize {
@@ -75,6 +79,7 @@ impl Chooser {
             required: layout.required.clone(),
             is_random: choice == Choice::Random,
             avoided_until: BTreeMap::new(),
+            conflicts: BTreeMap::new(),
         }
     }
 
@@ -87,34 +92,54 @@ impl Chooser {
         signers.sort_by_key(|server| {
             let avoided_until =
                 self.avoided_until.get(server).copied().filter(|&until| until > now);
-            (!self.required.contains(server), avoided_until)
+            // Fewer than t servers cheat, so one who is in conflict with t others is among them.
+            let conflicts = self.conflicts.get(server).map_or(0, BTreeSet::len);
+            (!self.required.contains(server), conflicts >= self.threshold, avoided_until, conflicts)
         });
-        signers.truncate(self.threshold);
+        let mut signers = self.first_without_conflicts(signers);
         signers.sort_unstable();
         signers
     }
 
-    /// After a failed attempt, suspects the culprits; or else the signers that never acknowledged
-    /// the request; or else those that alone did not answer; or else any one.
+    /// The first t of `servers` of which no two are in conflict, as far as there are so many.
+    fn first_without_conflicts(&self, servers: Vec<PartyId>) -> Vec<PartyId> {
+        let (mut chosen, mut passed_over) = (Vec::new(), Vec::new());
+        for server in servers {
+            let mut opponents = self.conflicts.get(&server).into_iter().flatten();
+            match self.required.contains(&server) || !opponents.any(|other| chosen.contains(other))
+            {
+                true => chosen.push(server),
+                false => passed_over.push(server),
+            }
+        }
+        chosen.into_iter().chain(passed_over).take(self.threshold).collect()
+    }
+
+    /// After a failed attempt, suspects those whom its `abort` names; or else the signers that never
+    /// acknowledged the request; or else those that alone did not answer; or else any one.
     pub(super) fn suspect(
         &mut self,
         signers: &[PartyId],
-        culprits: &[PartyId],
+        abort: &Abort,
         contact: &Contact,
         until: Nanos,
         rng: &mut Rng,
     ) {
+        for &[one, other] in &abort.conflicts {
+            self.conflicts.entry(one).or_default().insert(other);
+            self.conflicts.entry(other).or_default().insert(one);
+        }
+        let named = [&abort.culprits[..], &abort.silent].concat();
+        if named.is_empty() && !abort.conflicts.is_empty() {
+            return;
+        }
         let without = |heard: &[PartyId]| {
             Vec::from_iter(signers.iter().copied().filter(|signer| !heard.contains(signer)))
         };
         let silent =
             if contact.answered.is_empty() { Vec::new() } else { without(&contact.answered) };
-        let theories = [
-            culprits.to_vec(),
-            without(&contact.reached),
-            silent,
-            vec![signers[below(rng, signers.len())]],
-        ];
+        let theories =
+            [named, without(&contact.reached), silent, vec![signers[below(rng, signers.len())]]];
         let suspects = theories.into_iter().find(|suspects| !suspects.is_empty());
         self.avoided_until.extend(suspects.into_iter().flatten().map(|server| (server, until)));
     }

@@ -64,6 +64,8 @@ pub(super) enum PartResult<Output> {
     Aborted {
         check: String,
         culprits: Vec<PartyId>,
+        conflicts: Vec<[PartyId; 2]>,
+        silent: Vec<PartyId>,
     },
     Lost,
 }

@@ -55,6 +55,12 @@ fn safety(point: &Point, report: &RunReport) -> Option<Breach> {
             let detail = format!("{} blames {culprit} on {}", abort.party, abort.check);
             return Some(breach("no-honest-party-blamed", detail));
         }
+        let is_honest = |party| !point.threat.ever_corrupt.contains(party);
+        if let Some([one, other]) = abort.conflicts.iter().find(|pair| pair.iter().all(is_honest)) {
+            let detail =
+                format!("{} blames one of {one} and {other} on {}", abort.party, abort.check);
+            return Some(breach("no-honest-party-blamed", detail));
+        }
     }
     let set = report.reused.first()?;
     Some(breach("no-index-reused", format!("an honest party uses one of its {set} twice")))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_runtime::load::LoadReport;
-use uclab_runtime::sim::{Interrupted, RunReport, Waiting};
+use uclab_runtime::sim::{AbortReport, Interrupted, RunReport, Waiting};
 
 use super::format;
 use crate::machine::Provenance;
@@ -125,20 +125,23 @@ fn events(point: &PointResult) -> Vec<String> {
     events
 }
 
+/// What follows the party that has aborted.
+fn blame(abort: &AbortReport) -> String {
+    let culprits = (!abort.culprits.is_empty()).then(|| format::list(&abort.culprits));
+    let conflicts = abort.conflicts.iter().map(|[one, other]| format!("one of {one} and {other}"));
+    let named = Vec::from_iter(culprits.into_iter().chain(conflicts));
+    if named.is_empty() { String::new() } else { format!(", blaming {}", named.join("; ")) }
+}
+
 fn run_events(run: &RunReport) -> Vec<String> {
     let mut aborts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for abort in &run.aborts {
-        let parties = aborts.entry((&abort.phase, &abort.check, &abort.culprits)).or_default();
+        let parties = aborts.entry((&abort.phase, &abort.check, blame(abort))).or_default();
         if !parties.contains(&abort.party) {
             parties.push(abort.party);
         }
     }
-    let aborts = aborts.into_iter().map(|((phase, check, culprits), parties)| {
-        let blame = if culprits.is_empty() {
-            String::new()
-        } else {
-            format!(", blaming {}", format::list(culprits))
-        };
+    let aborts = aborts.into_iter().map(|((phase, check, blame), parties)| {
         format!("Abort in {phase}: {check} at {}{blame}.", format::list(parties))
     });
     let halted = run.halted.iter().map(|why| format!("The run was given up: {why}."));

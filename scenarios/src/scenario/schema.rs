@@ -121,6 +121,7 @@ fn of_kind(kind: &Kind) -> Value {
         Kind::Choice(names) => json!({ "enum": names }),
         Kind::Text => json!({ "type": "string" }),
         Kind::Texts => json!({ "type": "array", "items": of_kind(&Kind::Text) }),
+        Kind::Flag => of_shape(Shape::Flag, BTreeSet::new()),
         Kind::Duration => of_shape(Shape::Quantity, BTreeSet::new()),
         _ => json!({}),
     }

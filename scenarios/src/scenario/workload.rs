@@ -1,6 +1,7 @@
 //! `[workload]`
 
 use serde_json::Value;
+use uclab_netsim::Nanos;
 use uclab_runtime::PartyId;
 use uclab_runtime::load::{Choice, Refill, Workload};
 
@@ -28,6 +29,19 @@ fn rate(value: &Value) -> Result<f64, String> {
         .map_err(|help| help + ", of requests per second")
 }
 
+fn timeout(keys: &mut Keys) -> Result<Nanos, BadInput> {
+    keys.read_or("workload.timeout", "1s", positive_time)
+}
+
+/// A plan may ask whether there is a workload, and how long its clients wait. The other keys are
+/// validated afterwards.
+pub(super) fn read_for_the_plan(keys: &mut Keys) -> Result<(), BadInput> {
+    if keys.read("workload.rate", |_| Ok(()))?.is_some() {
+        timeout(keys)?;
+    }
+    Ok(())
+}
+
 /// If there is a workload, its clients take the place of the protocol's in `parties`.
 pub(super) fn resolve(
     keys: &mut Keys,
@@ -41,7 +55,7 @@ pub(super) fn resolve(
     workload.is_constant =
         keys.read_or("workload.arrivals", ARRIVALS[0], choice(ARRIVALS))? == "constant";
     workload.duration = keys.read_or("workload.duration", DEFAULT_DURATION, positive_time)?;
-    workload.timeout = keys.read_or("workload.timeout", "1s", positive_time)?;
+    workload.timeout = timeout(keys)?;
     workload.retries = keys.read_or("workload.retries", 1, integer(0..=100))? as u32;
     workload.avoid = keys.read_or("workload.avoid", "5s", units::duration)?;
     workload.low_water = keys.read_or("workload.low_water", "50%", units::share(1.0))?;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use uclab_blocks::mul::BobPending;
 use uclab_blocks::wire;
 use uclab_primitives::bbs::Signature;
+use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Check, Ctx, PartyId, Pending, Requirement, messages};
 use zeroize::Zeroizing;
@@ -33,6 +34,13 @@ pub(crate) struct OutputShare {
 
 messages!(OutputShare = "output-share");
 
+impl OutputShare {
+    pub(super) fn new(r_times_base: G1Projective, u: Scalar, e: Scalar, s: Option<Scalar>) -> Self {
+        let r = Summand::new(r_times_base);
+        Self { e: wire::Scalar(e), s: s.map(wire::Scalar), r, u: wire::Scalar(u) }
+    }
+}
+
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<OutputShare>()
         .requirement(&SIGNATURE_ID_FRESH)
@@ -40,12 +48,17 @@ pub(super) fn declare(spec: Spec) -> Spec {
         .requirement(&U_INVERTIBLE)
 }
 
-/// The signers' session for `job`. Signers that were asked for different things are not in one.
-pub(super) fn session(ctx: &Ctx, job: &Job) -> Result<Ctx, Abort> {
+/// Durably marks the index of `job` as used, and aborts if it was.
+pub(super) fn spend_index(ctx: &Ctx, job: &Job) -> Result<(), Abort> {
     let fresh = ctx.store().mark("signature ids", job.index);
     ctx.require(&SIGNATURE_ID_FRESH, fresh.then_some(()), None)?;
     ctx.note_use("signature ids", job.index);
-    Ok(ctx.among("signers", &committee::parties(&job.signers)).bound_to(&job.digest()))
+    Ok(())
+}
+
+/// The signers' session for `job`. Signers that were asked for different things are not in one.
+pub(super) fn session(ctx: &Ctx, job: &Job) -> Ctx {
+    ctx.among("signers", &committee::parties(&job.signers)).bound_to(&job.digest())
 }
 
 /// A signer's inputs to the multipliers: its shares of r and of the key, each plus a share of zero.
@@ -79,15 +92,15 @@ pub(super) struct FactorForClient(pub(super) Scalar);
 pub(super) async fn start<'a>(
     ctx: &Ctx,
     links: &'a PairwiseSetup,
-    job: &Job,
+    signers: &Quorum,
 ) -> Result<Started<'a>, Abort> {
     let (key, zero) = links.key.as_ref().zip(links.zero.as_ref()).expect("a server's links");
-    let position = job.signers.position(key.number).expect("a valid request names its receiver");
+    let position = signers.position(key.number).expect("a valid request names its receiver");
     let [alpha, beta] = zero.sample(ctx.child("zero")).await?;
     let r = Zeroizing::new(Scalar::random(&mut ctx.rng()));
     // Departure: r is masked like the key, so that a cheater who gives two honest signers
     // different inputs gets an offset that depends on no secret.
-    let key = job.signers.coefficient::<Scalar>(position) * *key.secret + alpha;
+    let key = signers.coefficient::<Scalar>(position) * *key.secret + alpha;
     let masked = ctx.choose(Masked { r: (*r + beta).into(), key: key.into() }).await;
     let mut as_bob = Vec::new();
     for peer in ctx.others() {
@@ -136,18 +149,24 @@ impl Answered<'_> {
         e: Scalar,
         s: Option<Scalar>,
     ) -> Result<OutputShare, Abort> {
+        // The point needs nothing from the multipliers, so it is made while their messages travel.
+        let point = ctx.span("sign", || base * *self.r);
+        let (_, u) = self.into_shares(ctx, e).await?;
+        Ok(OutputShare::new(point, u, e, s))
+    }
+
+    /// The signer's shares of r and of `r * (x + e)`.
+    pub(super) async fn into_shares(
+        self,
+        ctx: &Ctx,
+        e: Scalar,
+    ) -> Result<(Zeroizing<Scalar>, Scalar), Abort> {
         let Self { r, masked, as_bob, as_alice, .. } = self;
-        let point = ctx.span("sign", || base * *r);
         let as_bob = ctx.join(as_bob, async |_, share| share.await).await?;
         // Departure: the mask is inside the product, as it is in the multipliers. The paper's box
         // adds it outside, and no signature would verify.
         let u = *masked.r * (e + *masked.key) + *as_alice + as_bob.iter().flatten().sum::<Scalar>();
-        Ok(OutputShare {
-            e: wire::Scalar(e),
-            s: s.map(wire::Scalar),
-            r: Summand::new(point),
-            u: wire::Scalar(u),
-        })
+        Ok((r, u))
     }
 }
 

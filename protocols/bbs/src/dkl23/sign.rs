@@ -2,15 +2,15 @@
 
 use blstrs::Scalar;
 use ff::Field;
-use uclab_blocks::commit::Commit;
+use uclab_blocks::commit::{Commit, Committed};
 use uclab_blocks::wire;
-use uclab_runtime::{Abort, Bytes, Ctx, codec};
+use uclab_runtime::{Abort, Bytes, Ctx, Pending, codec};
 
-use super::inversion;
+use super::inversion::{self, OutputShare};
 use super::links::PairwiseSetup;
 use crate::WireScalar;
 use crate::request::public::{Credential, Public};
-use crate::request::{Job, Records, SignInput};
+use crate::request::{Job, SignInput};
 
 /// e and s, or one signer's shares of them. The lean variant tosses an s too, and ignores it.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,36 +44,58 @@ pub(super) async fn request(
     public.accept(ctx, unblinding, inversion::collect(ctx, &order.servers(), offset).await?).await
 }
 
-/// The signer's side.
-pub(super) async fn serve(
+/// The toss of e and s, after this signer has committed to its shares.
+pub(super) struct Toss<'a> {
+    own: Nonces,
+    commitments: Pending<'a, Committed<'a, Bytes>>,
+}
+
+impl<'a> Toss<'a> {
+    /// Step 10
+    pub(super) fn commit(ctx: &Ctx, commit: &'a dyn Commit) -> Result<Self, Abort> {
+        let rng = &mut ctx.rng();
+        let own = Nonces { e: Scalar::random(rng), s: Scalar::random(rng) };
+        Ok(Self { own, commitments: commit.commit(ctx.child("nonces"), own.encode())? })
+    }
+
+    /// Step 11. Every Bob's input must be fixed before e is opened, or it could steer the sum x + e.
+    /// Returns e, and s if the variant has one.
+    pub(super) async fn open(
+        self,
+        ctx: &Ctx,
+        public: &Public,
+    ) -> Result<(Scalar, Option<Scalar>), Abort> {
+        let opened = self.commitments.await?.take(())?.await?;
+        // Departure: the sums run over the signers, not over all servers.
+        let add = |sum: Nonces, (from, value): &(_, Bytes)| {
+            Ok(sum.plus(Nonces::from_wire(ctx.decode(*from, value)?)))
+        };
+        let Nonces { e, s } = ctx.choose(opened.iter().try_fold(self.own, add)?).await;
+        Ok((e, public.scheme.variant().has_s().then_some(s)))
+    }
+}
+
+/// The signer's side, once it has accepted `job`.
+pub(super) async fn with_the_others(
     outer: &Ctx,
     public: &Public,
     links: &PairwiseSetup,
     commit: &dyn Commit,
-    records: &Records,
-) -> Result<Job, Abort> {
-    let job = Job::receive(outer, public, records).await?;
-    let ctx = &inversion::session(outer, &job)?;
-    let job = ctx.choose(job).await;
+    job: &Job,
+) -> Result<OutputShare, Abort> {
+    let ctx = &inversion::session(outer, job);
+    let job = ctx.choose(job.clone()).await;
     // Step 10
-    let rng = &mut ctx.rng();
-    let own = Nonces { e: Scalar::random(rng), s: Scalar::random(rng) };
-    let commitments = commit.commit(ctx.child("nonces"), own.encode())?;
-    let started = inversion::start(ctx, links, &job).await?;
+    let toss = Toss::commit(ctx, commit)?;
+    let started = inversion::start(ctx, links, &job.signers).await?;
     // This part of B needs no nonce, so it is done while the messages travel.
     let mut base = ctx.span("sign", || job.base(public));
-    // Step 11. Every Bob's input is fixed before e is opened, or it could steer the sum x + e.
+    // Step 11
     let answered = started.answer(ctx, outer, 1).await?;
-    let opened = commitments.await?.take(())?.await?;
-    // Step 12. Departure: the sums run over the signers, not over all servers.
-    let add = |sum: Nonces, (from, value): &(_, Bytes)| {
-        Ok(sum.plus(Nonces::from_wire(ctx.decode(*from, value)?)))
-    };
-    let Nonces { e, s } = ctx.choose(opened.iter().try_fold(own, add)?).await;
-    let s = public.scheme.variant().has_s().then_some(s);
+    let (e, s) = toss.open(ctx, public).await?;
+    // Step 12
     if let Some(s) = &s {
         base += ctx.span("sign", || public.scheme.times_h0(s));
     }
-    let share = answered.finish(ctx, &base, e, s).await?;
-    outer.send(outer.client(), &share).map(|()| job)
+    answered.finish(ctx, &base, e, s).await
 }

@@ -8,7 +8,7 @@ use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId};
 
 use super::plan::Issuance;
 use super::show::{self, Shown};
-use super::signing::{Part, SignOutcome, SigningCode};
+use super::signing::{Part, SetUp, SignOutcome, SigningCode};
 use crate::request::SignInput;
 use crate::request::public::Public;
 
@@ -23,12 +23,15 @@ pub(crate) struct Issuer<'a, Code> {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Input {
+    /// One of the usual signers works ahead for the request with this index.
+    Presign(u64),
     Sign(Part),
     Show(show::Role),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Output {
+    Presigned,
     Signed(SignOutcome),
     /// What the verifier has accepted. The holder ends with nothing.
     Shown(Option<Shown>),
@@ -100,11 +103,22 @@ impl<Code: SigningCode> Deployment for Issuer<'_, Code> {
         input: &Input,
     ) -> Result<Output, Abort> {
         match input {
+            Input::Presign(index) => self
+                .code
+                .presign(ctx, self.public, state?, *index)
+                .await
+                .map(|()| Output::Presigned),
             Input::Sign(part) => {
                 self.code.sign(ctx, self.public, state, part).await.map(Output::Signed)
             }
             Input::Show(role) => role.play(ctx, self.public).await.map(Output::Shown),
         }
+    }
+
+    fn ahead(&self, index: u64) -> Option<Request<Input>> {
+        let inputs =
+            self.layout().signers.into_iter().map(|signer| (signer, Input::Presign(index)));
+        self.code.presigns().then(|| Request::new("presign", inputs))
     }
 
     fn follow_up(
@@ -138,6 +152,7 @@ impl<Code: SigningCode> Deployment for Issuer<'_, Code> {
         batch: u64,
     ) -> Option<Outputs<Code::State>> {
         let keys = self.issuance.committee.refresh(env, states, |state| Code::key(state))?;
-        self.code.set_up(env, &keys, batch).states
+        let SetUp { states, public_shares, .. } = self.code.set_up(env, &keys, batch);
+        states.inspect(|_| drop(self.public.public_shares.replace(public_shares)))
     }
 }

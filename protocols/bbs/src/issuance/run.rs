@@ -55,7 +55,9 @@ impl Issuance {
             credentials: Vec::new(),
             presentations: Vec::new(),
         };
-        if let SetUp { states: Some(states), batch, .. } = code.set_up(env, keys, 0) {
+        if let SetUp { states: Some(states), batch, public_shares, .. } = code.set_up(env, keys, 0)
+        {
+            public.public_shares.replace(public_shares);
             env.drive(
                 &Issuer { issuance: self, code, public: &public, batch },
                 states,
@@ -75,7 +77,7 @@ impl<Code: SigningCode> Referee<Issuer<'_, Code>> for Witness<'_> {
         if let Some((_, Input::Show(holder))) = request.inputs.last() {
             let shown = outputs.select(&[show::VERIFIER], |output| match output {
                 Output::Shown(shown) => shown.clone(),
-                Output::Signed(_) => None,
+                _ => None,
             });
             let artifact = holder.judge(env, &shown);
             return self.presentations.extend(artifact.filter(|_| env.keeps_artifacts()));

@@ -1,5 +1,6 @@
 //! The code that sets one BBS+ protocol apart from the others.
 
+use blstrs::G2Projective;
 use serde::{Deserialize, Serialize};
 use uclab_runtime::uc::Endings;
 use uclab_runtime::{Abort, Ctx, Env, Outputs};
@@ -41,6 +42,8 @@ pub(crate) struct SetUp<State> {
     pub(crate) endings: Endings<()>,
     /// The indices in a batch, if they can run out.
     pub(crate) batch: Option<u64>,
+    /// The servers' public key shares, if clients have to know them.
+    pub(crate) public_shares: Vec<G2Projective>,
 }
 
 impl<State> SetUp<State> {
@@ -50,6 +53,7 @@ impl<State> SetUp<State> {
             endings: states.endings(|_| ()),
             states: Some(states).filter(Outputs::complete),
             batch: None,
+            public_shares: Vec::new(),
         }
     }
 }
@@ -75,6 +79,22 @@ pub(crate) trait SigningCode {
         state: Result<&Self::State, Abort>,
         part: &Part,
     ) -> Result<SignOutcome, Abort>;
+
+    /// Whether the usual signers [`presign`](Self::presign) before each request.
+    fn presigns(&self) -> bool {
+        false
+    }
+
+    /// What one of them can do for the request with this `index` before it arrives.
+    async fn presign(
+        &self,
+        ctx: &Ctx,
+        public: &Public,
+        state: &Self::State,
+        index: u64,
+    ) -> Result<(), Abort> {
+        Ok(())
+    }
 
     /// See [`Deployment::refill`](uclab_runtime::deployment::Deployment::refill).
     async fn refill(

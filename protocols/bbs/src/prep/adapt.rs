@@ -5,6 +5,7 @@ use ff::Field;
 use uclab_primitives::Transcript;
 use uclab_primitives::bbs::Variant;
 use uclab_primitives::sharing::Quorum;
+use zeroize::Zeroizing;
 
 use super::interface::Presignature;
 use crate::KeyShare;
@@ -52,22 +53,23 @@ pub fn adapt(
     let coefficients: Vec<Scalar> = signers.coefficients();
     let own = signers.position(key.number).expect("only signers adapt");
     let masks = Masks::new(wanted);
-    let (mut delta, mut alpha, mut with_own_key) = (a * e, a * s, a * *key.secret);
+    let mut cross_terms = Zeroizing::new(Vec::with_capacity(coefficients.len()));
     for (&peer, coefficient) in signers.parties().iter().zip(&coefficients) {
         if peer == key.number {
             continue;
         }
         let cross = cross(peer);
-        delta += cross.peer_key * coefficient + cross.e;
-        with_own_key += cross.own_key;
-        alpha += cross.s;
-        if let Some(mask_key) = &cross.mask_key {
-            let [for_delta, for_alpha] = masks.under(mask_key, key.number < peer);
-            delta += for_delta;
-            alpha += for_alpha;
-        }
+        let [delta_mask, alpha_mask] = match &cross.mask_key {
+            Some(mask_key) => masks.under(mask_key, key.number < peer),
+            None => [Scalar::ZERO; 2],
+        };
+        let with_keys = cross.peer_key * coefficient + cross.own_key * coefficients[own];
+        cross_terms.push([with_keys + cross.e + delta_mask, cross.s + alpha_mask]);
     }
-    Presignature { a, e, s, delta: delta + with_own_key * coefficients[own], alpha }
+    let [for_delta, for_alpha] =
+        [0, 1].map(|k| cross_terms.iter().map(|terms| terms[k]).sum::<Scalar>());
+    let delta = a * (e + *key.secret * coefficients[own]) + for_delta;
+    Presignature { a, e, s, delta, alpha: a * s + for_alpha, cross_terms }
 }
 
 /// The pseudorandom function of the masks, with its input fixed.

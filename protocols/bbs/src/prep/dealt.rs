@@ -34,6 +34,7 @@ impl Realization<FPrep> for Dealt {
         presigning: &Presigning,
     ) -> Result<Factory<FPrep>, Invalid> {
         settings.ideal::<FPrep>();
+        presigning.allow_blame();
         let config = Config::new(presigning, Some(presigning.batch(settings)?));
         Ok(Factory::<FPrep>::new(move |env| Rc::new(dealer(env, "prep", config))))
     }

@@ -15,6 +15,7 @@ use super::adapt::{Cross, Wanted, adapt};
 use super::interface::{Prep, Presignature, Seeds, Tuples};
 use super::seeds::{DECODED_COPIES, SCALAR_BYTES, SEEDS_WELL_FORMED, ServerSeeds, peer_position};
 use crate::KeyShare;
+use crate::cores::Cores;
 use crate::setup::{Config, EncodedSeed, Setup};
 
 pub(crate) struct PcgPrep {
@@ -67,14 +68,6 @@ pub(super) fn memory(config: &Config, params: &Params) -> u64 {
     (n * columns(config) as u64 + working_columns) * column + (n + DECODED_COPIES) * seeds
 }
 
-struct Cores<'a>(&'a Ctx);
-
-impl Workers for Cores<'_> {
-    fn run<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-        self.0.parallel(count, job)
-    }
-}
-
 impl Seeds for PcgSeeds {
     fn expand(&self, ctx: &Ctx) -> Result<Box<dyn Tuples>, Abort> {
         let (total, done) = (columns(&self.seeds.config), Cell::new(0.0));
@@ -84,7 +77,7 @@ impl Seeds for PcgSeeds {
         });
         let expanded = ctx.require(&SEEDS_WELL_FORMED, expanded, None)?;
         ctx.stored(total * self.params.batch() * SCALAR_BYTES);
-        Ok(Box::new(expanded))
+        Ok(Box::new(Batch { expanded, is_checked: self.seeds.output.is_checked }))
     }
 }
 
@@ -92,8 +85,8 @@ impl PcgSeeds {
     /// Step 3. It calls `tick` after each column. `None` if a seed does not decode.
     pub(super) fn expand_on(&self, workers: &impl Workers, tick: impl Fn()) -> Option<Expanded> {
         let Self { params, seeds: own_seeds } = self;
-        let ServerSeeds { config, key, session, rho, .. } = own_seeds;
-        let expander = Expander::new(*params, session, workers);
+        let ServerSeeds { config, key, rho, .. } = own_seeds;
+        let expander = Expander::new(*params, &own_seeds.coins(), workers);
         let column = |values: Vec<Scalar>| {
             tick();
             Column::new(values)
@@ -115,7 +108,10 @@ impl PcgSeeds {
         if config.has_several_signer_sets() {
             let cross = own_seeds.by_peer().map(|seeds| {
                 let [peer_key, own_key] = seeds.key.map(|seed| shares(&[seed]));
-                let columns = [peer_key?, own_key?, shares(&seeds.e)?, if_s(&|| shares(&seeds.s))?];
+                let mut peer_key = peer_key?;
+                let shares_with_a = peer_key.iter_mut().zip(own[0].iter());
+                shares_with_a.for_each(|(share, a)| *share += a * seeds.key_shift);
+                let columns = [peer_key, own_key?, shares(&seeds.e)?, if_s(&|| shares(&seeds.s))?];
                 Some(CrossColumns { columns, mask_key: seeds.mask_key.map(Zeroizing::new) })
             });
             let cross = cross.collect::<Option<_>>()?;
@@ -132,7 +128,8 @@ impl PcgSeeds {
         let mut delta = shares(&Vec::from_iter(for_delta))?;
         let mut alpha =
             if_s(&|| shares(&Vec::from_iter(own_seeds.by_peer().flat_map(|seeds| seeds.s))))?;
-        let key = config.vole_scalar(key.number, &key.secret);
+        let shifts: Scalar = own_seeds.by_peer().map(|seeds| seeds.key_shift).sum();
+        let key = config.vole_scalar(key.number, &key.secret) + shifts;
         let [a, e, s] = own;
         delta.iter_mut().zip(a.iter().zip(e.iter())).for_each(|(d, (a, e))| *d += a * (e + key));
         alpha.iter_mut().zip(a.iter().zip(s.iter())).for_each(|(alpha, (a, s))| *alpha += a * s);
@@ -171,13 +168,23 @@ impl Expanded {
     }
 }
 
-impl Tuples for Expanded {
+struct Batch {
+    expanded: Expanded,
+    /// Whether its setup claims to catch every cheat.
+    is_checked: bool,
+}
+
+impl Tuples for Batch {
     fn tuple<'a>(
         &'a self,
         ctx: &'a Ctx,
         index: u64,
         signers: &'a Quorum,
     ) -> Pending<'a, Presignature> {
-        Box::pin(async move { Ok(ctx.span("adapt", || self.at(index, signers))) })
+        Box::pin(async move { Ok(ctx.span("adapt", || self.expanded.at(index, signers))) })
+    }
+
+    fn for_the_referee(&self, index: u64, signers: &Quorum) -> Option<Presignature> {
+        self.is_checked.then(|| self.expanded.at(index, signers))
     }
 }

@@ -55,13 +55,14 @@ struct CrossFunctions {
     /// The instances that add up to each of its entries.
     instances: [Instances; 4],
     mask_key: Option<Zeroizing<Scalar>>,
+    key_shift: Scalar,
 }
 
 struct Functions {
     params: Params,
     variant: Variant,
     key: KeyShare,
-    session: [u8; 32],
+    coins: [u8; 32],
     /// For a, e and s. The lean variant has no s.
     own: Vec<Terms>,
     /// In rising order of peers.
@@ -71,7 +72,7 @@ struct Functions {
 impl Functions {
     /// `None` if a seed does not decode.
     fn new(params: Params, seeds: &ServerSeeds) -> Option<Self> {
-        let ServerSeeds { config, key, session, rho, .. } = seeds;
+        let ServerSeeds { config, key, rho, .. } = seeds;
         let decode = |encoded: &[EncodedSeed]| -> Option<Instances> {
             let instance = |seed: &EncodedSeed| {
                 Some((
@@ -85,7 +86,8 @@ impl Functions {
             let s = if config.variant.has_s() { decode(&seeds.s)? } else { Vec::new() };
             let instances =
                 [decode(&seeds.key[..1])?, decode(&seeds.key[1..])?, decode(&seeds.e)?, s];
-            Some(CrossFunctions { instances, mask_key: seeds.mask_key.map(Zeroizing::new) })
+            let mask_key = seeds.mask_key.map(Zeroizing::new);
+            Some(CrossFunctions { instances, mask_key, key_shift: seeds.key_shift })
         };
         let own =
             [&rho.a, &rho.e, &rho.s].into_iter().take(2 + usize::from(config.variant.has_s()));
@@ -93,7 +95,7 @@ impl Functions {
             params,
             variant: config.variant,
             key: key.clone(),
-            session: *session,
+            coins: seeds.coins(),
             own: own.map(|rho| params.key(rho)).collect(),
             cross: seeds.by_peer().map(functions).collect::<Option<_>>()?,
         })
@@ -101,8 +103,8 @@ impl Functions {
 
     /// Steps 4 and 5.
     fn at(&self, index: u64, signers: &Quorum) -> Presignature {
-        let input = self.params.input(&self.session, index);
-        let own =
+        let input = self.params.input(&self.coins, index);
+        let own: [Scalar; 3] =
             std::array::from_fn(|k| self.own.get(k).map(|key| key.at(&input)).unwrap_or_default());
         let sum = |instances: &Instances| {
             instances
@@ -111,9 +113,10 @@ impl Functions {
                 .sum::<Scalar>()
         };
         adapt(&self.key, Wanted { variant: self.variant, index, signers }, own, |peer| {
-            let CrossFunctions { instances, mask_key } =
+            let CrossFunctions { instances, mask_key, key_shift } =
                 &self.cross[peer_position(&self.key, peer)];
             let [peer_key, own_key, e, s] = instances.each_ref().map(sum);
+            let peer_key = peer_key + own[0] * key_shift;
             Cross { peer_key, own_key, e, s, mask_key: mask_key.as_deref().copied() }
         })
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use blstrs::{G2Projective, Scalar};
 use uclab_blocks::wire;
@@ -10,7 +11,7 @@ use uclab_primitives::pcg::Params;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::{Interface, Invalid, Key, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Pending, Rng};
-use zeroize::Zeroize;
+use zeroize::{Zeroize, Zeroizing};
 
 use crate::KeyShare;
 
@@ -44,6 +45,7 @@ pub struct Presigning {
     /// How many the run uses before anything could refill them.
     pub(crate) needed: u64,
     pub(crate) inputs: Arc<dyn Inputs>,
+    pub(crate) has_cross_terms: Arc<AtomicBool>,
 }
 
 /// What the environment of F_Prep takes from the protocol above it.
@@ -66,6 +68,16 @@ pub struct Ask {
 }
 
 impl Presigning {
+    /// For a realization whose presignatures all come from [`adapt`](super::adapt()), and so have
+    /// their cross terms. The client can then find out who has spoilt a signature.
+    pub fn allow_blame(&self) {
+        self.has_cross_terms.store(true, Relaxed);
+    }
+
+    pub(crate) fn allows_blame(&self) -> bool {
+        self.has_cross_terms.load(Relaxed)
+    }
+
     /// For a realization that works in batches: the size that the scenario has chosen with
     /// `params.batch`. It is a power of two, and large enough for the scenario's requests.
     pub fn batch(&self, settings: &Settings) -> Result<usize, Invalid> {
@@ -102,6 +114,8 @@ pub struct Presignature {
     pub s: Scalar,
     pub delta: Scalar,
     pub alpha: Scalar,
+    /// What each other signer accounts for in delta and in alpha, in rising order of signers.
+    pub(crate) cross_terms: Zeroizing<Vec<[Scalar; 2]>>,
 }
 
 impl Presignature {
@@ -121,13 +135,13 @@ impl Presignature {
 
     /// The presignature with these shares of a, e, s, delta and alpha.
     pub fn from_array([a, e, s, delta, alpha]: [Scalar; 5]) -> Self {
-        Self { a, e, s, delta, alpha }
+        Self { a, e, s, delta, alpha, cross_terms: Zeroizing::default() }
     }
 }
 
 impl Drop for Presignature {
     fn drop(&mut self) {
-        let Self { a, e, s, delta, alpha } = self;
+        let Self { a, e, s, delta, alpha, .. } = self;
         [a, e, s, delta, alpha].into_iter().for_each(Zeroize::zeroize);
     }
 }
@@ -162,4 +176,11 @@ pub trait Tuples {
         index: u64,
         signers: &'a Quorum,
     ) -> Pending<'a, Presignature>;
+
+    /// The same presignature, if the realization claims that those of all servers that got through
+    /// the setup fit each other, whatever was done to a cheater's messages. The referee then reports
+    /// `spoilt-batch` where they do not.
+    fn for_the_referee(&self, _index: u64, _signers: &Quorum) -> Option<Presignature> {
+        None
+    }
 }

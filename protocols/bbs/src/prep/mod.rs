@@ -3,7 +3,8 @@
 //! To put a preprocessing of your own under `tbbs`:
 //!
 //! 1. Implement its three stages: [`Prep`], [`Seeds`] and [`Tuples`]. If it makes pairwise products,
-//!    [`adapt()`] turns those into a presignature for a signer set.
+//!    [`adapt()`] turns those into a presignature for a signer set, and its plan should call
+//!    [`Presigning::allow_blame`].
 //! 2. Implement `Realization<FPrep>`. Its plan is given a [`Presigning`].
 //! 3. Test it with [`conformance::prep`](crate::conformance::prep).
 //! 4. Register it with `with_realization::<FPrep>`, and choose it with `realize.prep`.
@@ -18,6 +19,7 @@ mod ideal;
 mod interface;
 mod pcf;
 mod pcg;
+pub(crate) mod referee;
 mod seeds;
 mod simulator;
 pub(crate) mod stock;
@@ -41,4 +43,5 @@ pub fn declare(spec: Spec) -> Spec {
         .realization::<FPrep>("dealt", dealt::Dealt)
         .realization("pcf", pcf::OnDemand)
         .with(stock::declare)
+        .finding(referee::SPOILT_BATCH)
 }

@@ -73,6 +73,7 @@ impl Realization<FPcf> for Ideal {
         presigning: &Presigning,
     ) -> Result<Factory<FPcf>, Invalid> {
         settings.ideal::<FPcf>();
+        presigning.allow_blame();
         let config = dealer::Config::new(presigning, None);
         Ok(Factory::<FPcf>::new(move |env| Rc::new(dealt::dealer(env, "pcf", config))))
     }
@@ -94,6 +95,7 @@ impl Realization<FPcf> for VariableDensity {
         settings: &mut Settings,
         presigning: &Presigning,
     ) -> Result<Factory<FPcf>, Invalid> {
+        presigning.allow_blame();
         let params = Params::new(settings.read(&DEPTH), settings.read(&WIDTH));
         let [own_terms, own_bytes] = params.size(Correlation::Ole);
         let [secure_terms, secure_bytes] = Params::SECURE.size(Correlation::Ole);

@@ -46,6 +46,7 @@ impl Realization<FPrep> for Pcg {
         let params = read_params(settings, presigning.batch(settings)?)?;
         let config =
             Config::new(presigning.t, presigning.n, presigning.variant, Generator::Pcg(params));
+        presigning.allow_blame();
         warn_of_toys(settings, &params);
         settings.memory(expansion::memory(&config, &params));
         let setup = settings.resolve::<FSetup>(&config)?;

@@ -5,7 +5,7 @@ use rand_core::Rng;
 use uclab_runtime::{Abort, Ctx, Requirement};
 
 use crate::KeyShare;
-use crate::setup::{Config, EncodedSeed, NoiseSeeds, PairSeeds, Product, Setup};
+use crate::setup::{Config, EncodedSeed, NoiseSeeds, PairSeeds, Product, Setup, SetupOutput};
 
 pub(super) const SCALAR_BYTES: usize = 32;
 /// Decoded seeds, with their index, take about three times their bytes.
@@ -19,11 +19,10 @@ pub(crate) const SEEDS_WELL_FORMED: Requirement = Requirement::new(
 pub(super) struct ServerSeeds {
     pub(super) config: Config,
     pub(super) key: KeyShare,
-    /// The public vector comes from the setup's session, which no party chooses.
+    /// That of the setup, to which its instances are tied.
     pub(super) session: [u8; 32],
     pub(super) rho: NoiseSeeds,
-    /// In rising order of peers.
-    pub(super) pairs: Vec<PairSeeds>,
+    pub(super) output: SetupOutput,
 }
 
 /// A server's seeds with one peer, by product. In each pair, the first has the server's own a.
@@ -32,6 +31,8 @@ pub(super) struct PeerSeeds<'a> {
     pub(super) e: [EncodedSeed<'a>; 2],
     pub(super) s: [EncodedSeed<'a>; 2],
     pub(super) mask_key: Option<Scalar>,
+    /// The server's share of its a times the peer's key lacks its a times this.
+    pub(super) key_shift: Scalar,
 }
 
 impl ServerSeeds {
@@ -47,28 +48,36 @@ impl ServerSeeds {
             ctx.rng().fill_bytes(seed);
         }
         let ctx = ctx.child("seeds");
-        let pairs = setup.deal(ctx.clone(), key, &rho).await?;
+        let output = setup.deal(ctx.clone(), key, &rho).await?;
+        let SetupOutput { pairs, key_shifts, .. } = &output;
         let has_its_mask =
             |pair: &PairSeeds| pair.mask_key.is_some() == config.has_several_signer_sets();
-        let are_complete =
-            pairs.len() + 1 == usize::from(config.n) && pairs.iter().all(has_its_mask);
+        let are_complete = pairs.len() + 1 == usize::from(config.n)
+            && pairs.iter().all(has_its_mask)
+            && [0, pairs.len()].contains(&key_shifts.len());
         ctx.require(&SEEDS_WELL_FORMED, are_complete.then_some(()), None)?;
-        let own = size_of::<NoiseSeeds>() + SCALAR_BYTES;
+        let own = size_of::<NoiseSeeds>() + (1 + key_shifts.len()) * SCALAR_BYTES;
         ctx.stored(own + pairs.iter().map(PairSeeds::len).sum::<usize>());
-        Ok(Self { config, key: key.clone(), session: *ctx.session_id(), rho, pairs })
+        Ok(Self { config, key: key.clone(), session: *ctx.session_id(), rho, output })
+    }
+
+    /// What the generator's public values are drawn from. No party chooses it.
+    pub(super) fn coins(&self) -> [u8; 32] {
+        self.output.coins.unwrap_or(self.session)
     }
 
     /// In rising order of peers.
     pub(super) fn by_peer(&self) -> impl Iterator<Item = PeerSeeds<'_>> {
         let own = self.key.number;
         let peers = (1..=self.config.n).filter(move |&peer| peer != own);
-        peers.zip(&self.pairs).map(move |(peer, pair)| {
+        peers.zip(&self.output.pairs).enumerate().map(move |(position, (peer, pair))| {
             let halves = |product| pair.halves(product, &self.session, own, peer);
             PeerSeeds {
                 key: halves(Product::Key),
                 e: halves(Product::E),
                 s: halves(Product::S),
                 mask_key: pair.mask_key.map(|key| key.0),
+                key_shift: self.output.key_shifts.get(position).copied().unwrap_or_default(),
             }
         })
     }

@@ -14,8 +14,8 @@ use super::expansion::{Expanded, PcgSeeds};
 use super::seeds::ServerSeeds;
 use super::worlds::{Input, Output, RealWorld, TrustedPrep};
 use crate::KeyShare;
-use crate::setup::Config;
 use crate::setup::ideal::SetupCall;
+use crate::setup::{Config, SetupOutput};
 
 pub(super) const LAYER: Layer = Layer::new(
     "prep",
@@ -35,7 +35,7 @@ impl Hooks for Dealer {
     fn packet(&mut self, packet: Packet) -> Packet {
         let (header, session) = (packet.header(), *packet.session_id());
         if let Some(seeds) = self.seeds.get_mut(&header.to) {
-            seeds.pairs.extend(packet.read());
+            seeds.output.pairs.extend(packet.read());
         }
         self.key.packet(packet).edit(|call: &mut SetupCall| {
             if let Some(number) =
@@ -49,7 +49,7 @@ impl Hooks for Dealer {
                     key,
                     session,
                     rho: call.rho.clone(),
-                    pairs: Vec::new(),
+                    output: SetupOutput::new(Vec::new()),
                 };
                 self.seeds.entry(header.from).or_insert(seeds);
             }

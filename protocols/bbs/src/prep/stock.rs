@@ -44,6 +44,11 @@ impl Stock {
         batches.insert(number, tuples.into());
     }
 
+    /// See [`Tuples::for_the_referee`]. It is from the oldest batch.
+    pub(super) fn for_the_referee(&self, index: u64, signers: &Quorum) -> Option<Presignature> {
+        self.batches.borrow().values().next()?.for_the_referee(index, signers)
+    }
+
     /// Departure: the paper reduces the index mod N but records it unreduced, and keys tuples by
     /// the signer set too. A second use of a, e and s gives away a forgery or the key.
     pub(crate) async fn take(

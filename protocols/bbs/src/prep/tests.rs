@@ -17,7 +17,9 @@ use super::stock::prepare;
 use super::worlds::relations::{Shown, are_correlated, cancel_across_sets};
 use super::*;
 use crate::conformance::{self, Candidate, SMALL_BATCH, Servers, mutual_set, presigning};
-use crate::setup::{self, Config, Dealing, FSetup, NoiseSeeds, PairSeeds, Product, Setup};
+use crate::setup::{
+    self, Config, Dealing, FSetup, NoiseSeeds, PairSeeds, Product, Setup, SetupOutput,
+};
 use crate::{Committee, KeyShare, Tbbs};
 
 /// The choices of `prep` and `pcf` that have a dealer.
@@ -94,11 +96,11 @@ impl Setup for SpoiltSetup {
         ctx: Ctx,
         key: &'a KeyShare,
         rho: &'a NoiseSeeds,
-    ) -> Pending<'a, Vec<PairSeeds>> {
+    ) -> Pending<'a, SetupOutput> {
         Box::pin(async move {
-            let mut pairs = self.0.deal(ctx, key, rho).await?;
-            pairs.iter_mut().for_each(self.1);
-            Ok(pairs)
+            let mut output = self.0.deal(ctx, key, rho).await?;
+            output.pairs.iter_mut().for_each(self.1);
+            Ok(output)
         })
     }
 }

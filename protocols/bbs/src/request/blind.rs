@@ -74,6 +74,25 @@ impl Blind {
         (open.map(|(_, base)| base).collect(), point)
     }
 
+    /// For a simulator: the hidden attributes and the blinding, if `witness` opens the commitment of
+    /// `job` together with a server's `records`.
+    pub(crate) fn opening(
+        &self,
+        scheme: &Scheme,
+        job: &Job,
+        records: &Records,
+        witness: &[Scalar],
+    ) -> Option<Vec<Scalar>> {
+        let (bases, mut witness) = (self.bases(scheme), witness.iter().copied());
+        let on_record =
+            |k| records.iter().find(|(vouched, _)| *vouched == k).map(|(_, value)| *value);
+        let opening: Vec<Scalar> = (0..bases.len())
+            .map(|k| on_record(k).or_else(|| witness.next()))
+            .collect::<Option<_>>()?;
+        let commitment = bases.iter().zip(&opening).map(|(base, x)| base * x).sum();
+        (job.commitment == Some(commitment)).then_some(opening)
+    }
+
     /// Step 14.
     pub(super) async fn send(
         &self,
@@ -102,7 +121,8 @@ impl Blind {
                 self.proofs.prove(proof_session(ctx, &job, &audience), &bases, point, &witness)
             })?;
         }
-        Ok(UnblindingState { messages: order.messages.clone(), blinding: Some(blinding) })
+        let messages = order.messages.clone();
+        Ok(UnblindingState { messages, blinding: Some(blinding), commitment: Some(commitment) })
     }
 
     /// The first half of step 15.

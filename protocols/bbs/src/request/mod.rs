@@ -76,6 +76,8 @@ pub(crate) struct Job {
 pub(crate) struct UnblindingState {
     messages: Vec<Scalar>,
     blinding: Option<Zeroizing<Scalar>>,
+    /// What the signers have in place of the hidden messages.
+    pub(crate) commitment: Option<G1Projective>,
 }
 
 impl SignInput {
@@ -103,6 +105,12 @@ impl SignInput {
     pub(crate) fn job(&self) -> Job {
         let Self { index, signers, messages, .. } = self.clone();
         Job { index, signers, messages, commitment: None }
+    }
+
+    /// What it asks for, as the signers see it.
+    pub(crate) fn job_behind(&self, public: &Public, commitment: Option<G1Projective>) -> Job {
+        let messages = self.messages[Job::first_in_the_clear(public)..].to_vec();
+        Job { messages, commitment, ..self.job() }
     }
 
     /// The client's side.
@@ -185,7 +193,7 @@ impl Job {
 impl UnblindingState {
     /// For messages that the signers saw.
     pub(crate) fn open(messages: &[Scalar]) -> Self {
-        Self { messages: messages.to_vec(), blinding: None }
+        Self { messages: messages.to_vec(), blinding: None, commitment: None }
     }
 
     /// The blinding joins s. The lean variant has none, and signs it as one more attribute.

@@ -1,3 +1,5 @@
+use std::cell::RefCell;
+
 use blstrs::{G2Projective, Scalar};
 use serde::{Deserialize, Serialize};
 use uclab_primitives::bbs::{PublicKey, Scheme, Signature};
@@ -18,6 +20,8 @@ pub(crate) struct Public {
     pub(crate) clients: u64,
     pub(crate) scheme: Scheme,
     pub(crate) key: PublicKey,
+    /// From server 1 on, if clients have to know them. A refresh changes them.
+    pub(crate) public_shares: RefCell<Vec<G2Projective>>,
     pub(crate) blind: Option<Blind>,
     /// Set in the variant `ietf`.
     pub(crate) standard: Option<ietf::Context>,
@@ -38,6 +42,7 @@ impl Public {
             clients: env.clients().len().max(1) as u64,
             scheme,
             key: PublicKey::new(key),
+            public_shares: RefCell::default(),
             blind: None,
             standard: None,
         }

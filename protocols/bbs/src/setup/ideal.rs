@@ -9,7 +9,7 @@ use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted, messages};
 use super::claim::{KEY_SHARES_MATCH, KeyClaim};
 use super::dealing::{Contribution, deal_pair};
 use super::interface::{Config, FSetup, Setup};
-use super::seeds::{NoiseSeeds, PairSeeds};
+use super::seeds::{NoiseSeeds, PairSeeds, SetupOutput};
 use crate::KeyShare;
 
 /// F_Setup consults the adversary with this before it deals, so that it may abort. Its other
@@ -52,14 +52,14 @@ impl Setup for IdealSetup {
         ctx: Ctx,
         key: &'a KeyShare,
         rho: &'a NoiseSeeds,
-    ) -> Pending<'a, Vec<PairSeeds>> {
+    ) -> Pending<'a, SetupOutput> {
         Box::pin(async move {
             ctx.send(self.0, &SetupCall { rho: rho.clone(), key: KeyClaim::new(key) })?;
             let mut pairs = Vec::new();
             for _ in ctx.others() {
                 pairs.push(ctx.recv(self.0).await?);
             }
-            Ok(pairs)
+            Ok(SetupOutput::new(pairs))
         })
     }
 }

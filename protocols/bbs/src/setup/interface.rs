@@ -8,7 +8,7 @@ use uclab_primitives::{pcf, pcg};
 use uclab_runtime::registry::{Interface, Spec};
 use uclab_runtime::{Ctx, Pending};
 
-use super::seeds::{NoiseSeeds, PairSeeds};
+use super::seeds::{NoiseSeeds, SetupOutput};
 use crate::KeyShare;
 
 /// F_Setup, for `Settings::resolve` and `Registry::with_realization`.
@@ -54,7 +54,7 @@ impl Config {
         Self { n, t, variant, generator }
     }
 
-    /// Whether t < n. Each pair then needs a [`PairSeeds::mask_key`].
+    /// Whether t < n. Each pair then needs a [`mask_key`](super::PairSeeds::mask_key).
     pub fn has_several_signer_sets(&self) -> bool {
         self.t < self.n
     }
@@ -71,7 +71,7 @@ impl Config {
 
 /// The party's side of the functionality.
 pub trait Setup {
-    /// This server's seeds with each peer, in rising order of peers. The members are servers `1..=n`.
+    /// This server's seeds with each peer. The members are servers `1..=n`.
     ///
     /// A server's vectors a, e and s grow from `rho`. For each ordered pair (i, j) and each
     /// [`Product`](super::Product), the two servers' seeds must expand to additive shares of a_i
@@ -84,5 +84,5 @@ pub trait Setup {
         ctx: Ctx,
         key: &'a KeyShare,
         rho: &'a NoiseSeeds,
-    ) -> Pending<'a, Vec<PairSeeds>>;
+    ) -> Pending<'a, SetupOutput>;
 }

@@ -18,10 +18,10 @@ pub use dealing::{Contribution, deal_pair};
 pub use ideal::Dealing;
 pub use interface::{Config, FSetup, Generator, Setup};
 pub(crate) use seeds::EncodedSeed;
-pub use seeds::{NoiseSeeds, PairSeeds, Product};
+pub use seeds::{NoiseSeeds, PairSeeds, Product, SetupOutput};
 use uclab_runtime::registry::Spec;
 
-/// Declares `realize.setup`, and the OT under it.
+/// Declares `realize.setup`, and the OT and the commitments under it.
 pub fn declare(spec: Spec) -> Spec {
     spec.realization("ideal", ideal::Ideal)
         .realization("distributed", distributed::OverOt)

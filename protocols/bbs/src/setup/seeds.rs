@@ -1,5 +1,6 @@
 //! What F_Setup takes from a server, and what it hands back.
 
+use blstrs::Scalar;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::dpf::Instance;
 use uclab_primitives::pcg::Correlation;
@@ -119,5 +120,42 @@ impl PairSeeds {
         let seeds = [&self.vole, &self.ole_e, &self.ole_s].into_iter().flatten();
         let mask_key = self.mask_key.map_or(0, |key| key.0.to_bytes_le().len());
         seeds.map(|seed| seed.len()).sum::<usize>() + mask_key
+    }
+}
+
+/// All that F_Setup gives one server.
+pub struct SetupOutput {
+    /// Its seeds with each peer, in rising order of peers.
+    pub pairs: Vec<PairSeeds>,
+    pub(crate) coins: Option<[u8; 32]>,
+    pub(crate) key_shifts: Vec<Scalar>,
+    pub(crate) is_checked: bool,
+}
+
+impl SetupOutput {
+    /// These seeds, and nothing beside them.
+    pub fn new(pairs: Vec<PairSeeds>) -> Self {
+        Self { pairs, coins: None, key_shifts: Vec::new(), is_checked: false }
+    }
+
+    /// The generator's public values are drawn from `coins`, which must be the same at all servers.
+    /// Without this they are drawn from the id of the setup's session, and so are known before it.
+    #[must_use]
+    pub fn with_coins(self, coins: [u8; 32]) -> Self {
+        Self { coins: Some(coins), ..self }
+    }
+
+    /// For a setup that has put other scalars into the VOLE instances: what each peer's lacks of
+    /// its `Config::vole_scalar`, in rising order of peers.
+    #[must_use]
+    pub fn with_key_shifts(self, key_shifts: Vec<Scalar>) -> Self {
+        Self { key_shifts, ..self }
+    }
+
+    /// Claims that the seeds of all servers that got through fit each other, whatever was done to
+    /// a cheater's messages. The referee then reports `spoilt-batch` where they do not.
+    #[must_use]
+    pub fn checked(self) -> Self {
+        Self { is_checked: true, ..self }
     }
 }

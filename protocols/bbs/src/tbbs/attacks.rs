@@ -9,7 +9,7 @@ use uclab_runtime::PartyId;
 use uclab_runtime::adversary::{Adversary, Decision, Packet, Port};
 use uclab_runtime::registry::{Attack, Spec, Target};
 
-use super::sign::PartialSignature;
+use super::partial::PartialSignature;
 use crate::attacks::Extrapolator;
 use crate::prep::Presignature;
 use crate::request::SignRequest;
@@ -20,9 +20,11 @@ pub(super) fn declare(spec: Spec) -> Spec {
     let reuse = "Asks for presignature 0 in every request, and extrapolates a third signature";
     let two_sets = "Solves for the key from one presignature under two signer sets";
     let cancel = "Answers last, with the delta that makes the sum zero";
+    let frame = "Spoils its delta, and accounts for that with its cross term with another signer";
     spec.attack(Attack::new("presignature-reuse", reuse, Reuse::build))
         .attack(Attack::new("two-signer-sets", two_sets, TwoSets::build))
         .attack(Attack::new("cancelled-delta", cancel, Cancel::build))
+        .attack(Attack::new("framed-signer", frame, Framer::build))
 }
 
 struct Reuse(Extrapolator);
@@ -142,5 +144,32 @@ impl Adversary for Cancel {
             self.requests.entry(packet.path().to_owned()).or_default().1.push(partial.delta.0);
             self.answer_if_last(port, packet);
         }
+    }
+}
+
+/// Its answer in the blame round is sound in itself, so only a pair can be named.
+#[derive(Default)]
+struct Framer {
+    /// How many it has framed. It takes the other signers in turn.
+    turns: usize,
+}
+
+impl Framer {
+    fn build(target: &Target) -> Built {
+        if target.settings.get("params.blame") != Some(&true.into()) {
+            return Err("set t < n, so that the client asks who has cheated".into());
+        }
+        target.servers().map(|_| Box::new(Self::default()) as _)
+    }
+}
+
+impl Adversary for Framer {
+    fn decide(&mut self, port: &mut Port, decision: &mut Decision) {
+        let Some(tuple) = decision.value::<Presignature>() else { return };
+        let Some(place) = self.turns.checked_rem(tuple.cross_terms.len()) else { return };
+        let error = Scalar::random(port.rng());
+        tuple.delta += error;
+        tuple.cross_terms[place][0] += error;
+        self.turns += 1;
     }
 }

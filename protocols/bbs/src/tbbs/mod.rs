@@ -2,7 +2,9 @@
 //! Pseudorandom Correlations".
 
 mod attacks;
-pub(crate) mod sign;
+mod blame;
+mod partial;
+mod sign;
 #[cfg(test)]
 mod tests;
 mod worlds;
@@ -11,15 +13,19 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use uclab_blocks::keygen;
 use uclab_runtime::load::RequestCost;
 use uclab_runtime::registry::{Experiment, Factory, Invalid, Key, Protocol, Settings, Spec};
 use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Rng};
 
+use self::blame::Blame;
 use crate::issuance::{self, Issuance, Part, Script, SetUp, SignOutcome, SigningCode};
+use crate::prep::referee::{SPOILT_BATCH, is_spoilt};
 use crate::prep::{self, Ask, FPrep, Prep, Presigning, Stock};
 use crate::request::blind;
 use crate::request::public::Public;
+use crate::worlds::blind::BlindWorlds;
 use crate::{Committee, KeyShare};
 
 const RECEIVER: Key<&str> = Key::choice("receiver", &["client", "signers"])
@@ -31,6 +37,7 @@ pub struct Tbbs;
 struct Run {
     issuance: Issuance,
     prep: Factory<FPrep>,
+    blame: Option<Blame>,
 }
 
 /// What a server keeps from the setup.
@@ -49,8 +56,10 @@ impl Protocol for Tbbs {
             .key(&RECEIVER)
             .with(prep::declare)
             .with(sign::declare)
+            .with(blame::declare)
             .with(attacks::declare)
             .layer(worlds::LAYER)
+            .layer(worlds::BLIND_LAYER)
             .phase("setup")
             .phase("expand")
             .phase("sign")
@@ -67,8 +76,10 @@ impl Protocol for Tbbs {
 impl Run {
     fn plan(settings: &mut Settings) -> Result<Self, Invalid> {
         let issuance = Issuance::plan(settings, settings.read(&RECEIVER) == "client")?;
-        let prep = settings.resolve(&presigning(&issuance, settings))?;
-        Ok(Self { prep, issuance })
+        let presigning = presigning(&issuance, settings);
+        let prep = settings.resolve(&presigning)?;
+        let blame = Blame::plan(settings, &presigning, issuance.with_client)?;
+        Ok(Self { issuance, prep, blame })
     }
 }
 
@@ -81,6 +92,7 @@ pub(crate) fn presigning(issuance: &Issuance, settings: &Settings) -> Presigning
         variant: *variant,
         needed: script.count() + settings.warmup(),
         inputs: Arc::new(ScenarioInputs { committee: committee.clone(), script: script.clone() }),
+        has_cross_terms: Arc::default(),
     }
 }
 
@@ -131,7 +143,10 @@ impl Experiment for Run {
         self.issuance.committee.tolerates(corrupt)
     }
 
-    fn comparison(&self, _: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+    fn comparison(&self, layer: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        if layer == worlds::BLIND_LAYER.name {
+            return Ok(Box::new(BlindWorlds::new(&self.issuance, self)?));
+        }
         Ok(Box::new(worlds::Worlds::new(self)?))
     }
 
@@ -147,6 +162,14 @@ impl SigningCode for Run {
         let prep = self.prep.build(env);
         let servers = self.issuance.committee.servers();
         let (stocks, endings) = prep::stock::prepare(env, &*prep, &servers, keys, batch);
+        if let (Some(stocks), Some((_, key))) = (&stocks, keys.honest().next()) {
+            let Committee { n, t, .. } = self.issuance.committee;
+            if env.has_adversary() && is_spoilt(stocks, &key.public_key, t, n) {
+                env.confirm(SPOILT_BATCH);
+            }
+        }
+        let public_shares =
+            self.blame.map(|_| keygen::public_shares(env, keys)).unwrap_or_default();
         let server = |party, stock| {
             Some(Server { key: keys.get(party)?.clone(), stock, prep: prep.clone() })
         };
@@ -154,6 +177,7 @@ impl SigningCode for Run {
             states: stocks.map(|stocks| stocks.filter_map(server)),
             endings,
             batch: prep.batch(),
+            public_shares,
         }
     }
 
@@ -170,11 +194,11 @@ impl SigningCode for Run {
     ) -> Result<SignOutcome, Abort> {
         Ok(match part {
             Part::Client(order) => {
-                SignOutcome::Credential(sign::request(ctx, public, order).await?)
+                SignOutcome::Credential(sign::request(ctx, public, order, self.blame).await?)
             }
-            Part::Server(records) => {
-                SignOutcome::Served(sign::serve(ctx, public, &server?.stock, records).await?)
-            }
+            Part::Server(records) => SignOutcome::Served(
+                sign::serve(ctx, public, &server?.stock, records, self.blame).await?,
+            ),
             Part::Signer(order) => SignOutcome::Credential(
                 sign::sign_together(ctx, public, &server?.stock, order).await?,
             ),

@@ -2,32 +2,21 @@
 
 use blstrs::{G1Projective, Scalar};
 use ff::Field;
-use serde::{Deserialize, Serialize};
-use uclab_blocks::wire;
-use uclab_primitives::bbs::{Scheme, Signature};
+use uclab_primitives::bbs::Signature;
 use uclab_runtime::registry::Spec;
-use uclab_runtime::{Abort, Ctx, PartyId, Requirement, messages};
+use uclab_runtime::{Abort, Ctx, PartyId, Requirement};
 
-use crate::WireScalar;
+use super::blame::Blame;
+use super::partial::PartialSignature;
 use crate::prep::{Presignature, Stock};
 use crate::request::public::{Credential, Public};
 use crate::request::{Job, Records, SignInput, UnblindingState};
-use crate::summand::{self, Summand};
+use crate::summand;
 
 const PARTIAL_WELL_FORMED: Requirement =
     Requirement::new("partial-well-formed", "A partial signature has an s iff the variant has one");
 const DELTA_INVERTIBLE: Requirement =
     Requirement::new("delta-invertible", "The signers' deltas do not add up to zero");
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct PartialSignature {
-    pub(crate) a: Summand,
-    pub(crate) delta: WireScalar,
-    pub(crate) e: WireScalar,
-    pub(crate) s: Option<WireScalar>,
-}
-
-messages!(PartialSignature = "partial-signature");
 
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<PartialSignature>()
@@ -36,39 +25,61 @@ pub(super) fn declare(spec: Spec) -> Spec {
 }
 
 /// The client's side.
-pub(crate) async fn request(
+pub(super) async fn request(
     ctx: &Ctx,
     public: &Public,
     order: &SignInput,
+    blame: Option<Blame>,
 ) -> Result<Credential, Abort> {
     let unblinding = order.send(ctx, public).await?;
+    let commitment = unblinding.commitment;
     let partials = ctx.gather(&order.servers()).await?;
-    finish(ctx, public, unblinding, &partials).await
+    // A client that has told its signers different things is itself the cause of a failure.
+    match (finish(ctx, public, unblinding, &partials).await, blame) {
+        (Err(abort), Some(blame)) if abort.culprits.is_empty() && order.exceptions.is_empty() => {
+            let job = order.job_behind(public, commitment);
+            Err(blame.investigate(ctx, public, &job, &partials, abort).await?)
+        }
+        (result, _) => result,
+    }
 }
 
 /// The signer's side, with a client.
-pub(crate) async fn serve(
+pub(super) async fn serve(
     ctx: &Ctx,
     public: &Public,
     stock: &Stock,
     records: &Records,
+    blame: Option<Blame>,
 ) -> Result<Job, Abort> {
     let job = Job::receive(ctx, public, records).await?;
-    ctx.send(ctx.client(), &contribute(ctx, public, stock, &job).await?).map(|()| job)
+    let Contribution { partial, base, presignature } = contribute(ctx, public, stock, &job).await?;
+    ctx.send(ctx.client(), &partial)?;
+    if blame.is_some() {
+        Blame::stand_by(ctx, public, &job, base, partial, presignature);
+    }
+    Ok(job)
 }
 
 /// The paper's form: every signer has the order as its input, and gets the signature.
-pub(crate) async fn sign_together(
+pub(super) async fn sign_together(
     ctx: &Ctx,
     public: &Public,
     stock: &Stock,
     order: &SignInput,
 ) -> Result<Credential, Abort> {
-    let own = contribute(ctx, public, stock, &order.job()).await?;
+    let own = contribute(ctx, public, stock, &order.job()).await?.partial;
     ctx.send_all(&ctx.others(), &own)?;
     let mut partials = ctx.gather(&ctx.others()).await?;
     partials.push((ctx.me(), own));
     finish(ctx, public, UnblindingState::open(&order.messages), &partials).await
+}
+
+/// A partial signature, and what it was made from.
+struct Contribution {
+    partial: PartialSignature,
+    base: G1Projective,
+    presignature: Presignature,
 }
 
 async fn contribute(
@@ -76,21 +87,15 @@ async fn contribute(
     public: &Public,
     stock: &Stock,
     job: &Job,
-) -> Result<PartialSignature, Abort> {
+) -> Result<Contribution, Abort> {
     // Step 1: taking a presignature spends it, whatever happens next.
     let presignature = stock.take(ctx, job.index, &job.signers).await?;
     // Step 2
-    Ok(ctx.span("sign", || sign(&public.scheme, &job.base(public), presignature)))
-}
-
-/// `base` is `g1 + sum of m_k * h_k`. The secret factors are applied in constant time.
-fn sign(scheme: &Scheme, base: &G1Projective, tuple: Presignature) -> PartialSignature {
-    PartialSignature {
-        a: Summand::new(base * tuple.a + scheme.times_h0(&tuple.alpha)),
-        delta: wire::Scalar(tuple.delta),
-        e: wire::Scalar(tuple.e),
-        s: scheme.variant().has_s().then_some(wire::Scalar(tuple.s)),
-    }
+    Ok(ctx.span("sign", || {
+        let base = job.base(public);
+        let partial = PartialSignature::new(&public.scheme, &base, &presignature);
+        Contribution { partial, base, presignature }
+    }))
 }
 
 async fn finish(

@@ -35,6 +35,12 @@ pub(super) const LAYER: Layer = Layer::new(
     &[("realize.keygen", "ideal"), ("realize.prep", "ideal")],
 );
 
+pub(super) const BLIND_LAYER: Layer = Layer::new(
+    "blind",
+    worlds::blind::SUMMARY,
+    &[("realize.keygen", "ideal"), ("realize.prep", "ideal"), ("realize.zk", "ideal")],
+);
+
 pub(super) struct Worlds<'a>(&'a Run);
 
 impl<'a> Worlds<'a> {
@@ -136,7 +142,7 @@ impl Tuples {
             let tuple = self.honest.get(&signer).or(corrupt)?;
             sums.iter_mut().zip(tuple).for_each(|(sum, share)| *sum += share);
         }
-        let Presignature { a, e, s, delta, alpha } = Presignature::from_array(sums);
+        let [a, e, s, delta, alpha] = sums;
         let a = (job.base(public) * a + public.scheme.times_h0(&alpha))
             * delta.invert().into_option()?;
         let signature = Signature { a, e, s: public.scheme.variant().has_s().then_some(s) };

@@ -7,7 +7,7 @@ use blstrs::G2Projective;
 use uclab_runtime::PartyId;
 use uclab_runtime::uc::{Ending, Endings};
 
-use super::{Input, Output, VERIFIER};
+use super::environment::{Input, Output, VERIFIER};
 use crate::committee;
 use crate::issuance::SignOutcome;
 use crate::request::public::Credential;

@@ -2,6 +2,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use uclab_primitives::ot::{BASE_TRANSFERS, random_block};
+use uclab_runtime::adversary::Packet;
 use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 use zeroize::Zeroizing;
@@ -29,6 +30,17 @@ struct Keys(Vec<u128>);
 
 uclab_runtime::messages!(SendCall = "base-ot-send-call", ReceiveCall = "base-ot-receive-call");
 uclab_runtime::messages!(Keys = "base-ot-keys");
+
+/// For a simulator that hosts it: both keys of each transfer, if `packet` gives them to a sender.
+pub(crate) fn hosted_keys(packet: &Packet) -> Option<Vec<[u128; 2]>> {
+    let Keys(keys) = packet.read().filter(|_| packet.header().to == packet.members()[0])?;
+    Some(keys.as_chunks().0.to_vec())
+}
+
+/// For a simulator that hosts it: the choice bits in `packet`, if it is a receiver's call.
+pub(crate) fn hosted_choices(packet: &Packet) -> Option<u128> {
+    packet.read::<ReceiveCall>().map(|call| call.choices)
+}
 
 pub(super) struct Ideal;
 

@@ -6,6 +6,7 @@ mod ideal;
 mod interface;
 
 pub use ideal::EndemicKeys;
+pub(crate) use ideal::{hosted_choices, hosted_keys};
 pub use interface::{BaseOt, FBaseOt, Setups};
 use uclab_runtime::registry::Spec;
 

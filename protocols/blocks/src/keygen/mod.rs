@@ -13,7 +13,7 @@ pub mod worlds;
 pub use ideal::{CorruptShares, Delivery};
 pub use interface::{FKeyGen, KeyGen, KeyShare, MAX_SERVERS, Sharing, number};
 pub(crate) use referee::is_valid;
-pub use referee::{DISAGREEMENT, SecretKey, public_key, referee};
+pub use referee::{DISAGREEMENT, SecretKey, public_key, public_shares, referee};
 pub(crate) use refresh::Refresh;
 use uclab_runtime::registry::Spec;
 

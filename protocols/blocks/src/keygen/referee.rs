@@ -64,6 +64,13 @@ pub fn public_key<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Optio
     keys.iter().next().filter(|_| keys.complete()).map(|(_, key)| key.0)
 }
 
+/// The servers' public shares, from server 1 on, as everyone learns them from a source that they trust.
+pub fn public_shares<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>) -> Vec<G> {
+    let views =
+        env.announce(keys, |key| Vec::from_iter(key.public_shares.iter().copied().map(Point)));
+    views.iter().take(1).flat_map(|(_, view)| view).map(|share| share.0).collect()
+}
+
 /// Judges the honest servers' keys, and the claims to know the secret key so far.
 pub fn referee<G: Curve>(env: &mut Env, keys: &Outputs<KeyShare<G>>, threshold: u16) {
     let claims = env.claims::<SecretKey<G::Scalar>>();

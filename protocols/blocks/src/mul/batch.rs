@@ -29,8 +29,8 @@ pub type Prepared<F> = (Vec<F>, Box<dyn Batch<F>>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-struct Adjustment<F: WireField> {
-    gamma: Vec<Scalar<F>>,
+pub(super) struct Adjustment<F: WireField> {
+    pub(super) gamma: Vec<Scalar<F>>,
 }
 
 uclab_runtime::messages!(Adjustment<F: WireField> = "mul-adjustment");

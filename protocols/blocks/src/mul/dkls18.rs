@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use uclab_primitives::WideField;
-use uclab_primitives::gilboa::{Gadget, Reply};
+use uclab_primitives::gilboa::{Gadget, HARDENED_TRANSFERS, PAPER_TRANSFERS, Reply};
 use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Check, Ctx, Pending};
 
@@ -28,6 +28,11 @@ pub(crate) struct MulReply<F: WireField> {
 
 uclab_runtime::messages!(MulReply<F: WireField> = "mul-reply");
 
+/// Those of one product.
+pub(super) fn transfers(as_paper: bool) -> usize {
+    if as_paper { PAPER_TRANSFERS } else { HARDENED_TRANSFERS }
+}
+
 /// The multiplier over an OT extension, or one party of it over its side of that.
 pub(super) struct TwoMessages;
 
@@ -41,8 +46,7 @@ impl<F: WireField + WideField> Realization<FMul<F>> for TwoMessages {
     }
 
     fn plan(&self, settings: &mut Settings, demand: &Demand) -> Result<Factory<FMul<F>>, Invalid> {
-        use uclab_primitives::gilboa::{HARDENED_TRANSFERS, PAPER_TRANSFERS};
-        let transfers = if is_paper(settings) { PAPER_TRANSFERS } else { HARDENED_TRANSFERS };
+        let transfers = transfers(is_paper(settings));
         let ot = plan_over_ot(settings, demand, transfers)?;
         Ok(Factory::<FMul<F>>::new(move |env| {
             Rc::new(Dkls18 { ot: ot.build(env), gadget: Rc::new(Gadget::new(transfers)) })

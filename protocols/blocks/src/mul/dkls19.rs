@@ -20,10 +20,26 @@ use crate::wire::{self, Scalar, WireField};
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-struct BatchReply<F: WireField> {
+pub(super) struct BatchReply<F: WireField> {
     corrections: Vec<[Scalar<F>; 2]>,
     checks: Vec<Scalar<F>>,
     combined: Vec<Scalar<F>>,
+}
+
+impl<F: WireField> BatchReply<F> {
+    pub(super) fn into_reply(self) -> Reply<F> {
+        Reply {
+            corrections: self.corrections.into_iter().map(|pair| pair.map(|own| own.0)).collect(),
+            checks: wire::values(&self.checks),
+            combined: wire::values(&self.combined),
+        }
+    }
+}
+
+/// The number of OT extensions, and the gadget. The paper's OT extension has 256 columns, which is
+/// two of ours on the same choices.
+pub(super) fn parameters<F: WideField>(as_paper: bool) -> (usize, Gadget<F>) {
+    if as_paper { (2, Gadget::fixed()) } else { (1, Gadget::Late) }
 }
 
 uclab_runtime::messages!(BatchReply<F: WireField> = "mul-batch-reply");
@@ -53,7 +69,6 @@ impl<F: WireField + WideField> Realization<FMul<F>> for ThreeMessages {
 
 pub(super) struct Dkls19<F> {
     ot: Rc<dyn OtExtension>,
-    /// The paper's OT extension has 256 columns. That is two of ours, on the same choices.
     extensions: usize,
     gadget: Rc<Gadget<F>>,
 }
@@ -71,7 +86,7 @@ struct Chosen {
 
 impl<F: WideField> Dkls19<F> {
     pub(super) fn new(ot: Rc<dyn OtExtension>, as_paper: bool) -> Self {
-        let (extensions, gadget) = if as_paper { (2, Gadget::fixed()) } else { (1, Gadget::Late) };
+        let (extensions, gadget) = parameters(as_paper);
         Self { ot, extensions, gadget: gadget.into() }
     }
 }
@@ -145,15 +160,7 @@ impl<F: WireField + WideField> Party<dyn OtReceiver, F> {
         let alice = ctx.members()[0];
         let reply: BatchReply<F> = ctx.recv(alice).await?;
         check_intact(ctx, alice)?;
-        let reply = Reply {
-            corrections: reply
-                .corrections
-                .into_iter()
-                .map(|pair| pair.map(|entry| entry.0))
-                .collect(),
-            checks: wire::values(&reply.checks),
-            combined: wire::values(&reply.combined),
-        };
+        let reply = reply.into_reply();
         let outcome =
             ctx.span("multiply", || self.gadget.bob(&chosen.rows, &chosen.choices, &reply));
         let (Products { pads, shares }, consistent) =

@@ -3,6 +3,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::ot::extension::Rows;
 use uclab_primitives::ot::random_block;
+use uclab_runtime::adversary::Packet;
 use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Requirement, Trusted};
 use zeroize::Zeroizing;
@@ -39,6 +40,12 @@ struct RowsOutput(Vec<u128>);
 
 uclab_runtime::messages!(ChooseCall = "ot-choose-call", TransferCall = "ot-transfer-call");
 uclab_runtime::messages!(RowsOutput = "ot-rows");
+
+/// For a simulator that hosts the ideal OT extension: the choice bits in `packet`, if it is a
+/// receiver's call.
+pub fn hosted_choices(packet: &Packet) -> Option<Bytes> {
+    packet.read::<ChooseCall>().map(|call| call.choices)
+}
 
 pub(super) struct Ideal;
 

@@ -4,11 +4,12 @@
 //! The members of every session are the sender and then the receiver. Whether a check passes
 //! tells a cheater something about a secret, so a failed one ends all OT with that peer for good.
 
+pub(crate) mod extraction;
 mod ideal;
 mod interface;
 pub(crate) mod softspoken;
 
-pub use ideal::CorruptRows;
+pub use ideal::{CorruptRows, hosted_choices};
 pub use interface::{FOt, OtExtension, OtReceiver, OtSender, check_intact, check_or_ruin};
 pub use uclab_primitives::ot::extension::Rows;
 use uclab_runtime::registry::Spec;

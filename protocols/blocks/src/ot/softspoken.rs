@@ -18,10 +18,10 @@ const OT_CONSISTENT: Check =
     Check::new("ot-consistent", "The OT receiver used the same choice bits in every column");
 
 #[derive(Serialize, Deserialize)]
-struct Extension {
-    matrix: Bytes,
-    choices_hash: u128,
-    column_hashes: Vec<u128>,
+pub(super) struct Extension {
+    pub(super) matrix: Bytes,
+    pub(super) choices_hash: u128,
+    pub(super) column_hashes: Vec<u128>,
 }
 
 uclab_runtime::messages!(Extension = "ot-extension");
@@ -29,8 +29,8 @@ uclab_runtime::messages!(Extension = "ot-extension");
 /// The receiver's matrix before the challenge is drawn, column by column.
 pub(crate) struct Matrix(pub(crate) Vec<u8>);
 
-fn context(ctx: &Ctx) -> Transcript {
-    Transcript::new("OT extension").bytes(ctx.session_id())
+pub(super) fn context(session: &[u8; 32]) -> Transcript {
+    Transcript::new("OT extension").bytes(session)
 }
 
 pub(super) struct OverBaseOt;
@@ -98,7 +98,7 @@ impl OtSender for Sender {
             let response = Response { choices: choices_hash, columns: column_hashes };
             let sent = ctx.span("ot", || {
                 extension::send(
-                    &context(&ctx),
+                    &context(ctx.session_id()),
                     *self.delta,
                     &self.seeds,
                     choice_bytes,
@@ -119,7 +119,7 @@ struct Receiver {
 impl OtReceiver for Receiver {
     fn extend<'a>(&'a self, ctx: Ctx, choices: &'a [u8]) -> Pending<'a, Rows> {
         Box::pin(async move {
-            let (peer, context) = (ctx.members()[0], context(&ctx));
+            let (peer, context) = (ctx.members()[0], context(ctx.session_id()));
             check_intact(&ctx, peer)?;
             let (receiver, matrix) = ctx.span("ot", || {
                 extension::Receiver::new(&context, &self.seeds, choices, &mut ctx.rng())

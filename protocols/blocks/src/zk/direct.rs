@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use uclab_primitives::fischlin::Statement;
+use uclab_runtime::adversary::Packet;
 use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 use uclab_runtime::{Abort, Ctx, PartyId, Pending, Trusted};
 
@@ -29,6 +30,11 @@ struct Holds(bool);
 
 uclab_runtime::messages!(Proof<G: Curve> = "proof", WitnessCall<G: Curve> = "witness-call");
 uclab_runtime::messages!(VerifyCall<G: Curve> = "verify-call", Holds = "verdict");
+
+/// For a simulator that hosts the ideal F_ZK: the witness in `packet`, if it is a prover's call.
+pub fn hosted_witness<G: Curve>(packet: &Packet) -> Option<Vec<G::Scalar>> {
+    packet.read::<WitnessCall<G>>().map(|call| wire::values(&call.witness))
+}
 
 pub(super) struct Fischlin;
 

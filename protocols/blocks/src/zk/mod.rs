@@ -6,6 +6,7 @@ pub(crate) mod fischlin;
 pub(crate) mod ideal;
 mod interface;
 
+pub use direct::hosted_witness;
 pub use interface::{CommittedProof, DirectProof, FComZk, FZk, PROOF_VERIFIES};
 use uclab_runtime::registry::Spec;
 

@@ -4,6 +4,7 @@
 //! A party's [`Noise`] expands to N pseudorandom scalars. A pair of [`Seed`]s expands to additive
 //! shares of the entrywise product of two such vectors (OLE), or of one with a scalar (VOLE).
 
+mod check;
 mod expand;
 mod seed;
 
@@ -12,6 +13,7 @@ use ff::Field;
 use rand_core::Rng;
 use zeroize::Zeroizing;
 
+pub use check::{Challenge, Factor};
 pub use expand::{Expander, OneThread, Workers};
 pub use seed::{Correlation, Seed};
 
@@ -168,6 +170,12 @@ impl Noise {
             occupied[slot.polynomial] |= 1 << (position % FOLDED_DEGREE);
         }
         occupied.iter().map(|residues| residues.count_ones() as usize).sum()
+    }
+
+    /// The noise with these offsets and coefficients, as a simulator has extracted them.
+    #[doc(hidden)]
+    pub fn from_terms(terms: Vec<(u64, Scalar)>) -> Self {
+        Self { terms: terms.into() }
     }
 
     /// The offset and the coefficient of each term.

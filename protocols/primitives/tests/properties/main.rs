@@ -1,5 +1,6 @@
 //! Each primitive against its definition.
 
+mod digits;
 mod dpf;
 mod ot;
 mod pcg;

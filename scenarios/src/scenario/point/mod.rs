@@ -95,8 +95,7 @@ impl<'r> Point<'r> {
         read_declared(&mut keys, spec)?;
         let warmup = keys.read("warmup", integer(0..=MOST_WARMUP))?.unwrap_or(0);
         let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
-        // The plan asks whether there is a workload. Its keys are validated afterwards.
-        keys.read("workload.rate", |_| Ok(()))?;
+        workload::read_for_the_plan(&mut keys)?;
         let planned = Planned::new(spec, protocol, &mut keys.settings);
         let (experiment, usage) = planned.map_err(|error| keys.locate(error))?;
         keys.adopt(usage);

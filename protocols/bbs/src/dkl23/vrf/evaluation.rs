@@ -72,8 +72,9 @@ pub(super) async fn serve(
     links: &PairwiseSetup,
 ) -> Result<(), Abort> {
     let job = Job::receive(outer, public, &Records::new()).await?;
-    let ctx = &inversion::session(outer, &job)?;
-    let answered = inversion::start(ctx, links, &job).await?.answer(ctx, outer, 2).await?;
+    inversion::spend_index(outer, &job)?;
+    let ctx = &inversion::session(outer, &job);
+    let answered = inversion::start(ctx, links, &job.signers).await?.answer(ctx, outer, 2).await?;
     let point = ctx.span("sign", || G1Projective::generator() * answered.with_client[1]);
     let share = answered.finish(ctx, &G1Projective::generator(), Scalar::ZERO, None).await?;
     outer.send(outer.client(), &ProductShare { point: Summand::new(point) })?;

@@ -25,6 +25,18 @@ pub(super) const LAYER: Layer = Layer::new(
     ],
 );
 
+pub(super) const BLIND_LAYER: Layer = Layer::new(
+    "blind",
+    worlds::blind::SUMMARY,
+    &[
+        ("realize.keygen", "ideal"),
+        ("realize.mul", "ideal"),
+        ("realize.zero", "ideal"),
+        ("realize.commit", "ideal"),
+        ("realize.zk", "ideal"),
+    ],
+);
+
 pub(super) struct Worlds<'a>(&'a Run);
 
 impl<'a> Worlds<'a> {

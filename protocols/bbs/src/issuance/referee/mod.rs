@@ -15,7 +15,7 @@ use self::grants::Grants;
 use super::deployment::{Input, Output};
 use super::signing::{Part, SignOutcome};
 use crate::request::public::{Credential, Public};
-use crate::request::{Job, Records, SignInput};
+use crate::request::{Job, Records};
 
 const FORGERY: Finding = Finding::win(
     "forgery",
@@ -102,13 +102,13 @@ impl<'a> Judge<'a> {
                 if let Input::Sign(Part::Server(records)) = input { &records[..] } else { &[] };
             let job = match outputs.get(*signer).and_then(Output::signed) {
                 // Corrupt signers who only do as they are asked have forged nothing.
-                _ if all_corrupt => self.in_the_clear(order),
+                _ if all_corrupt => order.job_behind(self.public, None),
                 _ if !outputs.is_honest(*signer) => continue,
                 Some(SignOutcome::Served(job)) => job.clone(),
                 // Without a client, a signer gives its share before it knows how the phase ends.
                 // And one that a fault has stopped may have sent its answer just before.
                 _ if input.order().is_some() || outputs.was_interrupted(*signer) => {
-                    self.in_the_clear(order)
+                    order.job_behind(self.public, None)
                 }
                 _ => continue,
             };
@@ -116,12 +116,6 @@ impl<'a> Judge<'a> {
             let known: Records = clear.chain(records.iter().copied()).collect();
             self.grants.add(self.requests, job, known);
         }
-    }
-
-    /// What signers get to see of `order`.
-    fn in_the_clear(&self, order: &SignInput) -> Job {
-        let messages = order.messages[Job::first_in_the_clear(self.public)..].to_vec();
-        Job { messages, ..order.job() }
     }
 
     pub(super) fn finish(mut self, env: &mut Env) {

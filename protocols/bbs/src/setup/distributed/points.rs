@@ -2,16 +2,15 @@
 //! multiply the coefficients, and share the function that is that product at that sum.
 
 use blstrs::Scalar;
-use ff::Field;
 use subtle::ConditionallySelectable;
 use uclab_primitives::dpf::{Instance, Sapling};
 use uclab_primitives::ot::bit_mask;
-use uclab_primitives::pcg::{Correlation, Params};
+use uclab_primitives::pcg::{Correlation, Factor, Params};
 use uclab_runtime::{Abort, Ctx};
+use zeroize::Zeroizing;
 
 use super::transfers::Peer;
 
-const SCALAR_BITS: usize = 256;
 const BLOCK_BYTES: usize = 16;
 
 /// This party's side of one instance.
@@ -19,21 +18,36 @@ pub(super) struct Half<'a> {
     pub(super) correlation: Correlation,
     pub(super) instance: Instance,
     pub(super) is_left: bool,
-    /// Its own terms: the left factor's, or the right one's.
-    pub(super) terms: &'a [(u64, Scalar)],
+    /// Its own: the left one, or the right one.
+    pub(super) factor: &'a Factor,
 }
 
-/// This party's encoded seed.
+/// What a party puts into the point functions of one instance.
+pub(super) struct PointInputs {
+    pub(super) correlation: Correlation,
+    pub(super) is_left: bool,
+    /// Per point function, the positions of its left and its right term.
+    pub(super) terms: Vec<[usize; 2]>,
+    /// Per point function, the offset of the party's own term.
+    pub(super) offsets: Vec<u64>,
+    /// Per point function, the party's share of the product of the coefficients.
+    pub(super) payloads: Vec<Scalar>,
+}
+
+/// This party's encoded keys, in the order of [`Correlation::points_with_masks`].
 pub(super) async fn generate(
     ctx: &Ctx,
     peer: &Peer,
     params: &Params,
-    Half { correlation, instance, is_left, terms }: Half<'_>,
+    half: Half<'_>,
 ) -> Result<Vec<u8>, Abort> {
-    let ([lefts, rights], depth) = (correlation.terms(params), correlation.depth(params) as usize);
-    let own = |point: usize| terms[if is_left { point / rights } else { point % rights }];
-    let offsets = Vec::from_iter((0..lefts * rights).map(|point| own(point).0));
-    let payloads = multiply(&ctx.child("payloads"), peer, is_left, terms, [lefts, rights]).await?;
+    let Half { correlation, instance, is_left, factor } = half;
+    let terms = correlation.points_with_masks(params);
+    let offsets = terms.iter().map(|point| factor.terms[point[usize::from(!is_left)]].0).collect();
+    let payloads = multiply(&ctx.child("payloads"), peer, params, &half, &terms).await?;
+    let PointInputs { offsets, payloads, .. } =
+        ctx.choose(PointInputs { correlation, is_left, terms, offsets, payloads }).await;
+    let depth = correlation.depth(params) as usize;
     let positions = add(&ctx.child("positions"), peer, is_left, &offsets, depth).await?;
 
     let rng = &mut ctx.rng();
@@ -44,39 +58,38 @@ pub(super) async fn generate(
         grow(&ctx.child(format_args!("level-{level}")), peer, is_left, &mut saplings, bits).await?;
     }
     let corrections = correct_outputs(&ctx.child("outputs"), peer, &saplings, &payloads).await?;
-    let mut seed = Vec::new();
+    let mut keys = Vec::new();
     saplings
         .into_iter()
         .zip(corrections)
-        .for_each(|(sapling, correction)| sapling.finish(correction).encode(&mut seed));
-    Ok(seed)
+        .for_each(|(sapling, correction)| sapling.finish(correction).encode(&mut keys));
+    Ok(keys)
 }
 
-/// Gilboa's products. Each bit of a right coefficient selects all left ones at once.
+/// Shares of the products of the coefficients of each of `points`. Each coefficient of one party
+/// selects all of the other's at once.
+///
+/// The sender of an OT can test guesses at the receiver's choices. So in a VOLE it is the noise that
+/// chooses, and never the scalar, from which the key share will follow.
 async fn multiply(
     ctx: &Ctx,
     peer: &Peer,
-    is_left: bool,
-    terms: &[(u64, Scalar)],
-    [lefts, rights]: [usize; 2],
+    params: &Params,
+    half: &Half<'_>,
+    points: &[[usize; 2]],
 ) -> Result<Vec<Scalar>, Abort> {
-    let coefficients = Vec::from_iter(terms.iter().map(|(_, coefficient)| *coefficient));
-    let columns = ctx.join(0..rights, async |ctx, right| {
-        let shares = if is_left {
-            peer.offer_scalars(&ctx.child(right), SCALAR_BITS, lefts, |_, left| coefficients[left])
-                .await?
+    let (chooser, offerer) = if half.correlation == Correlation::Vole { (0, 1) } else { (1, 0) };
+    let counts = half.correlation.terms(params).map(|without_mask| without_mask + 1);
+    let own = Zeroizing::new(Vec::from_iter(half.factor.terms.iter().map(|term| term.1)));
+    let by_choice = ctx.join(0..counts[chooser], async |ctx, term| {
+        if half.is_left == (chooser == 0) {
+            peer.select_products(&ctx.child(term), &own[term], counts[offerer]).await
         } else {
-            let bytes = coefficients[right].to_bytes_le();
-            let bits = Vec::from_iter((0..SCALAR_BITS).map(|k| bytes[k / 8] >> (k % 8) & 1 == 1));
-            peer.select_scalars(&ctx.child(right), &bits, lefts).await?
-        };
-        let weigh = |left: usize| {
-            shares.chunks(lefts).rev().fold(Scalar::ZERO, |sum, row| sum.double() + row[left])
-        };
-        Ok(Vec::from_iter((0..lefts).map(weigh)))
+            peer.offer_products(&ctx.child(term), &own).await
+        }
     });
-    let columns = columns.await?;
-    Ok((0..lefts * rights).map(|point| columns[point % rights][point / rights]).collect())
+    let by_choice = by_choice.await?;
+    Ok(points.iter().map(|point| by_choice[point[chooser]][point[offerer]]).collect())
 }
 
 /// A ripple-carry adder. Returns xor shares of the sums' bits, from the lowest.
@@ -129,7 +142,7 @@ async fn grow(
         low.to_le_bytes().into_iter().chain([high as u8])
     };
     let own = Vec::from_iter((0..saplings.len()).flat_map(share));
-    let opened = Vec::from_iter(peer.swap(ctx, &own).await?.iter().zip(&own).map(|(a, b)| a ^ b));
+    let opened = peer.open_bytes(ctx, own).await?;
     for (sapling, [low @ .., high]) in
         saplings.iter_mut().zip(opened.as_chunks::<{ BLOCK_BYTES + 1 }>().0)
     {
@@ -157,13 +170,12 @@ async fn correct_outputs(
     let (missing, signs): (Vec<Scalar>, Vec<bool>) =
         leaves.iter().zip(payloads).map(signed).unzip();
     // The peer's share of the sign takes twice this party's term off it.
-    let offer = async |ctx: &Ctx| {
-        peer.offer_scalars(ctx, missing.len(), 1, |point, _| -missing[point].double()).await
-    };
+    let twice = Vec::from_iter(missing.iter().map(|missing| -(missing + missing)));
+    let offer = async |ctx: &Ctx| peer.offer_scalars(ctx, &twice).await;
     let (offered, selected) =
-        ctx.both(offer, async |ctx| peer.select_scalars(ctx, &signs, 1).await).await?;
+        ctx.both(offer, async |ctx| peer.select_scalars(ctx, &signs).await).await?;
     let own = Vec::from_iter(
         (0..missing.len()).map(|point| missing[point] + offered[point] + selected[point]),
     );
-    Ok(peer.swap_scalars(ctx, &own).await?.iter().zip(own).map(|(a, b)| a + b).collect())
+    peer.open_scalars(ctx, &own).await
 }

@@ -1,4 +1,4 @@
-//! Shares of a bit times a value, from one OT each. They hold against semi-honest parties.
+//! Shares of one party's choices times the other's values, over OT. Either can make them wrong.
 
 use blstrs::Scalar;
 use ff::Field;
@@ -6,23 +6,23 @@ use serde::{Deserialize, Serialize};
 use subtle::ConditionallySelectable;
 use uclab_blocks::ot::{OtExtension, OtReceiver, OtSender, Rows};
 use uclab_primitives::ot::{BlockHash, bit_mask};
-use uclab_primitives::{Transcript, WideField};
+use uclab_primitives::{Transcript, WideField, digits};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Requirement, messages};
 
-const SETUP_WELL_FORMED: Requirement = Requirement::new(
+pub(super) const SETUP_WELL_FORMED: Requirement = Requirement::new(
     "setup-well-formed",
     "A message of the distributed setup has the agreed number of valid entries",
 );
 
 #[derive(Serialize, Deserialize)]
-struct Corrections {
-    values: Bytes,
+pub(super) struct Corrections {
+    pub(super) values: Bytes,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Shares {
-    values: Bytes,
+pub(super) struct Shares {
+    pub(super) values: Bytes,
 }
 
 messages!(Corrections = "setup-corrections", Shares = "setup-shares");
@@ -30,6 +30,9 @@ messages!(Corrections = "setup-corrections", Shares = "setup-shares");
 pub(super) fn declare(spec: Spec) -> Spec {
     spec.message::<Corrections>().message::<Shares>().requirement(&SETUP_WELL_FORMED)
 }
+
+/// What a party is about to open of a value that it shares with its peer.
+pub(super) struct OwnShares(pub(super) Vec<u8>);
 
 /// OT with one peer, in both directions.
 pub(super) struct Peer {
@@ -48,14 +51,8 @@ fn pads(ot: &Rows, count: usize, offset: u128, width: usize) -> Vec<u128> {
     hash.stretch(ot.rows.iter().take(count).map(|row| row ^ offset), width)
 }
 
-fn scalar_pads(ot: &Rows, count: usize, offset: u128, width: usize) -> Vec<Scalar> {
-    pads(ot, count, offset, 3 * width)
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(Scalar::from_wide)
-        .collect()
+fn scalar_pads(ot: &Rows, count: usize, offset: u128) -> Vec<Scalar> {
+    pads(ot, count, offset, 3).as_chunks().0.iter().copied().map(Scalar::from_wide).collect()
 }
 
 fn encode(scalars: impl Iterator<Item = Scalar>) -> Vec<u8> {
@@ -122,19 +119,16 @@ impl Peer {
             .collect())
     }
 
-    /// Additive shares of `value(k, j)` times the peer's bit k, for each of `count` bits and each j
-    /// below `width`.
+    /// Additive shares of each of `values` times the peer's bit in the same place.
     pub(super) async fn offer_scalars(
         &self,
         ctx: &Ctx,
-        count: usize,
-        width: usize,
-        value: impl Fn(usize, usize) -> Scalar,
+        values: &[Scalar],
     ) -> Result<Vec<Scalar>, Abort> {
-        let offered = self.be_chosen(ctx, count).await?;
+        let (count, offered) = (values.len(), self.be_chosen(ctx, values.len()).await?);
         let [zero, one] =
-            [0, self.sender.delta()].map(|offset| scalar_pads(&offered, count, offset, width));
-        let corrections = (0..zero.len()).map(|k| value(k / width, k % width) + zero[k] - one[k]);
+            [0, self.sender.delta()].map(|offset| scalar_pads(&offered, count, offset));
+        let corrections = (0..count).map(|k| values[k] + zero[k] - one[k]);
         ctx.send(self.id, &Corrections { values: Bytes(encode(corrections)) })?;
         Ok(zero.into_iter().map(|pad| -pad).collect())
     }
@@ -144,38 +138,71 @@ impl Peer {
         &self,
         ctx: &Ctx,
         bits: &[bool],
-        width: usize,
     ) -> Result<Vec<Scalar>, Abort> {
         let chosen = self.choose(ctx, bits).await?;
-        let corrections = self.sized(
-            ctx,
-            ctx.recv::<Corrections>(self.id).await?.values,
-            32 * bits.len() * width,
-        )?;
-        let mut shares = scalar_pads(&chosen, bits.len(), 0, width);
-        for (k, (share, correction)) in
-            shares.iter_mut().zip(self.decode(ctx, &corrections)?).enumerate()
-        {
-            *share += &Scalar::conditional_select(
-                &Scalar::ZERO,
-                &correction,
-                u8::from(bits[k / width]).into(),
-            );
-        }
-        Ok(shares)
+        let Corrections { values } = ctx.recv(self.id).await?;
+        let corrections = self.decode(ctx, &self.sized(ctx, values, 32 * bits.len())?)?;
+        let share = |((pad, correction), &bit): ((Scalar, Scalar), &bool)| {
+            pad + Scalar::conditional_select(&Scalar::ZERO, &correction, u8::from(bit).into())
+        };
+        Ok(scalar_pads(&chosen, bits.len(), 0)
+            .into_iter()
+            .zip(corrections)
+            .zip(bits)
+            .map(share)
+            .collect())
     }
 
-    /// Sends this party's shares, and returns the peer's.
-    pub(super) async fn swap(&self, ctx: &Ctx, own: &[u8]) -> Result<Bytes, Abort> {
-        ctx.send(self.id, &Shares { values: Bytes(own.to_vec()) })?;
-        self.sized(ctx, ctx.recv::<Shares>(self.id).await?.values, own.len())
+    /// Additive shares of each of `values` times the peer's one factor.
+    pub(super) async fn offer_products(
+        &self,
+        ctx: &Ctx,
+        values: &[Scalar],
+    ) -> Result<Vec<Scalar>, Abort> {
+        let offered = self.be_chosen(ctx, digits::TRANSFERS).await?;
+        let (shares, message) =
+            ctx.span("multiply", || digits::offer(&offered, self.sender.delta(), values));
+        ctx.send(self.id, &Corrections { values: Bytes(message) }).map(|()| shares)
     }
 
-    pub(super) async fn swap_scalars(
+    /// The other side of [`Self::offer_products`], for so many values.
+    pub(super) async fn select_products(
+        &self,
+        ctx: &Ctx,
+        factor: &Scalar,
+        count: usize,
+    ) -> Result<Vec<Scalar>, Abort> {
+        let choices = digits::choices(factor);
+        let chosen = self.receiver.extend(direction(ctx, self.id, ctx.me()), &*choices).await?;
+        let Corrections { values } = ctx.recv(self.id).await?;
+        let shares = ctx.span("multiply", || digits::select(&chosen, factor, count, &values));
+        ctx.require(&SETUP_WELL_FORMED, shares, self.id)
+    }
+
+    /// Sends this party's shares. Returns them, and the peer's.
+    async fn swap(&self, ctx: &Ctx, own: Vec<u8>) -> Result<[Bytes; 2], Abort> {
+        let OwnShares(own) = ctx.choose(OwnShares(own)).await;
+        let own = Shares { values: Bytes(own) };
+        ctx.send(self.id, &own)?;
+        let theirs =
+            self.sized(ctx, ctx.recv::<Shares>(self.id).await?.values, own.values.len())?;
+        Ok([own.values, theirs])
+    }
+
+    /// The bytes of which the two parties have xor shares.
+    pub(super) async fn open_bytes(&self, ctx: &Ctx, own: Vec<u8>) -> Result<Vec<u8>, Abort> {
+        let [own, theirs] = self.swap(ctx, own).await?;
+        Ok(own.iter().zip(theirs.iter()).map(|(own, theirs)| own ^ theirs).collect())
+    }
+
+    /// The scalars of which the two parties have additive shares.
+    pub(super) async fn open_scalars(
         &self,
         ctx: &Ctx,
         own: &[Scalar],
     ) -> Result<Vec<Scalar>, Abort> {
-        self.decode(ctx, &self.swap(ctx, &encode(own.iter().copied())).await?)
+        let [own, theirs] = self.swap(ctx, encode(own.iter().copied())).await?;
+        let (own, theirs) = (self.decode(ctx, &own)?, self.decode(ctx, &theirs)?);
+        Ok(own.iter().zip(theirs).map(|(own, theirs)| own + theirs).collect())
     }
 }

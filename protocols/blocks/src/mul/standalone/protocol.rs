@@ -8,11 +8,14 @@ use uclab_runtime::load::{RequestCost, ignore_refills, scripted_requests};
 use uclab_runtime::registry::{
     Experiment, Factory, Finding, Invalid, Key, Protocol, Settings, Spec,
 };
+use uclab_runtime::uc::Comparison;
 use uclab_runtime::{Abort, Ctx, Env, Outputs, PartyId, Rng};
 
 use super::claims::{ALICE, BOB, HonestBits, HonestInput, ProductsRight};
+use super::role::Role;
+use super::worlds::{self, Worlds};
 use super::{jl_attacks, ot_attacks};
-use crate::mul::{self, Alice, Bob, Demand, FMul, MAX_BATCH, Multiplier};
+use crate::mul::{self, Demand, FMul, MAX_BATCH, Multiplier};
 
 const MULTIPLICATIONS: Key<u64> = Key::integer("multiplications", 1..=1 << 20, 1)
     .doc("Multiplications of random inputs per run, one after another, on one setup");
@@ -41,6 +44,8 @@ struct Run {
     multiplications: u64,
     /// The products in each.
     products: usize,
+    /// The two worlds, or why there are none.
+    worlds: Result<Worlds, Invalid>,
 }
 
 /// The two parties after the setup.
@@ -64,11 +69,6 @@ struct Judge {
     honest_inputs: Vec<Scalar>,
 }
 
-enum Role {
-    Alice(Box<dyn Alice<Scalar>>),
-    Bob(Box<dyn Bob<Scalar>>),
-}
-
 impl Protocol for OneMultiplier {
     fn spec(&self) -> Spec {
         Spec::new("mul", "One two-party multiplication: party 1 is Alice, and party 2 is Bob")
@@ -80,6 +80,7 @@ impl Protocol for OneMultiplier {
             .with(jl_attacks::declare)
             .finding(HONEST_INPUT)
             .finding(WRONG_PRODUCT)
+            .layer(worlds::LAYER)
             .phase("setup")
             .phase("multiply")
             .phase("verdict")
@@ -112,6 +113,14 @@ impl Experiment for Run {
         RequestCost::among(2)
     }
 
+    fn comparison(&self, _: &str) -> Result<Box<dyn Comparison + '_>, Invalid> {
+        if self.reuses_inputs {
+            let cause = "the ideal functionality does not say whether a product was right";
+            return Err(USAGE.invalid(cause, r#"set usage = "fresh""#));
+        }
+        Ok(Box::new(self.worlds.clone()?))
+    }
+
     fn run(&self, env: &mut Env) {
         let multiplier = self.multiplier.build(env);
         self.run_with(env, &*multiplier);
@@ -127,10 +136,13 @@ impl Run {
             open_products: MAX_BATCH as u64,
             products_per_request: products as u64,
         };
+        let multiplier = settings.resolve(&demand)?;
+        let multiplications = scripted_requests(settings, &MULTIPLICATIONS);
         Ok(Self {
-            multiplier: settings.resolve(&demand)?,
+            worlds: Worlds::plan(settings, &multiplier, multiplications, products),
+            multiplier,
             reuses_inputs: settings.read(&USAGE) == "reused",
-            multiplications: scripted_requests(settings, &MULTIPLICATIONS),
+            multiplications,
             products,
         })
     }
@@ -144,10 +156,7 @@ impl Run {
     }
 
     fn run_with(&self, env: &mut Env, multiplier: &dyn Multiplier<Scalar>) {
-        let roles = env.phase("setup", &[ALICE, BOB], async |ctx| match ctx.me() {
-            ALICE => multiplier.alice(ctx.clone()).await.map(Role::Alice),
-            _ => multiplier.bob(ctx.clone()).await.map(Role::Bob),
-        });
+        let roles = Role::set_up(env, multiplier);
         if !roles.complete() {
             return;
         }
@@ -193,10 +202,7 @@ impl Deployment for Pair<'_> {
         input: &Input,
     ) -> Result<Vec<Scalar>, Abort> {
         match input {
-            Input::Factors(factors) => match role? {
-                Role::Alice(alice) => alice.multiply(ctx.clone(), factors.clone()).await,
-                Role::Bob(bob) => bob.multiply(ctx.clone(), factors.clone()).await,
-            },
+            Input::Factors(factors) => role?.multiply(ctx, factors).await,
             Input::News(are_right) => {
                 ctx.choose(ProductsRight(*are_right)).await;
                 Ok(Vec::new())
@@ -256,7 +262,7 @@ mod tests {
     use uclab_runtime::sim::Simulation;
 
     use super::*;
-    use crate::mul::{BobPending, said_all};
+    use crate::mul::{Alice, Bob, BobPending, said_all};
 
     /// Gives both parties zeros, whatever their inputs.
     struct Broken;
