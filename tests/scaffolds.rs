@@ -112,7 +112,9 @@ fn cargo_run(home: &Path, line: &str) -> String {
         std::fs::copy(repository().join("Cargo.lock"), home.join("Cargo.lock")).unwrap();
     }
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--offline", "--quiet", "--config=profile.dev.debug=false", "--"]);
+    cargo.args(["run", "--offline", "--quiet", "--config=profile.dev.debug=false"]);
+    // All of these crates then share one quick build of uclab.
+    cargo.args([r#"--config=profile.dev.package."*".opt-level=0"#, "--"]);
     cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside"));
     finish(cargo.args(line.split(' ')).current_dir(home)).text()
 }

@@ -4,6 +4,9 @@
 //! variants, and panics at the first thing that its functionality does not allow. The suites test
 //! outputs and blame, and cannot test secrecy.
 //!
+//! They set up 2-of-4, 3-of-4 twice, 3-of-3, 2-of-2 and 1-of-2. Over real blocks that can take
+//! minutes, so begin with ideal ones, as in `Candidate::new(mine).with("realize.mul", "ideal")`.
+//!
 //! ```
 //! # use uclab_bbs::conformance::{self, Candidate};
 //! # use uclab_bbs::setup::FSetup;
@@ -181,7 +184,7 @@ impl Servers {
             let signers = Vec::from_iter((1..=n).filter(|p| subset >> (p - 1) & 1 == 1));
             let (tuples, case) = (
                 self.take(env, index, &signers),
-                format!("signers {signers:?} of {n}, index {index}"),
+                format!("{variant:?}, signers {signers:?} of {n}, index {index}"),
             );
             assert_eq!(tuples.len(), signers.len(), "a signer gets no presignature ({case})");
             assert!(are_correlated(&tuples, &self.key), "delta or alpha does not fit ({case})");
@@ -191,12 +194,11 @@ impl Servers {
                 a != Scalar::ZERO && nonces.insert(a) && nonces.insert(e),
                 "a or e is not fresh ({case})"
             );
-            let fits_the_variant = if variant.has_s() {
-                s != Scalar::ZERO && nonces.insert(s)
+            if variant.has_s() {
+                assert!(s != Scalar::ZERO && nonces.insert(s), "s is not fresh ({case})");
             } else {
-                s == Scalar::ZERO
-            };
-            assert!(fits_the_variant, "s is not fresh, or not zero in the lean variant ({case})");
+                assert!(s == Scalar::ZERO, "s is not zero ({case})");
+            }
         }
     }
 

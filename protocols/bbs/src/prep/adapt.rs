@@ -22,7 +22,8 @@ pub struct Cross {
     pub e: Scalar,
     /// Of `a_i * s_j + a_j * s_i`.
     pub s: Scalar,
-    /// The key that i and j share for their masks, unless there is only one signer set.
+    /// A uniform secret of i and j from the setup, for their masks. Either may draw it and send it to
+    /// the other. Without one nothing is masked, which is safe only if t = n.
     pub mask_key: Option<Scalar>,
 }
 
@@ -38,7 +39,8 @@ pub struct Wanted<'a> {
 }
 
 /// The presignature of a signer with its own `[a, e, s]`. `cross` is asked for its shares of the
-/// products with each other signer, in rising order. There sk is a Shamir share, as it stands.
+/// products with each other signer, in rising order. There sk is a Shamir share, as it stands. In the
+/// lean variant, s and the products with it are ignored.
 ///
 /// Departure: each pair masks delta and alpha with a share of zero that depends on the signer set.
 /// The paper's cross terms do not depend on it, so they still cancel between parties that were
@@ -70,6 +72,7 @@ pub fn adapt(
         [0, 1].map(|k| cross_terms.iter().map(|terms| terms[k]).sum::<Scalar>());
     let delta = a * (e + *key.secret * coefficients[own]) + for_delta;
     Presignature { a, e, s, delta, alpha: a * s + for_alpha, cross_terms }
+        .for_variant(wanted.variant)
 }
 
 /// The pseudorandom function of the masks, with its input fixed.

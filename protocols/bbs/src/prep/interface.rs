@@ -69,7 +69,8 @@ pub struct Ask {
 
 impl Presigning {
     /// For a realization whose presignatures all come from [`adapt`](super::adapt()), and so have
-    /// their cross terms. The client can then find out who has spoilt a signature.
+    /// their cross terms. If t < n, the client then finds out who has spoilt a signature. Without
+    /// this call a bad signature names nobody, and `params.blame = true` is refused.
     pub fn allow_blame(&self) {
         self.has_cross_terms.store(true, Relaxed);
     }
@@ -158,7 +159,8 @@ pub trait Prep {
 
 /// What a server has after the interactive part.
 pub trait Seeds {
-    /// The local part, which is the phase `expand`. It sends nothing.
+    /// The local part, which is the phase `expand`. It sends nothing. Tell [`Ctx::stored`] the size of
+    /// what it returns, or the results will leave that out.
     fn expand(&self, ctx: &Ctx) -> Result<Box<dyn Tuples>, Abort>;
 }
 

@@ -24,14 +24,15 @@ impl<F: WireField> Interface for FMul<F> {
     }
 }
 
-/// Roughly what a protocol asks of the multiplier, for the estimates of memory.
+/// Roughly what a protocol asks of the multiplier, for the estimates of memory. All counts are
+/// of the whole run, and not of one party.
 #[derive(Clone, Copy)]
 pub struct Demand {
     /// The ordered pairs that set up.
     pub setups: u64,
     /// The products that are under way at once, outside a workload.
     pub open_products: u64,
-    /// The products of one request, which its signers share evenly.
+    /// The products of one request, which its signers share evenly. It is 0 if requests have none.
     pub products_per_request: u64,
 }
 
@@ -46,7 +47,8 @@ pub trait Multiplier<F> {
 
 /// An Alice who is set up.
 pub trait Alice<F: WireField> {
-    /// Answers Bob with `a`, and returns her shares once his inputs are fixed.
+    /// Answers Bob with `a`, and returns her shares of `a[k] * b[k]` once his inputs are fixed. Both
+    /// give equally many, and at most [`MAX_BATCH`](super::MAX_BATCH).
     fn multiply(&self, ctx: Ctx, a: Vec<F>) -> Pending<'_, Vec<F>>;
 
     /// Like `multiply` for the inputs `first`, which must be uniform and used nowhere else yet. It

@@ -15,16 +15,24 @@ impl BlockHash {
 
     /// `width` blocks for each input in turn. A block's tweak is its position in the result.
     pub fn stretch(&self, inputs: impl IntoIterator<Item = u128>, width: usize) -> Vec<u128> {
-        let inner = self.permute(inputs);
-        let repeated = || inner.iter().flat_map(|&block| std::iter::repeat_n(block, width));
-        let mut outer = self.permute(repeated().zip(0..).map(|(block, tweak)| block ^ tweak));
-        outer.iter_mut().zip(repeated()).for_each(|(outer, inner)| *outer ^= inner);
+        let mut inner = Vec::from_iter(inputs);
+        self.permute(&mut inner);
+        let mut outer = Vec::with_capacity(inner.len() * width);
+        for &block in &inner {
+            let first = outer.len();
+            outer.extend((first..first + width).map(|tweak| block ^ tweak as u128));
+        }
+        self.permute(&mut outer);
+        for (outputs, block) in outer.chunks_mut(width.max(1)).zip(inner) {
+            outputs.iter_mut().for_each(|output| *output ^= block);
+        }
         outer
     }
 
-    fn permute(&self, inputs: impl IntoIterator<Item = u128>) -> Vec<u128> {
-        let mut blocks = Vec::from_iter(inputs.into_iter().map(|block| block.to_le_bytes().into()));
-        self.0.encrypt_blocks(&mut blocks);
-        blocks.into_iter().map(|block| u128::from_le_bytes(block.into())).collect()
+    fn permute(&self, blocks: &mut [u128]) {
+        blocks.iter_mut().for_each(|block| *block = block.to_le());
+        let bytes: &mut [[u8; 16]] = bytemuck::cast_slice_mut(blocks);
+        self.0.encrypt_blocks(aes::Block::cast_slice_from_core_mut(bytes));
+        blocks.iter_mut().for_each(|block| *block = u128::from_le(*block));
     }
 }
