@@ -135,10 +135,13 @@ mod tests {
         let measured =
             Matrix::parse(&Place::start(&path, premium), &Layout { columns, one_way: None })
                 .unwrap();
+        // The measurements are from one zone of each region, such as `gcp:us-east1-b`.
+        let zone =
+            |region| measured.sites().find(|site| site.starts_with(&format!("gcp:{region}-")));
         let (model, mut errors) = (matrix(), Vec::new());
         for (a, b) in REGIONS.iter().flat_map(|a| REGIONS.iter().map(move |b| (a.name, b.name))) {
-            let measured =
-                measured.round_trip(&format!("gcp:{a}"), &format!("gcp:{b}")).filter(|_| a != b);
+            let zones = zone(a).zip(zone(b)).filter(|_| a != b);
+            let measured = zones.and_then(|(from, to)| measured.round_trip(from, to));
             errors.extend(measured.map(|measured| {
                 100.0 * (model.round_trip(a, b).unwrap() as f64 / measured as f64 - 1.0).abs()
             }));
