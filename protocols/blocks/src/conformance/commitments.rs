@@ -2,6 +2,7 @@
 
 use rand_core::Rng;
 use uclab_runtime::registry::Interface;
+use uclab_runtime::sim::RunReport;
 use uclab_runtime::{Bytes, Ctx, Env, Outputs, PartyId};
 
 use super::candidate::Candidate;
@@ -41,9 +42,15 @@ pub fn committed_proofs<G: Curve>(candidate: &Candidate<FComZk<G>>) {
 
 /// Tests a realization of F_ZK. A proof convinces just if the witness fits the verifier's statement.
 pub fn direct_proofs<G: Curve>(candidate: &Candidate<FZk<G>>) {
+    prove_directly(candidate);
+}
+
+/// The reports of a valid proof, of one with a wrong witness, and of one for another statement.
+fn prove_directly<G: Curve>(candidate: &Candidate<FZk<G>>) -> Vec<RunReport> {
     let bases = [G::generator(), G::generator().double()];
     let point = bases[0] * G::Scalar::from(3) + bases[1] * G::Scalar::from(5);
     let members = [PROVER, PartyId::server(1), PartyId::server(3)];
+    let mut reports = Vec::new();
     for (witness, expected, is_valid) in
         [([3, 5], point, true), ([3, 6], point, false), ([3, 5], -point, false)]
     {
@@ -65,7 +72,9 @@ pub fn direct_proofs<G: Curve>(candidate: &Candidate<FZk<G>>) {
             "the prover is not blamed"
         );
         assert!(report.waiting.is_empty(), "a verifier is left waiting");
+        reports.push(report);
     }
+    reports
 }
 
 fn all_see_the_same<I: Interface, T: PartialEq>(
@@ -101,7 +110,7 @@ fn agree<T: PartialEq>(views: &Outputs<View<T>>) -> bool {
 
 fn broadcasts(candidate: &Candidate<FBroadcast>, env: &mut Env) -> Outputs<View<Bytes>> {
     let broadcast = candidate.build(env, &());
-    env.phase("exchange", &PartyId::servers(SERVERS), async |ctx| {
+    env.phase("exchange", &env.servers(), async |ctx| {
         let own = Bytes(secret(ctx).to_le_bytes().to_vec());
         let tentative = broadcast.broadcast(ctx.clone(), own.clone())?.await?;
         tentative.confirmation.await?;
@@ -111,7 +120,7 @@ fn broadcasts(candidate: &Candidate<FBroadcast>, env: &mut Env) -> Outputs<View<
 
 fn commitments(candidate: &Candidate<FCom>, env: &mut Env) -> Outputs<View<Bytes>> {
     let commit = candidate.build(env, &());
-    env.phase("exchange", &PartyId::servers(SERVERS), async |ctx| {
+    env.phase("exchange", &env.servers(), async |ctx| {
         let own = Bytes(secret(ctx).to_le_bytes().to_vec());
         let committed = commit.commit(ctx.clone(), own.clone())?.await?;
         Ok(view(ctx, own, committed.take(())?.await?))
@@ -125,7 +134,7 @@ fn proofs<G: Curve>(
     error: u64,
 ) -> Outputs<View<G>> {
     let zk = candidate.build(env, &());
-    env.phase("exchange", &PartyId::servers(SERVERS), async |ctx| {
+    env.phase("exchange", &env.servers(), async |ctx| {
         let witness = G::Scalar::from(secret(ctx));
         let claimed = witness + G::Scalar::from(if ctx.me() == PROVER { error } else { 0 });
         let point = G::generator() * witness;
@@ -142,6 +151,7 @@ mod tests {
     use crate::{broadcast, commit, zk};
     use k256::ProjectivePoint;
     use uclab_runtime::adversary::{Action, Rule};
+    use uclab_runtime::sim::Outcome;
 
     #[test]
     fn the_bundled_realizations_conform() {
@@ -153,6 +163,44 @@ mod tests {
         candidates(zk::declare_direct::<ProjectivePoint>)
             .iter()
             .for_each(direct_proofs::<ProjectivePoint>);
+    }
+
+    fn withstands_an_equivocator<I: Interface, T: PartialEq>(
+        candidate: &Candidate<I>,
+        run: impl Fn(&mut Env) -> Outputs<View<T>>,
+    ) {
+        let rules = [Rule::new(Action::Equivocate)];
+        let report = candidate.run(4, &rules, |env| assert!(agree(&run(env))));
+        assert!(report.aborts.iter().flat_map(|abort| &abort.culprits).all(|&c| c == CHEATER));
+        assert_ne!(report.outcome, Outcome::Stalled);
+    }
+
+    #[test]
+    fn an_equivocator_among_four_neither_splits_nor_stalls_the_others() {
+        for candidate in &candidates(broadcast::declare) {
+            withstands_an_equivocator(candidate, |env| broadcasts(candidate, env));
+        }
+        for candidate in &candidates(commit::declare) {
+            withstands_an_equivocator(candidate, |env| commitments(candidate, env));
+        }
+        for candidate in &candidates(zk::declare::<ProjectivePoint>) {
+            withstands_an_equivocator(candidate, |env| {
+                proofs::<ProjectivePoint>(candidate, env, 0)
+            });
+        }
+    }
+
+    #[test]
+    fn a_wrong_proof_fails_the_check_of_that_name() {
+        let caught = Some(("proof-verifies", Some(CHEATER)));
+        for candidate in &candidates(zk::declare::<ProjectivePoint>) {
+            let run = |env: &mut Env| drop(proofs::<ProjectivePoint>(candidate, env, 1));
+            assert_eq!(cause(&candidate.run(4, &[], run)), caught);
+        }
+        for candidate in &candidates(zk::declare_direct::<ProjectivePoint>) {
+            let reports = prove_directly::<ProjectivePoint>(candidate);
+            assert_eq!(Vec::from_iter(reports.iter().map(cause)), [None, caught, caught]);
+        }
     }
 
     #[test]

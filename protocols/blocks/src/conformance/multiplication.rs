@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use uclab_homomorphic::{Params, Primes, SecretKey};
+use uclab_runtime::sim::RunReport;
 use uclab_runtime::{Env, PartyId};
 
 use super::candidate::Candidate;
@@ -99,6 +100,10 @@ pub fn key_proofs(candidate: &Candidate<FKeyProofs>) {
 /// Tests a realization of F_Zero among honest servers. The shares are fresh, and add up to zero for
 /// any set of members.
 pub fn zero<F: WireField>(candidate: &Candidate<FZero<F>>) {
+    sample_zeros(candidate);
+}
+
+fn sample_zeros<F: WireField>(candidate: &Candidate<FZero<F>>) -> RunReport {
     candidate.run_honestly(4, |env| {
         let zero = candidate.build(env, &());
         let setups =
@@ -115,7 +120,7 @@ pub fn zero<F: WireField>(candidate: &Candidate<FZero<F>>) {
             all.extend(shares.iter().flat_map(|(_, shares)| *shares));
         }
         assert_eq!(distinct(all), 2 * 11, "a share is missing, or repeats");
-    });
+    })
 }
 
 #[cfg(test)]
@@ -151,6 +156,14 @@ mod tests {
     fn the_bundled_key_proofs_and_sharings_of_zero_conform() {
         candidates(mul::key_proofs::declare).iter().for_each(key_proofs);
         candidates(zero::declare::<Scalar>).iter().for_each(super::zero::<Scalar>);
+    }
+
+    #[test]
+    fn sampling_a_zero_sends_nothing() {
+        for candidate in &candidates(zero::declare::<Scalar>) {
+            let report = sample_zeros::<Scalar>(candidate);
+            assert!(report.phases[1..].iter().all(|phase| phase.messages == 0));
+        }
     }
 
     #[test]

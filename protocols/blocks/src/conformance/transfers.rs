@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use uclab_runtime::sim::RunReport;
 use uclab_runtime::{Env, Outputs, PartyId, Phase};
 
 use super::candidate::Candidate;
@@ -15,6 +16,10 @@ const PAIR: &[PartyId] = &[SENDER, RECEIVER];
 /// Tests a realization of base OT between honest parties. The receiver gets the chosen one of two
 /// fresh keys.
 pub fn base_ot(candidate: &Candidate<FBaseOt>) {
+    transfer_keys(candidate);
+}
+
+fn transfer_keys(candidate: &Candidate<FBaseOt>) -> RunReport {
     const CHOICES: u128 = 0xdead_beef << 90 | 0b1101;
     candidate.run_honestly(2, |env| {
         let ot = candidate.build(env, &Setups(1));
@@ -29,7 +34,7 @@ pub fn base_ot(candidate: &Candidate<FBaseOt>) {
             keys.get(RECEIVER) == Some(&chosen.collect()),
             "the receiver gets other keys than it chose"
         );
-    });
+    })
 }
 
 /// Tests a realization of OT extension between honest parties. The rows are fresh in every session,
@@ -83,6 +88,14 @@ mod tests {
     fn the_bundled_realizations_conform() {
         candidates(base_ot::declare).iter().for_each(super::base_ot);
         candidates(ot::declare).iter().for_each(super::ot);
+    }
+
+    #[test]
+    fn the_real_base_ot_takes_one_round() {
+        for candidate in &candidates(base_ot::declare) {
+            let rounds = transfer_keys(candidate).phases[0].rounds;
+            assert_eq!(rounds, u32::from(!candidate.is_ideal("base_ot")));
+        }
     }
 
     #[test]
