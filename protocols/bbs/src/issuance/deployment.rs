@@ -116,9 +116,9 @@ impl<Code: SigningCode> Deployment for Issuer<'_, Code> {
     }
 
     fn ahead(&self, index: u64) -> Option<Request<Input>> {
-        let inputs =
-            self.layout().signers.into_iter().map(|signer| (signer, Input::Presign(index)));
-        self.code.presigns().then(|| Request::new("presign", inputs))
+        let signers = self.code.presigns().then(|| self.layout().signers)?;
+        let inputs = signers.into_iter().map(|signer| (signer, Input::Presign(index)));
+        Some(Request::new("presign", inputs))
     }
 
     fn follow_up(

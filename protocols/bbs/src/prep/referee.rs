@@ -1,5 +1,7 @@
 //! Holds a setup to its claim that no cheat gets past it.
 
+use std::collections::BTreeSet;
+
 use blstrs::G2Projective;
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Finding;
@@ -20,7 +22,7 @@ const INDICES: u64 = 4;
 /// whose servers all have their `stocks` in this process are judged.
 pub(crate) fn is_spoilt(stocks: &Outputs<Stock>, key: &G2Projective, t: u16, n: u16) -> bool {
     let pairs = (1..=n).flat_map(|one| (one + 1..=n).map(move |other| [one, other]));
-    let mut sets = pairs.filter_map(|pair| {
+    let sets = pairs.filter_map(|pair| {
         let rest = (1..=n).filter(|server| !pair.contains(server));
         Quorum::new(
             &Vec::from_iter(pair.into_iter().chain(rest).take(t.into())),
@@ -35,9 +37,10 @@ pub(crate) fn is_spoilt(stocks: &Outputs<Stock>, key: &G2Projective, t: u16, n: 
         };
         signers.parties().iter().map(shown).collect()
     };
-    sets.any(|signers| {
+    // All pairs among the first t servers lead to one set, which is judged once.
+    BTreeSet::from_iter(sets).iter().any(|signers| {
         (0..INDICES)
-            .filter_map(|index| tuples(index, &signers))
+            .filter_map(|index| tuples(index, signers))
             .any(|all| !are_correlated(&all, key))
     })
 }
