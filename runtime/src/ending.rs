@@ -24,6 +24,21 @@ impl<T> Ending<T> {
         if let Self::Output(output) = self { Some(output) } else { None }
     }
 
+    /// The same with `change` made to its output.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Ending<U> {
+        self.and_then(|output| Ending::Output(change(output)))
+    }
+
+    /// The same with `view` of its output. With `|_| ()`, that is all that a simulator tells a
+    /// functionality about a party that it hosts.
+    pub fn view<U>(&self, view: impl FnOnce(&T) -> U) -> Ending<U> {
+        match self {
+            Self::Output(output) => Ending::Output(view(output)),
+            Self::Abort => Ending::Abort,
+            Self::Silent => Ending::Silent,
+        }
+    }
+
     /// Replaces an output by another ending.
     pub fn and_then<U>(self, change: impl FnOnce(T) -> Ending<U>) -> Ending<U> {
         match self {

@@ -41,11 +41,7 @@ impl<T> Outputs<T> {
 
     /// The same with `change` made to each output.
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Outputs<U> {
-        let mut changed =
-            |ending: Ending<T>| ending.and_then(|output| Ending::Output(change(output)));
-        let Self { endings, honest, finished, interrupted } = self;
-        let endings = endings.into_iter().map(|(party, ending)| (party, changed(ending)));
-        Outputs { endings: endings.collect(), honest, finished, interrupted }
+        self.filter_map(|_, output| Some(change(output)))
     }
 
     /// The same with `change` made to each party's output. One for which it gives `None` counts as
@@ -93,12 +89,7 @@ impl<T> Outputs<T> {
 
     /// Every member's ending, with `view` of its output.
     pub fn endings<U>(&self, view: impl Fn(&T) -> U) -> Endings<U> {
-        let seen = |ending: &Ending<T>| match ending {
-            Ending::Output(output) => Ending::Output(view(output)),
-            Ending::Abort => Ending::Abort,
-            Ending::Silent => Ending::Silent,
-        };
-        self.endings.iter().map(|(&party, ending)| (party, seen(ending))).collect()
+        self.endings.iter().map(|(&party, ending)| (party, ending.view(&view))).collect()
     }
 }
 

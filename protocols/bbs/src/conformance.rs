@@ -22,7 +22,6 @@ use std::sync::Arc;
 
 use blstrs::{G2Projective, Scalar};
 use ff::Field;
-use group::Group;
 pub use uclab_blocks::conformance::Candidate;
 use uclab_blocks::keygen::number;
 use uclab_primitives::bbs::Variant;
@@ -111,10 +110,8 @@ struct DealtKey {
 impl Inputs for DealtKey {
     fn generate_key(&self, env: &mut Env) -> Outputs<KeyShare> {
         let polynomial = Polynomial::<Scalar>::random(self.t.into(), &mut env.rng("key"));
-        let public = |x| G2Projective::generator() * polynomial.at(x);
         env.phase("keygen", &PartyId::servers(self.n), async |ctx| {
-            let me = number(ctx.me());
-            Ok(KeyShare::new(me, polynomial.at(me), public(0), (1..=self.n).map(public).collect()))
+            Ok(KeyShare::dealt(&polynomial, number(ctx.me()), self.n))
         })
     }
 

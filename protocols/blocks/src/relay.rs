@@ -1,6 +1,7 @@
 //! How an ideal functionality passes one member's word on to the others, as soon as it has it.
 
 use serde::{Deserialize, Serialize};
+use uclab_runtime::adversary::Packet;
 use uclab_runtime::{Abort, Ctx, Message, PartyId, Trusted};
 
 #[derive(Serialize, Deserialize)]
@@ -38,4 +39,27 @@ pub(crate) async fn collect<M: Message>(ctx: &Ctx, f: PartyId) -> Result<Vec<(Pa
     }
     all.sort_by_key(|&(party, _)| party);
     Ok(all)
+}
+
+/// Whether `packet` is a member's call, and not the functionality's answer.
+pub(crate) fn is_call(packet: &Packet) -> bool {
+    packet.members().contains(&packet.header().from)
+}
+
+/// For a simulator that hosts the functionality: makes `change` to `packet`, if that relays a
+/// message of `origin`.
+pub(crate) fn edit_relayed<M: Message>(
+    packet: Packet,
+    origin: PartyId,
+    change: impl FnOnce(&mut M),
+) -> Packet {
+    if is_call(&packet) {
+        return packet;
+    }
+    let position = packet.members().iter().position(|&member| member == origin);
+    packet.edit(|relayed: &mut Relayed<M>| {
+        if Some(relayed.origin) == position {
+            change(&mut relayed.message);
+        }
+    })
 }

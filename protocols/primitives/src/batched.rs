@@ -63,10 +63,7 @@ pub fn offered<F: WideField>(
 ) -> Vec<F> {
     let unchosen = pads::<F>(extensions.iter().map(|ot| (ot, 0)));
     let chosen = pads::<F>(extensions.iter().zip(deltas.iter().copied()));
-    let transfers = corrections.iter().zip(unchosen).zip(chosen);
-    transfers
-        .map(|((correction, unchosen), chosen)| correction[0] - unchosen[0] + chosen[0])
-        .collect()
+    crate::gilboa::unmask(corrections, &unchosen, &chosen)
 }
 
 /// Step 4. The transcript is Bob's extension messages and all of Alice's corrections.

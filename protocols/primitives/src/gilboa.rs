@@ -57,6 +57,15 @@ pub fn pads<F: WideField>(binding: &[u8; 32], rows: impl Iterator<Item = u128>) 
 pub fn offered<F: WideField>(ot: &Rows, delta: u128, corrections: &[[F; 2]]) -> Vec<F> {
     let [unchosen, chosen] =
         [0, delta].map(|offset| pads::<F>(&ot.binding, ot.rows.iter().map(|row| row ^ offset)));
+    unmask(corrections, &unchosen, &chosen)
+}
+
+/// The input behind each of `corrections`, from the pads for both choices of its transfer.
+pub(crate) fn unmask<F: WideField>(
+    corrections: &[[F; 2]],
+    unchosen: &[[F; 2]],
+    chosen: &[[F; 2]],
+) -> Vec<F> {
     let transfers = corrections.iter().zip(unchosen).zip(chosen);
     transfers
         .map(|((correction, unchosen), chosen)| correction[0] - unchosen[0] + chosen[0])

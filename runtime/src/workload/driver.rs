@@ -44,10 +44,7 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
         let (layout, mut agenda) = (deployed.deployment.layout(), Agenda::default());
         let (phase, start) = begin_load(&mut env.scheduler(&mut agenda), workload);
 
-        let kernel = &env.kernel;
-        let servers = Vec::from_iter(
-            kernel.hosts.iter().map(|host| host.id).filter(|id| id.number().is_some()),
-        );
+        let (kernel, servers) = (&env.kernel, env.servers());
         Self {
             choosers: choosers(env, workload, &layout),
             arrivals_rng: Rng::from_seed(kernel.run.derive("arrivals")),

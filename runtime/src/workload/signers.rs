@@ -32,9 +32,7 @@ pub(super) fn below(rng: &mut Rng, bound: usize) -> usize {
 
 /// One for each of the workload's clients.
 pub(super) fn choosers(env: &Env, workload: &Workload, layout: &Layout) -> Vec<Chooser> {
-    let kernel = &env.kernel;
-    let servers =
-        Vec::from_iter(kernel.hosts.iter().map(|host| host.id).filter(|id| id.number().is_some()));
+    let (kernel, servers) = (&env.kernel, env.servers());
     let chooser = |client: &PartyId| {
         let round_trip = |server| {
             let [from, to] = [client, &server].map(|party| kernel.host_index[party]);

@@ -1,7 +1,6 @@
 //! What Constructions 2 and 6 share: a server draws its noise, and gets its seeds from F_Setup.
 
 use blstrs::Scalar;
-use rand_core::Rng;
 use uclab_runtime::{Abort, Ctx, Requirement};
 
 use crate::KeyShare;
@@ -43,10 +42,7 @@ impl ServerSeeds {
         config: Config,
         key: &KeyShare,
     ) -> Result<Self, Abort> {
-        let mut rho = NoiseSeeds::default();
-        for seed in [&mut rho.a, &mut rho.e, &mut rho.s] {
-            ctx.rng().fill_bytes(seed);
-        }
+        let rho = NoiseSeeds::draw(&ctx);
         let ctx = ctx.child("seeds");
         let output = setup.deal(ctx.clone(), key, &rho).await?;
         let SetupOutput { pairs, key_shifts, .. } = &output;

@@ -7,7 +7,7 @@ use uclab_blocks::keygen::hosted::ProgrammedKey;
 use uclab_primitives::pcg::{OneThread, Params};
 use uclab_runtime::adversary::{Decision, Packet};
 use uclab_runtime::registry::Layer;
-use uclab_runtime::uc::{Ending, Endings, Failure, Hooks, Simulator, World};
+use uclab_runtime::uc::{Endings, Failure, Hooks, Simulator, World};
 use uclab_runtime::{Env, PartyId};
 
 use super::expansion::{Expanded, PcgSeeds};
@@ -87,8 +87,7 @@ impl Simulator<TrustedPrep> for PcgSimulator {
             let tuples = PcgSeeds { params: self.params, seeds }.expand_on(&OneThread, || {});
             expanded.insert(party, tuples.ok_or(Failure("F_Setup's seeds do not decode"))?);
         }
-        let delivered =
-            endings.iter().map(|(&party, e)| (party, e.clone().and_then(|_| Ending::Output(()))));
+        let delivered = endings.iter().map(|(&party, ending)| (party, ending.view(|_| ())));
         f.ok(
             Box::new(move |index, signers, party| expanded[&party].at(index, signers)),
             delivered.collect(),

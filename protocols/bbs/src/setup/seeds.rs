@@ -1,10 +1,11 @@
 //! What F_Setup takes from a server, and what it hands back.
 
 use blstrs::Scalar;
+use rand_core::Rng;
 use serde::{Deserialize, Serialize};
 use uclab_primitives::dpf::Instance;
 use uclab_primitives::pcg::Correlation;
-use uclab_runtime::Bytes;
+use uclab_runtime::{Bytes, Ctx};
 use zeroize::Zeroize;
 
 use crate::WireScalar;
@@ -18,6 +19,17 @@ pub struct NoiseSeeds {
     pub e: [u8; 32],
     /// That of s.
     pub s: [u8; 32],
+}
+
+impl NoiseSeeds {
+    /// Fresh ones, from a server's own randomness.
+    pub(crate) fn draw(ctx: &Ctx) -> Self {
+        let mut rho = Self::default();
+        for seed in [&mut rho.a, &mut rho.e, &mut rho.s] {
+            ctx.rng().fill_bytes(seed);
+        }
+        rho
+    }
 }
 
 impl Drop for NoiseSeeds {

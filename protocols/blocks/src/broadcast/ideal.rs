@@ -5,7 +5,7 @@ use uclab_runtime::registry::{Factory, Invalid, Realization, Settings};
 use uclab_runtime::{Abort, Bytes, Ctx, PartyId, Pending, Trusted};
 
 use super::interface::{Broadcast, FBroadcast, Tentative, Value};
-use crate::relay::{Relayed, collect, for_each_member, relay};
+use crate::relay::{collect, edit_relayed, for_each_member, relay};
 
 pub(super) struct Ideal;
 
@@ -27,15 +27,7 @@ pub(super) struct IdealBroadcast(PartyId);
 /// For a simulator that hosts the ideal broadcast: if `packet` tells a party what `sender` has
 /// broadcast, makes it say `value`.
 pub fn equivocate_hosted(packet: Packet, sender: PartyId, value: &Bytes) -> Packet {
-    if packet.members().contains(&packet.header().from) {
-        return packet;
-    }
-    let origin = packet.members().iter().position(|&member| member == sender);
-    packet.edit(|relayed: &mut Relayed<Value>| {
-        if Some(relayed.origin) == origin {
-            relayed.message.value = value.clone();
-        }
-    })
+    edit_relayed(packet, sender, |relayed: &mut Value| relayed.value = value.clone())
 }
 
 async fn serve(f: &Trusted) -> Result<(), Abort> {

@@ -4,11 +4,7 @@ use uclab_runtime::adversary::Packet;
 use uclab_runtime::{Bytes, PartyId};
 
 use super::ideal::{CommitCall, OpenCall};
-use crate::relay::Relayed;
-
-fn is_call(packet: &Packet) -> bool {
-    packet.members().contains(&packet.header().from)
-}
+use crate::relay::{edit_relayed, is_call};
 
 /// The value in `packet`, if its sender commits with it.
 pub fn committed_value(packet: &Packet) -> Option<Bytes> {
@@ -22,13 +18,5 @@ pub fn is_opening(packet: &Packet) -> bool {
 
 /// If `packet` tells a party what `committer` committed to, makes it say `value`.
 pub fn equivocate(packet: Packet, committer: PartyId, value: &Bytes) -> Packet {
-    let origin = packet.members().iter().position(|&member| member == committer);
-    if is_call(&packet) {
-        return packet;
-    }
-    packet.edit(|opened: &mut Relayed<CommitCall>| {
-        if Some(opened.origin) == origin {
-            opened.message.value = value.clone();
-        }
-    })
+    edit_relayed(packet, committer, |opened: &mut CommitCall| opened.value = value.clone())
 }

@@ -121,7 +121,7 @@ impl TrustedCommit {
         let mut state = self.state.borrow_mut();
         let mut others = state.committed.clone();
         others.remove(&party);
-        state.endings.insert(party, ending.and_then(|()| Ending::Output(others)));
+        state.endings.insert(party, ending.map(|()| others));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use uclab_primitives::sharing::Quorum;
+use uclab_primitives::sharing::{Polynomial, Quorum};
 use uclab_runtime::registry::{Interface, Spec};
 use uclab_runtime::{Ctx, PartyId, Pending};
 use zeroize::Zeroizing;
@@ -65,6 +65,12 @@ impl<G: Curve> KeyShare<G> {
     /// The share of server `number`. `public_shares` has every server's, from server 1 on.
     pub fn new(number: u16, secret: G::Scalar, public_key: G, public_shares: Vec<G>) -> Self {
         Self { number, secret: secret.into(), public_key, public_shares }
+    }
+
+    /// The share of server `number` among `n`, as a dealer who has the whole `polynomial` makes it.
+    pub fn dealt(polynomial: &Polynomial<G::Scalar>, number: u16, n: u16) -> Self {
+        let public = |x| G::generator() * polynomial.at(x);
+        Self::new(number, polynomial.at(number), public(0), (1..=n).map(public).collect())
     }
 
     /// A key that server 1 holds alone.

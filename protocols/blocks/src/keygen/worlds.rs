@@ -135,19 +135,15 @@ impl<G: Curve> TrustedKeyGen<G> {
     /// Ends each honest server in the way in which it has ended among the `hosted` ones.
     pub fn deliver_like<T: Clone>(&self, env: &Env, hosted: &Endings<T>) {
         for (&party, ending) in hosted.iter().filter(|(party, _)| !env.is_corrupt(**party)) {
-            self.deliver(party, ending.clone().and_then(|_| Ending::Output(())));
+            self.deliver(party, ending.view(|_| ()));
         }
     }
 
     /// Ends an honest server: with its share if there is a key, or without.
     pub fn deliver(&self, party: PartyId, ending: Ending<()>) {
         let state = &mut *self.state.borrow_mut();
-        let share = state.polynomial.as_ref().map(|polynomial| KeyShare {
-            number: number(party),
-            secret: polynomial.at(number(party)).into(),
-            public_key: G::generator() * polynomial.at(0),
-            public_shares: (1..=self.n).map(|x| G::generator() * polynomial.at(x)).collect(),
-        });
+        let dealt = |polynomial| KeyShare::dealt(polynomial, number(party), self.n);
+        let share = state.polynomial.as_ref().map(dealt);
         state
             .endings
             .insert(party, ending.and_then(|()| share.map_or(Ending::Abort, Ending::Output)));

@@ -33,7 +33,6 @@ pub(super) fn transfers(as_paper: bool) -> usize {
     if as_paper { PAPER_TRANSFERS } else { HARDENED_TRANSFERS }
 }
 
-/// The multiplier over an OT extension, or one party of it over its side of that.
 pub(super) struct TwoMessages;
 
 impl<F: WireField + WideField> Realization<FMul<F>> for TwoMessages {
@@ -54,6 +53,7 @@ impl<F: WireField + WideField> Realization<FMul<F>> for TwoMessages {
     }
 }
 
+/// The multiplier over an OT extension, or one party of it over its side of that.
 pub(super) struct Dkls18<Ot, F> {
     pub(super) ot: Ot,
     pub(super) gadget: Rc<Gadget<F>>,

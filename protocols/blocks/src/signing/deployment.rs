@@ -11,8 +11,8 @@ use uclab_runtime::{Abort, Ctx, Env, Outputs};
 
 use super::scheme::{PublicKeys, Scheme};
 use crate::committee::Committee;
-use crate::keygen::KeyShare;
-use crate::wire::{Curve, Point};
+use crate::keygen::{self, KeyShare};
+use crate::wire::Curve;
 
 pub(super) struct Signers<'a, S: Scheme> {
     pub(super) scheme: &'a S,
@@ -42,11 +42,8 @@ pub(super) fn announce<G: Curve>(
     env: &mut Env,
     keys: &Outputs<KeyShare<G>>,
 ) -> Option<PublicKeys<G>> {
-    let views = env.announce(keys, |key| {
-        (Point(key.public_key), Vec::from_iter(key.public_shares.iter().copied().map(Point)))
-    });
-    let (_, (key, shares)) = views.iter().next().filter(|_| views.complete())?;
-    Some(PublicKeys { key: key.0, shares: shares.iter().map(|share| share.0).collect() })
+    let key = keygen::public_key(env, keys)?;
+    Some(PublicKeys { key, shares: keygen::public_shares(env, keys) })
 }
 
 impl<S: Scheme> Deployment for Signers<'_, S> {

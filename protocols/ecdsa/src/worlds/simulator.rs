@@ -187,13 +187,7 @@ impl uc::Simulator<Ecdsa> for Simulator<'_> {
             &leak.request.map_or(Input::Setup, |(message, _)| Input::Sign(message)),
         )?;
         let honest = endings.iter().filter(|(party, _)| !env.is_corrupt(**party));
-        leak.deliver(
-            honest
-                .map(|(&party, ending)| {
-                    (party, ending.clone().and_then(|_| uc::Ending::Output(())))
-                })
-                .collect(),
-        );
+        leak.deliver(honest.map(|(&party, ending)| (party, ending.view(|_| ()))).collect());
         Ok(endings)
     }
 }

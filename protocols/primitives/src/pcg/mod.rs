@@ -177,12 +177,6 @@ impl Noise {
     pub fn from_terms(terms: Vec<(u64, Scalar)>) -> Self {
         Self { terms: terms.into() }
     }
-
-    /// The offset and the coefficient of each term.
-    #[doc(hidden)]
-    pub fn terms(&self) -> &[(u64, Scalar)] {
-        &self.terms
-    }
 }
 
 #[cfg(test)]
@@ -198,7 +192,7 @@ mod tests {
     /// Folds the paper's (4, 16) the long way, from absolute positions.
     fn residues(noise: &Noise, block_len: u64) -> usize {
         let folded = noise
-            .terms()
+            .terms
             .iter()
             .zip(0..)
             .map(|((offset, _), term)| (term / 16, (term % 16 * block_len + offset) % 128));
@@ -227,7 +221,7 @@ mod tests {
             for distribution in [Distribution::Regular, Distribution::Uniform] {
                 for batch in [2048, 1 << 16] {
                     let params = params(batch, distribution, c, tau);
-                    assert_eq!(Noise::derive(&params, &[7; 32]).terms().len(), c * tau);
+                    assert_eq!(Noise::derive(&params, &[7; 32]).terms.len(), c * tau);
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use uclab::runtime::adversary::Packet;
-use uclab::runtime::uc::{Ending, Endings, Failure, Functionality, Hooks, Oracle, Simulator};
+use uclab::runtime::uc::{Endings, Failure, Functionality, Hooks, Oracle, Simulator};
 use uclab::runtime::{Env, PartyId};
 
 use super::party::{Commitment, Reveal, hash_input, toss};
@@ -39,7 +39,7 @@ impl Functionality for TrustedCoin {
     fn endings(&mut self) -> Endings<u64> {
         let mut endings = Endings::new();
         for (party, delivery) in self.deliveries.take() {
-            endings.insert(party, delivery.and_then(|()| Ending::Output(self.coin)));
+            endings.insert(party, delivery.map(|()| self.coin));
         }
         endings
     }

@@ -83,9 +83,7 @@ impl TrustedPrep {
         let state = &mut *self.0.borrow_mut();
         state.tuple_function = Some(tuple_function);
         let honest = endings.into_iter().filter(|(party, _)| !state.corrupt.contains(party));
-        state.endings = honest
-            .map(|(party, e)| (party, e.and_then(|()| Ending::Output(key.clone()))))
-            .collect();
+        state.endings = honest.map(|(party, e)| (party, e.map(|()| key.clone()))).collect();
     }
 }
 

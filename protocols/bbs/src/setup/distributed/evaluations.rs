@@ -91,7 +91,8 @@ impl Evaluations {
     }
 }
 
-fn position(server: PartyId) -> usize {
+/// Where `server` stands in a list that runs from server 1 on.
+pub(super) fn position(server: PartyId) -> usize {
     usize::from(number(server)) - 1
 }
 

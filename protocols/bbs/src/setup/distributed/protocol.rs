@@ -26,7 +26,7 @@ use uclab_runtime::{Abort, Bytes, Check, Ctx, PartyId, Pending, codec, messages}
 use zeroize::Zeroizing;
 
 use super::attempts::{self, Attempt};
-use super::evaluations::{Evaluations, Opened};
+use super::evaluations::{Evaluations, Opened, position};
 use super::pairs::{Factors, Pairing};
 use super::toss::{self, TOSS, Toss};
 use crate::setup::interface::{Config, Setup};
@@ -152,7 +152,7 @@ impl Distributed {
         let VoleScalar(target) = ctx.choose(target).await;
         ctx.send_all(&ctx.others(), &KeyShift { shift: wire::Scalar(target - scalar) })?;
         let check = |(peer, KeyShift { shift }): (PartyId, KeyShift)| {
-            let position = usize::from(number(peer)) - 1;
+            let position = position(peer);
             let coefficient = self.config.vole_scalar(number(peer), &Scalar::ONE);
             let shifted = tosses[position].scalar.0 + G2Projective::generator() * shift.0;
             let public = key.public_shares.get(position).map(|share| share * coefficient);
@@ -171,6 +171,6 @@ async fn open<T: DeserializeOwned>(
 ) -> Result<Vec<T>, Abort> {
     let opened = committed.take(())?.await?;
     let mut all = Abort::collect(opened.iter().map(|(from, value)| ctx.decode(*from, value)))?;
-    all.insert(usize::from(number(ctx.me())) - 1, own);
+    all.insert(position(ctx.me()), own);
     Ok(all)
 }

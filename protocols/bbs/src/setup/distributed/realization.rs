@@ -8,8 +8,8 @@ use uclab_primitives::pcg::Correlation;
 use uclab_runtime::registry::{Factory, Invalid, Realization, Settings, Spec};
 
 use super::protocol::{self, Distributed};
-use super::worlds::{self, Worlds};
-use super::{attacks, attempts, evaluations, transfers};
+use super::worlds::correlations::RealWorld;
+use super::{attacks, attempts, evaluations, transfers, worlds};
 use crate::setup::interface::{Config, FSetup, Generator};
 
 pub(crate) struct OverOt;
@@ -50,7 +50,7 @@ impl Realization<FSetup> for OverOt {
         let factory = Factory::<FSetup>::new(move |env| {
             Rc::new(Distributed { config, pcg, ot: ot.build(env), commit: commit.build(env) })
         });
-        settings.compare(&worlds::LAYER, Worlds { config, pcg, setup: factory.clone() });
+        settings.compare(&worlds::LAYER, RealWorld { config, pcg, setup: factory.clone() });
         Ok(factory)
     }
 }

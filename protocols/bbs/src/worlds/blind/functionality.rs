@@ -101,9 +101,9 @@ impl FBlind {
     /// Ends an honest party without an output, or with the key that has this `secret`.
     pub(super) fn end(&self, party: PartyId, secret: Ending<Scalar>) {
         let state = &mut *self.0.borrow_mut();
-        let ending = secret.and_then(|secret| {
+        let ending = secret.map(|secret| {
             state.secret = secret;
-            Ending::Output(Output::Key(G2Projective::generator() * secret))
+            Output::Key(G2Projective::generator() * secret)
         });
         state.endings.insert(party, ending);
     }

@@ -80,10 +80,7 @@ impl<Code: SigningCode> Simulator<FBlind> for BlindSimulator<'_, Code> {
                     f.end(party, Ending::Abort);
                     obtained = Some(own);
                 }
-                _ => f.end(
-                    party,
-                    ending.clone().and_then(|_| Ending::Output(tap.key.dummy_secret())),
-                ),
+                _ => f.end(party, ending.view(|_| tap.key.dummy_secret())),
             }
         }
         let (Input::Sign(order), Some((public, _))) = (&input, &self.hosted.deployed) else {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use blstrs::Scalar;
-use rand_core::Rng;
 use uclab_blocks::keygen::number;
 use uclab_primitives::pcg::{Expander, Noise, OneThread, Params, Seed};
 use uclab_runtime::registry::Factory;
@@ -35,6 +34,11 @@ pub(super) fn products(config: &Config) -> &'static [Product] {
     &[Product::Key, Product::E, Product::S][..2 + usize::from(config.variant.has_s())]
 }
 
+/// The right factor in the VOLE of the server with this `key`: its scalar, in every place.
+pub(super) fn key_vector(config: &Config, key: &KeyShare, batch: usize) -> Vector {
+    vec![config.vole_scalar(key.number, &key.secret); batch]
+}
+
 impl Correlations {
     fn expand(
         ctx: &Ctx,
@@ -63,7 +67,7 @@ impl Correlations {
             with_peer[0][0].iter_mut().zip(&a).for_each(|(share, a)| *share += a * shift);
             shares.insert(peer, with_peer);
         }
-        let scalar = vec![config.vole_scalar(key.number, &key.secret); pcg.batch()];
+        let scalar = key_vector(config, key, pcg.batch());
         let right = [scalar, e, s].into_iter().take(products(config).len()).collect();
         Some(Self { a, right, shares })
     }
@@ -90,6 +94,7 @@ pub(crate) fn fit(endings: &Endings<Correlations>, [one, other]: [PartyId; 2]) -
 }
 
 /// The servers run the setup, and expand their seeds.
+#[derive(Clone)]
 pub(crate) struct RealWorld {
     pub(crate) config: Config,
     pub(crate) pcg: Params,
@@ -100,10 +105,7 @@ impl World<Keys, Correlations> for RealWorld {
     fn activate(&mut self, env: &mut Env, keys: &Keys) -> Result<Endings<Correlations>, Failure> {
         let setup = self.setup.build(env);
         let outputs = env.phase("setup", &PartyId::servers(self.config.n), async |ctx| {
-            let (key, mut rho) = (&keys[&ctx.me()], NoiseSeeds::default());
-            for seed in [&mut rho.a, &mut rho.e, &mut rho.s] {
-                ctx.rng().fill_bytes(seed);
-            }
+            let (key, rho) = (&keys[&ctx.me()], NoiseSeeds::draw(ctx));
             let output = setup.deal(ctx.clone(), key, &rho).await?;
             Ok(Correlations::expand(ctx, self, key, &rho, output).expect("its own seeds decode"))
         });

@@ -1,11 +1,9 @@
 //! The environment that tries to tell the two worlds apart.
 
-use blstrs::{G2Projective, Scalar};
-use group::Group;
+use blstrs::Scalar;
 use uclab_blocks::keygen::{SecretKey, number};
-use uclab_primitives::pcg::Params;
 use uclab_primitives::sharing::Polynomial;
-use uclab_runtime::registry::{Factory, Layer};
+use uclab_runtime::registry::Layer;
 use uclab_runtime::uc::{Comparison, IdealWorld, Observation, Side, World};
 use uclab_runtime::{Env, PartyId};
 
@@ -13,7 +11,7 @@ use super::correlations::{Correlations, Keys, RealWorld, fit};
 use super::functionality::TrustedSetup;
 use super::simulator::SetupSimulator;
 use crate::KeyShare;
-use crate::setup::interface::{Config, FSetup};
+use crate::setup::interface::Config;
 
 pub(crate) const LAYER: Layer = Layer::new(
     "setup",
@@ -27,15 +25,9 @@ pub(crate) const LAYER: Layer = Layer::new(
     ],
 );
 
-pub(crate) struct Worlds {
-    pub(crate) config: Config,
-    pub(crate) pcg: Params,
-    pub(crate) setup: Factory<FSetup>,
-}
-
-impl Comparison for Worlds {
+impl Comparison for RealWorld {
     fn observe(&self, side: Side, env: &mut Env) -> Observation {
-        let mut real = RealWorld { config: self.config, pcg: self.pcg, setup: self.setup.clone() };
+        let mut real = self.clone();
         if side == Side::Real {
             return environment(&self.config, &mut real, env);
         }
@@ -47,12 +39,7 @@ impl Comparison for Worlds {
 /// A secret key, and its shares.
 pub(crate) fn deal_keys(config: &Config, env: &Env) -> (Scalar, Keys) {
     let polynomial = Polynomial::<Scalar>::random(config.t.into(), &mut env.rng("key"));
-    let public = |x| G2Projective::generator() * polynomial.at(x);
-    let shares = Vec::from_iter((1..=config.n).map(public));
-    let key = |server| {
-        let x = number(server);
-        (server, KeyShare::new(x, polynomial.at(x), public(0), shares.clone()))
-    };
+    let key = |server| (server, KeyShare::dealt(&polynomial, number(server), config.n));
     (polynomial.at(0), PartyId::servers(config.n).into_iter().map(key).collect())
 }
 

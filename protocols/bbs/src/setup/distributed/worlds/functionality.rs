@@ -11,10 +11,10 @@ use std::rc::Rc;
 
 use blstrs::Scalar;
 use ff::Field;
-use uclab_runtime::uc::{Ending, Endings, Functionality};
+use uclab_runtime::uc::{Endings, Functionality};
 use uclab_runtime::{Env, PartyId, Rng};
 
-use super::correlations::{Correlations, Keys, products};
+use super::correlations::{Correlations, Keys, key_vector, products};
 use crate::setup::interface::Config;
 
 struct State {
@@ -34,7 +34,7 @@ impl State {
     /// Random vectors and shares, around the key share of `server`.
     fn sample(&mut self, server: PartyId) -> Correlations {
         let (key, products) = (&self.keys[&server], products(&self.config));
-        let scalar = vec![self.config.vole_scalar(key.number, &key.secret); self.batch];
+        let scalar = key_vector(&self.config, key, self.batch);
         let mut vector = || Vec::from_iter((0..self.batch).map(|_| Scalar::random(&mut self.rng)));
         let right = [scalar].into_iter().chain(products[1..].iter().map(|_| vector())).collect();
         let peers = self.keys.keys().filter(|&&peer| peer != server);
@@ -61,20 +61,20 @@ impl TrustedSetup {
     pub(super) fn deliver(&self, corrupt: BTreeMap<PartyId, Correlations>, endings: Endings<()>) {
         let state = &mut *self.0.borrow_mut();
         let mut fixed = corrupt;
-        for (&server, own) in &mut fixed {
-            own.right[0] = state.sample(server).right.swap_remove(0);
+        for (server, own) in &mut fixed {
+            own.right[0] = key_vector(&state.config, &state.keys[server], state.batch);
         }
         for (server, ending) in endings {
             if state.corrupt.contains(&server) {
                 continue;
             }
-            let ending = ending.and_then(|()| {
+            let ending = ending.map(|()| {
                 let mut own = state.sample(server);
                 for (&peer, other) in &fixed {
                     own.shares.insert(peer, other.complement(&own, server));
                 }
                 fixed.insert(server, own.clone());
-                Ending::Output(own)
+                own
             });
             state.endings.insert(server, ending);
         }

@@ -7,6 +7,6 @@ mod extraction;
 mod functionality;
 mod simulator;
 
+pub(super) use environment::LAYER;
 #[cfg(test)]
 pub(super) use environment::deal_keys;
-pub(super) use environment::{LAYER, Worlds};

@@ -11,10 +11,10 @@ use uclab_blocks::commit::hosted as f_com;
 use uclab_blocks::ot::hosted_choices;
 use uclab_primitives::pcg::{Challenge, Expander, OneThread, Params};
 use uclab_runtime::adversary::{Decision, Packet};
-use uclab_runtime::uc::{Ending, Endings, Failure, Hooks, Simulator, World};
+use uclab_runtime::uc::{Endings, Failure, Hooks, Simulator, World};
 use uclab_runtime::{Bytes, Env, PartyId, codec};
 
-use super::correlations::{Correlations, Keys, RealWorld, products};
+use super::correlations::{Correlations, Keys, RealWorld, key_vector, products};
 use super::extraction::{Choices, Pair};
 use super::functionality::TrustedSetup;
 use crate::setup::distributed::pairs::Factors;
@@ -112,9 +112,7 @@ impl SetupSimulator {
         let vectors =
             products(config).iter().map(|&product| Some(expander.vector(&pair.noise(product)?)));
         let mut right: Vec<_> = vectors.collect::<Option<_>>()?;
-        let key = &keys[&corrupt];
-        let scalar = vec![config.vole_scalar(key.number, &key.secret); pcg.batch()];
-        let a = std::mem::replace(&mut right[0], scalar);
+        let a = std::mem::replace(&mut right[0], key_vector(config, &keys[&corrupt], pcg.batch()));
         let mut own = Correlations { a, right, shares: BTreeMap::new() };
         for (server, hosted) in honest {
             own.shares.insert(*server, hosted.complement(&own, corrupt));
@@ -149,8 +147,7 @@ impl Simulator<TrustedSetup> for SetupSimulator {
             extracted
                 .insert(*corrupt, own.ok_or(Failure("an honest server has shares of no noise"))?);
         }
-        let kinds =
-            endings.iter().map(|(&p, own)| (p, own.clone().and_then(|_| Ending::Output(()))));
+        let kinds = endings.iter().map(|(&party, ending)| (party, ending.view(|_| ())));
         f.deliver(extracted, kinds.collect());
         Ok(endings)
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use blstrs::Scalar;
 use ff::Field;
-use uclab_runtime::uc::{Ending, Endings, Functionality};
+use uclab_runtime::uc::{Endings, Functionality};
 use uclab_runtime::{Env, PartyId, Rng};
 
 use crate::mul::standalone::claims::{ALICE, BOB};
@@ -60,7 +60,7 @@ impl TrustedMul {
         let rest = Vec::from_iter(products.zip(&shares).map(|(product, share)| product - share));
         for (party, ending) in endings.into_iter().filter(|(p, _)| !state.corrupt.contains(p)) {
             let output = if party == first { shares.clone() } else { rest.clone() };
-            state.endings.insert(party, ending.and_then(|()| Ending::Output(output)));
+            state.endings.insert(party, ending.map(|()| output));
         }
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use uclab_runtime::Env;
 use uclab_runtime::adversary::Packet;
-use uclab_runtime::uc::{Ending, Endings, Failure, Hooks, Simulator, World};
+use uclab_runtime::uc::{Endings, Failure, Hooks, Simulator, World};
 
 use super::extraction::{Kind, Seen};
 use super::functionality::{CorruptPart, Factors, Shares, TrustedMul};
@@ -60,8 +60,7 @@ impl<W: World<Factors, Shares>> Simulator<TrustedMul> for MulSimulator<W> {
             let shares = products.zip(honest_shares).map(|(product, share)| product - share);
             corrupt_part = Some(CorruptPart { shares: shares.collect(), factors });
         }
-        let kinds =
-            endings.iter().map(|(&p, own)| (p, own.clone().and_then(|_| Ending::Output(()))));
+        let kinds = endings.iter().map(|(&party, ending)| (party, ending.view(|_| ())));
         f.deliver(corrupt_part, kinds.collect());
         Ok(endings)
     }
