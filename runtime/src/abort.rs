@@ -92,8 +92,9 @@ impl Abort {
     /// the later ones on the same check, so that one cheater does not hide another.
     pub fn collect<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
         let mut results = results.into_iter();
-        let values: Result<Vec<T>, Self> = results.by_ref().collect();
-        values.map_err(|mut first| {
+        let mut values = Vec::with_capacity(results.size_hint().0);
+        let all = results.try_for_each(|result| result.map(|value| values.push(value)));
+        all.map(|()| values).map_err(|mut first| {
             for later in results.filter_map(Result::err).filter(|later| later.check == first.check)
             {
                 first.culprits.extend(later.culprits);

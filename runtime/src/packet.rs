@@ -16,7 +16,7 @@ pub struct Packet {
     pub(crate) to: PartyId,
     pub(crate) session: Rc<Session>,
     pub(crate) name: &'static str,
-    pub(crate) payload: Rc<Vec<u8>>,
+    pub(crate) payload: Rc<[u8]>,
     /// The causal depth that its receiver reaches by reading it.
     pub(crate) depth: u32,
     /// In an abort notice, what a party that waits for the sender ends with.
@@ -49,7 +49,7 @@ impl Packet {
         [from, to]: [PartyId; 2],
         session: Rc<Session>,
         name: &'static str,
-        payload: Rc<Vec<u8>>,
+        payload: Rc<[u8]>,
     ) -> Self {
         Self {
             from,
@@ -103,7 +103,7 @@ impl Packet {
     /// The same packet with other bytes.
     #[must_use]
     pub fn with_bytes(self, bytes: Vec<u8>) -> Self {
-        Self { payload: Rc::new(bytes), ..self }
+        Self { payload: bytes.into(), ..self }
     }
 
     /// Applies `change` if the message is a valid `M`.

@@ -153,7 +153,7 @@ pub(crate) struct Rules {
     pub(crate) firings: Vec<u64>,
     /// Per rule and link, the messages that it has considered, and those that chance has let pass.
     counts: FxHashMap<(usize, Link), [u64; 2]>,
-    previous: FxHashMap<(Link, &'static str), Rc<Vec<u8>>>,
+    previous: FxHashMap<(Link, &'static str), Rc<[u8]>>,
     rng_key: [u8; 32],
 }
 
@@ -205,8 +205,8 @@ impl Rules {
                 Action::Delay(by) => fate.delay = fate.delay.saturating_add(*by),
                 Action::Duplicate => fate.copies += 1,
                 Action::Replay => packet.payload = previous.clone().unwrap_or(before.0.clone()),
-                Action::Truncate => Rc::make_mut(&mut packet.payload).truncate(before.0.len() / 2),
-                Action::Garbage => rng.fill_bytes(&mut Rc::make_mut(&mut packet.payload)[..]),
+                Action::Truncate => packet.payload = before.0[..before.0.len() / 2].into(),
+                Action::Garbage => rng.fill_bytes(Rc::make_mut(&mut packet.payload)),
                 Action::Tamper { field, with } => {
                     tamper(packet, occasion.shape, field, *with, &mut rng)
                 }

@@ -26,7 +26,7 @@ impl Ctx {
         let ideal_call = receivers.iter().all(|to| to.is_trusted());
         let payload = self.host.free_if(ideal_call, || codec::encode(message));
         self.host.unmetered(|| {
-            let payload = Rc::new(payload);
+            let payload = Rc::<[u8]>::from(payload);
             for &to in receivers {
                 let hops =
                     u32::from(!(to.is_trusted() || self.me().is_trusted() || to == self.me()));
@@ -103,7 +103,9 @@ impl Ctx {
             })
         })
         .await?;
-        host.unmetered(|| packets.iter().for_each(|packet| warm(&packet.payload)));
+        if host.run.meter.is_some() {
+            host.unmetered(|| packets.iter().for_each(|packet| warm(&packet.payload)));
+        }
         let depth = packets.iter().map(|packet| packet.depth).max().unwrap_or(0);
         self.branch.reach(depth);
         host.work.borrow_mut().reach(depth);

@@ -168,6 +168,7 @@ impl Host {
         if free { self.unmetered(code) } else { code() }
     }
 
+    #[inline]
     fn set_meter(&self, on: bool) {
         let Some(meter) = &self.run.meter else { return };
         self.tick();
@@ -228,6 +229,7 @@ impl Host {
         self.clock.update(|clock| clock.saturating_add(elapsed));
     }
 
+    #[inline]
     pub(crate) fn act(&self, mut effect: Effect) {
         if let (Effect::Send(packet), Some(link)) = (&mut effect, &self.run.live) {
             // Live, a message must not wait for the computation that follows it.

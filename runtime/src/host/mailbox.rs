@@ -63,6 +63,19 @@ struct Slot {
     waiters: Vec<Waiter>,
 }
 
+impl Slot {
+    /// Wakes and forgets each waiter whose wait `is_over`.
+    fn wake(&mut self, mut is_over: impl FnMut(&mut Waiter) -> bool) {
+        self.waiters.retain_mut(|waiter| {
+            let is_over = is_over(waiter);
+            if is_over {
+                waiter.waker.wake_by_ref();
+            }
+            !is_over
+        });
+    }
+}
+
 /// A party's unread mail and open waits in one job, by session and message name.
 #[derive(Default)]
 pub(crate) struct Mailbox {
@@ -73,15 +86,14 @@ pub(crate) struct Mailbox {
 impl Mailbox {
     /// Files `packet`, and wakes the waits that it completes.
     pub(crate) fn deliver(&mut self, packet: Packet) {
-        let wake = |waiter: Waiter| waiter.waker.wake();
         if packet.abort.is_some() {
             for slot in self.slots.values_mut() {
-                slot.waiters.extract_if(.., |waiter| waiter.is_ended_by(&packet)).for_each(wake);
+                slot.wake(|waiter| waiter.is_ended_by(&packet));
             }
             return self.abort_notices.push(packet);
         }
         let slot = self.slots.entry((packet.session.key(), packet.name)).or_default();
-        slot.waiters.extract_if(.., |waiter| waiter.note(packet.from)).for_each(wake);
+        slot.wake(|waiter| waiter.note(packet.from));
         slot.mail.push(packet);
     }
 
@@ -117,6 +129,7 @@ impl Mailbox {
         {
             Err(abort.clone())
         } else {
+            slot.mail.reserve(waiter.still_missing);
             slot.waiters.push(waiter);
             return Poll::Pending;
         };
@@ -150,9 +163,13 @@ fn position(senders: &[PartyId], party: PartyId) -> Option<usize> {
         .or_else(|| senders.binary_search(&party).ok())
 }
 
-/// Removes each sender's oldest message.
+/// Removes each sender's oldest message. Each has one in `mail`.
 fn take(mail: &mut Vec<Packet>, senders: &Senders) -> Vec<Packet> {
     let Senders::All(senders) = senders else { return vec![mail.remove(0)] };
+    if mail.len() == senders.len() {
+        mail.sort_unstable_by_key(|packet| packet.from);
+        return std::mem::take(mail);
+    }
     let mut taken: Vec<Option<Packet>> = senders.iter().map(|_| None).collect();
     for packet in std::mem::take(mail) {
         match position(senders, packet.from) {

@@ -27,7 +27,7 @@ pub(crate) struct Job {
     /// end, so this is kept only in a run with faults.
     pub(crate) involved: FxHashSet<PartyId>,
     /// The payloads that are on their way, by their packet's serial.
-    parked: FxHashMap<u32, Rc<Vec<u8>>>,
+    parked: FxHashMap<u32, Rc<[u8]>>,
 }
 
 pub(crate) type JobTable = FxHashMap<u64, Job>;

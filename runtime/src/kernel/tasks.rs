@@ -67,6 +67,10 @@ struct Signal {
 
 impl Wake for Signal {
     fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
         if !self.poll_is_due.swap(true, Relaxed) {
             self.woken.queue.lock().expect("no holder panics").push_back(self.task);
             self.woken.any.store(true, Relaxed);
@@ -92,6 +96,7 @@ impl<'t> Tasks<'t> {
         index
     }
 
+    #[inline]
     pub(super) fn pop_woken(&mut self) -> Option<(usize, PartyId)> {
         if !self.woken.any.load(Relaxed) {
             return None;

@@ -87,7 +87,7 @@ pub(crate) fn open(frame: &[u8], [sender, receiver]: [Role; 2], spec: &Spec) -> 
     let phase = phase as usize;
     let job = job_id(phase, path.split('/').nth(1)?.parse().ok()?);
     let session = Rc::new(Session { path, id: session, members, phase, job });
-    let packet = Packet::new([from, to], session, name, Rc::new(payload.to_vec()));
+    let packet = Packet::new([from, to], session, name, payload.into());
     Some(Packet { depth: depth.min(MAX_DEPTH), abort: abort.map(Rc::new), ..packet })
 }
 

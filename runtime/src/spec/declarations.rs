@@ -381,6 +381,8 @@ impl Spec {
     }
 
     pub(crate) fn declares(&self, message: &str) -> bool {
-        self.messages.iter().any(|known| known.name == message)
+        // A message's name is mostly the very constant that was declared, which is quick to see.
+        let names = || self.messages.iter().map(|known| known.name);
+        names().any(|name| std::ptr::eq(name, message)) || names().any(|name| name == message)
     }
 }
