@@ -116,4 +116,7 @@ pub enum Bug {
     /// The run would last longer than virtual time can count.
     #[error("the run lasts longer than the 584 years that virtual time can count")]
     TimeOverflow,
+    /// A workload with a fixed concurrency would make requests for ever.
+    #[error("a request takes no time, so with a fixed concurrency no time would ever pass")]
+    TimeStandsStill,
 }

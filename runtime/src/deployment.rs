@@ -48,7 +48,7 @@ impl Layout {
 /// What a driver decides about a request.
 #[non_exhaustive]
 pub struct Terms<'a> {
-    /// No other request has it. Modulo the number of clients, it is the client's position.
+    /// No other request has it. See also [`Env::index_owners`].
     pub index: u64,
     /// The servers that are to work on it, in rising order.
     pub signers: &'a [PartyId],

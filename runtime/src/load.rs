@@ -7,32 +7,88 @@ use crate::party::PartyId;
 use crate::spec::key::Key;
 use crate::spec::settings::Settings;
 
-pub use crate::report::load::{Cost, Interval, LoadReport};
+pub use crate::rate::Rate;
+pub use crate::report::load::{Cost, Interval, LoadReport, SiteReport};
 
 /// The requests of a run. Times count from its start.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Workload {
-    /// Requests per second, of all clients together.
-    pub rate: f64,
-    /// Whether they come evenly, and not as a Poisson process.
-    pub is_constant: bool,
+    /// When they come.
+    pub arrivals: Arrivals,
     /// For how long they come.
     pub duration: Nanos,
-    /// Each request is that of a random one.
+    /// Each request is that of one of them.
     pub clients: Vec<PartyId>,
+    /// The site of each client. It is empty if the network names no sites.
+    pub sites: Vec<String>,
     /// How long a client waits for one attempt. Servers give it up after twice as long.
     pub timeout: Nanos,
     /// The attempts after a request's first.
     pub retries: u32,
     /// How a client chooses signers.
     pub choice: Choice,
-    /// For how long a client avoids a server that it suspects.
+    /// For how long a client avoids a server that it suspects, before it probes that server.
     pub avoid: Nanos,
+    /// Whether all clients avoid a server that one of them suspects.
+    pub shares_suspicions: bool,
+    /// Whether a client starts another attempt as soon as enough signers are free.
+    pub hedges: bool,
+    /// Whether each client has indices of its own, and not all draw from one pool.
+    pub has_owned_indices: bool,
     /// What happens when a batch runs out.
     pub refill: Refill,
     /// The share of a batch that is left when a background refill starts.
     pub low_water: f64,
+}
+
+impl Workload {
+    /// Roughly how many requests it has.
+    pub fn expected_requests(&self) -> f64 {
+        self.arrivals.rate().requests_until(self.duration)
+    }
+
+    /// Roughly the most requests per second that it has at any time.
+    pub fn peak_rate(&self) -> f64 {
+        self.arrivals.rate().peak_until(self.duration)
+    }
+
+    pub(crate) fn index_owners(&self) -> Option<u64> {
+        self.has_owned_indices.then_some(self.clients.len() as u64)
+    }
+}
+
+/// When the requests of all clients together come.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Arrivals {
+    /// As a Poisson process, each from a random client.
+    Poisson(Rate),
+    /// Evenly, each from a random client.
+    Constant(Rate),
+    /// Whenever a request ends, its client makes the next.
+    Concurrent {
+        /// The requests that are open at any time. They are dealt out to the clients in turn.
+        open: u32,
+        /// A guess at the rate that results. It says how much is done ahead of the requests.
+        expected: Rate,
+    },
+}
+
+impl Arrivals {
+    fn rate(&self) -> &Rate {
+        match self {
+            Self::Poisson(rate) | Self::Constant(rate) => rate,
+            Self::Concurrent { expected, .. } => expected,
+        }
+    }
+}
+
+impl Default for Arrivals {
+    /// No request at all.
+    fn default() -> Self {
+        Self::Poisson(Rate::steady(0.0))
+    }
 }
 
 /// How a client chooses signers, among those that it does not suspect.

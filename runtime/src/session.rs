@@ -48,6 +48,11 @@ impl Session {
         u64::from_le_bytes(self.id.as_chunks().0[0])
     }
 
+    /// The name of its root, such as `sign`.
+    pub(crate) fn root_name(&self) -> &str {
+        self.path.split('/').next().unwrap_or_default()
+    }
+
     /// Whether `other` is this session or one below it.
     pub(crate) fn contains(&self, other: &Self) -> bool {
         other.path.strip_prefix(&self.path).is_some_and(|r| r.is_empty() || r.starts_with('/'))

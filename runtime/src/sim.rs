@@ -13,6 +13,7 @@ use crate::adversary::rules::{Rule, Rules};
 use crate::env::environment::Env;
 use crate::host::meter::Meter;
 use crate::host::run_state::RunState;
+use crate::host::steps::CostTable;
 use crate::host::tape::Tape;
 use crate::host::timeline::Timeline;
 use crate::kernel::network::Cargo;
@@ -30,6 +31,8 @@ pub use crate::host::compute::{Compute, Machine};
 pub use crate::host::run_state::Observer;
 #[doc(hidden)]
 pub use crate::networks::live::Live;
+#[doc(hidden)]
+pub use crate::report::run::StepTime;
 pub use crate::report::run::{
     AbortReport, Interrupted, Outcome, PhaseReport, RunReport, Unread, Waiting,
 };
@@ -48,6 +51,8 @@ pub struct Simulation<'a> {
     warmup: u64,
     artifacts: bool,
     compute: Compute,
+    costs: BTreeMap<String, Nanos>,
+    is_profiled: bool,
     machines: Vec<Machine>,
     corrupt: Vec<PartyId>,
     rules: Vec<Rule>,
@@ -79,6 +84,8 @@ impl<'a> Simulation<'a> {
             warmup: 0,
             artifacts: true,
             compute: Compute::FREE,
+            costs: BTreeMap::new(),
+            is_profiled: false,
             machines: Vec::new(),
             corrupt: Vec::new(),
             rules: Vec::new(),
@@ -144,6 +151,17 @@ impl<'a> Simulation<'a> {
     /// Sets what computation costs.
     pub fn compute(self, compute: Compute) -> Self {
         Self { compute, ..self }
+    }
+
+    /// Sets what each step costs under [`Compute::declared`], as `compute.costs` of a scenario does.
+    pub fn costs(self, costs: &BTreeMap<String, Nanos>) -> Self {
+        Self { costs: costs.clone(), ..self }
+    }
+
+    /// Asks for [`RunReport::step_times`].
+    #[doc(hidden)]
+    pub fn profile(self) -> Self {
+        Self { is_profiled: true, ..self }
     }
 
     /// Gives the parties, in their order, machines of their own.
@@ -239,6 +257,9 @@ impl<'a> Simulation<'a> {
             compute: self.compute,
             machines: self.parties.iter().copied().zip(self.machines).collect(),
             meter: self.compute.measured.then(|| RefCell::new(Meter::new())),
+            costs: (!self.compute.measured && !self.costs.is_empty())
+                .then(|| CostTable::new(self.costs)),
+            profile: self.is_profiled.then(RefCell::default),
             tape: RefCell::new(self.tape),
             faults: Timeline::new(self.faults),
             corrupt: RefCell::new(corrupt.clone()),

@@ -34,7 +34,9 @@ pub mod runtime {
 
     /// For the plan of a protocol that serves a workload.
     pub mod load {
-        pub use uclab_runtime::load::{RequestCost, Workload, ignore_refills, scripted_requests};
+        pub use uclab_runtime::load::{
+            Arrivals, Rate, RequestCost, Workload, ignore_refills, scripted_requests,
+        };
     }
 
     /// How protocols and realizations make themselves known to scenario files.

@@ -29,6 +29,12 @@ pub(crate) fn scenarios() -> impl Iterator<Item = (String, &'static str)> {
     files().filter_map(|(path, text)| Some((path.strip_suffix(".toml")?.to_owned(), text)))
 }
 
+/// The names of the scenarios in the folder called `name`.
+pub(crate) fn in_folder(name: &str) -> Vec<String> {
+    let prefix = format!("{}/", name.trim_end_matches('/').to_lowercase());
+    scenarios().map(|(name, _)| name).filter(|name| name.starts_with(&prefix)).collect()
+}
+
 /// The scenario called `name`. Its folder and `.toml` may be left out: no two share a file name.
 pub(crate) fn find(name: &str) -> Option<(String, &'static str)> {
     let name = name.to_lowercase();

@@ -8,8 +8,8 @@ use uclab_runtime::Bug;
 use uclab_runtime::registry::Registry;
 
 use crate::commands::{
-    Completion, check, distinguish, explore, list, merge, new, party, replay, report, roster, run,
-    slurm,
+    Completion, calibrate, check, distinguish, explore, list, merge, new, party, replay, report,
+    roster, run, slurm,
 };
 use crate::error::{BadInput, Error};
 use crate::output::json;
@@ -33,8 +33,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run scenarios
+    /// Run scenarios, or all below a folder as a test suite
     Run(run::Args),
+    /// Measure what each step of a scenario costs, for runs with declared costs
+    Calibrate(calibrate::Args),
     /// Validate a scenario, and print its points and the memory that they need
     Check(check::Args),
     /// List protocols with their parameters, messages and checks, and presets and scenarios
@@ -77,6 +79,7 @@ pub fn main(registry: Registry) -> ExitCode {
     let command = || {
         let verdict = match &cli.command {
             Command::Run(args) => run::execute(args, &registry, out),
+            Command::Calibrate(args) => calibrate::execute(args, &registry, out),
             Command::Check(args) => check::execute(args, &registry, out),
             Command::List(args) => list::execute(args, &registry, out),
             Command::Distinguish(args) => distinguish::execute(args, &registry, out),
@@ -112,6 +115,10 @@ pub fn main(registry: Registry) -> ExitCode {
         Ok(Err(Error::Bug(overflow @ Bug::TimeOverflow))) => {
             let help = "raise network.bandwidth, or lower the delays, sizes or counts";
             (BAD_INPUT, BadInput::new(overflow, help).render())
+        }
+        Ok(Err(Error::Bug(endless @ Bug::TimeStandsStill))) => {
+            let help = "give the links a delay or computation a cost, or use workload.rate";
+            (BAD_INPUT, BadInput::new(endless, help).render())
         }
         Ok(Err(error @ Error::Bug(_))) => (BUG, printable(&format!("error: {error}"))),
         Err(_) => (BUG, "error: this is a bug in uclab or in the protocol's code".to_owned()),

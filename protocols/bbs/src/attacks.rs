@@ -24,7 +24,7 @@ impl Extrapolator {
     pub(crate) fn check(target: &Target) -> Result<(), String> {
         target.needs_client()?;
         let enough = target.settings.integer::<u64>("params.signatures") >= 2
-            || target.settings.get("workload.rate").is_some();
+            || target.settings.has_workload();
         enough.then_some(()).ok_or_else(|| "set signatures = 2".into())
     }
 

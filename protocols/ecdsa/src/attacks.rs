@@ -27,10 +27,10 @@ pub(crate) fn declare(spec: Spec) -> Spec {
 }
 
 fn phase_of_pads(target: &Target) -> &'static str {
-    match (target.settings.get("workload.rate"), target.settings.choice("params.presign")) {
-        (Some(_), _) => "load",
-        (None, "ahead") => "presign",
-        (None, _) => "sign",
+    match (target.settings.has_workload(), target.settings.choice("params.presign")) {
+        (true, _) => "load",
+        (false, "ahead") => "presign",
+        (false, _) => "sign",
     }
 }
 

@@ -10,6 +10,7 @@ use crate::codec::message::Message;
 use crate::ctx::context::Ctx;
 use crate::host::machine::{Effect, Host};
 use crate::host::mailbox::{Senders, Wait};
+use crate::host::steps::Step;
 use crate::packet::Packet;
 use crate::party::PartyId;
 
@@ -37,6 +38,7 @@ impl Ctx {
                 }));
             }
         });
+        self.host.take_step(&self.session, Step::Sent(M::NAME), 1);
         Ok(())
     }
 
@@ -106,6 +108,7 @@ impl Ctx {
         if host.run.meter.is_some() {
             host.unmetered(|| packets.iter().for_each(|packet| warm(&packet.payload)));
         }
+        host.take_step(&self.session, Step::Received(M::NAME), packets.len() as u64);
         let depth = packets.iter().map(|packet| packet.depth).max().unwrap_or(0);
         self.branch.reach(depth);
         host.work.borrow_mut().reach(depth);

@@ -13,9 +13,10 @@ use crate::time::nanos;
 
 impl Ctx {
     /// Runs `work`, and reports its time under `name`. Spans of one name add up within a phase.
+    /// With declared costs, each takes the time that the scenario gives for `name`.
     pub fn span<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
         let start = self.host.tick();
-        let result = work();
+        let result = self.host.span(&self.session, name, work);
         let elapsed = self.host.tick() - start;
         self.host.work.borrow_mut().spans.push((name, elapsed));
         result
@@ -26,7 +27,7 @@ impl Ctx {
     /// The party's clock advances by their total CPU time divided by its cores, but by no less
     /// than the longest job. They start in order, so long ones should come first.
     pub fn parallel<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-        self.host.spread(|| {
+        self.host.spread(&self.session, count as u64, || {
             let timed = (0..count).par_bridge().map(|index| (index, Meter::time(|| job(index))));
             let mut timed: Vec<_> = timed.collect();
             timed.sort_unstable_by_key(|(index, _)| *index);

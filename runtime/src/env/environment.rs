@@ -200,6 +200,12 @@ impl<'a> Env<'a> {
         parties.filter(|party| party.number().is_some()).collect()
     }
 
+    /// If each of a workload's clients owns its indices, their number. An index modulo that is then
+    /// the position of the only client that may use it.
+    pub fn index_owners(&self) -> Option<u64> {
+        self.workload.as_ref()?.index_owners()
+    }
+
     /// The run's clients: those of the workload if there is one, and otherwise the protocol's own.
     pub fn clients(&self) -> Vec<PartyId> {
         let parties = self.kernel.hosts.iter().map(|host| host.id);

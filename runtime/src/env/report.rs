@@ -56,6 +56,8 @@ impl Env<'_> {
             moves_made: threat.moves.iter().map(|(_, is_made)| *is_made).collect(),
             reused: run.reused.take().into_iter().collect(),
             ignored_failures: owned(run.ignored_failures.take()),
+            costs_charged: run.costs.iter().flat_map(|costs| costs.used.take()).collect(),
+            step_times: run.profile.iter().flat_map(|profile| profile.take().times).collect(),
             compute_times_ns: run.tape.take().into_recording(),
         })
     }

@@ -20,14 +20,19 @@ impl Compute {
         Self { measured: true, cores: cores.max(1), scale, sync: 0 }
     }
 
+    /// What [`Simulation::costs`](crate::sim::Simulation::costs) says times `scale`, on a machine of
+    /// `cores` for each party. Runs repeat exactly.
+    pub fn declared(cores: u32, scale: f64) -> Self {
+        Self { measured: false, ..Self::measured(cores, scale) }
+    }
+
     /// Gives each party this many cores, which under load matter even if computation is free.
     #[must_use]
     pub fn with_cores(self, cores: u32) -> Self {
         Self { cores: cores.max(1), ..self }
     }
 
-    /// Makes a party wait this long for each new mark in its store, as it would for its disk. Free
-    /// computation ignores it.
+    /// Makes a party wait this long for each new mark in its store, as it would for its disk.
     #[must_use]
     pub fn with_sync(self, sync: Nanos) -> Self {
         Self { sync, ..self }

@@ -16,6 +16,7 @@ use crate::host::compute::Machine;
 use crate::host::mailbox::Mailbox;
 use crate::host::processor::{Processor, Sharing};
 use crate::host::run_state::RunState;
+use crate::host::steps::CurrentStep;
 use crate::host::store::Store;
 use crate::packet::Packet;
 use crate::party::PartyId;
@@ -53,13 +54,6 @@ pub(crate) struct Work {
     has_deferred: bool,
 }
 
-/// The cost of work that is done, and not charged yet.
-pub(crate) struct Owed {
-    /// Summed over all cores.
-    pub(crate) cpu: Nanos,
-    pub(crate) elapsed: Nanos,
-}
-
 impl Work {
     pub(crate) fn reach(&mut self, depth: u32) {
         self.depth = self.depth.max(depth);
@@ -86,14 +80,16 @@ pub(crate) struct Host {
     pub(crate) clock: Cell<Nanos>,
     pub(crate) processor: RefCell<Processor>,
     /// The cores that the running task may spread its work over.
-    usable_cores: Cell<u32>,
+    pub(super) usable_cores: Cell<u32>,
     /// The tasks that wait for the processor, first come, first served.
     pub(crate) ready: RefCell<VecDeque<usize>>,
     /// Whether a rule has stopped it for good.
     pub(crate) crashed: Cell<bool>,
-    on_meter: Cell<bool>,
+    pub(crate) step: CurrentStep,
+    /// Whether the running code is charged for.
+    pub(super) on_meter: Cell<bool>,
     /// Whether the running work will be charged later, and only then meets any slowdown.
-    on_credit: Cell<bool>,
+    pub(super) on_credit: Cell<bool>,
 }
 
 impl Host {
@@ -115,6 +111,7 @@ impl Host {
             usable_cores: Cell::new(1),
             ready: RefCell::default(),
             crashed: Cell::new(false),
+            step: CurrentStep::default(),
             on_meter: Cell::new(false),
             on_credit: Cell::new(false),
         }
@@ -132,101 +129,6 @@ impl Host {
 
     pub(crate) fn cores(&self) -> u32 {
         self.machine.cores.unwrap_or(self.run.compute.cores).max(1)
-    }
-
-    /// Runs `code` from `now` on, with so many `cores` to spread its work over.
-    pub(crate) fn execute<T>(&self, now: Nanos, cores: u32, code: impl FnOnce() -> T) -> T {
-        self.clock.set(now);
-        self.usable_cores.set(cores);
-        self.set_meter(!self.id.is_trusted());
-        let result = code();
-        self.set_meter(false);
-        result
-    }
-
-    /// Runs `code`, and returns its cost at normal speed in place of charging it.
-    pub(crate) fn on_credit<T>(&self, code: impl FnOnce() -> T) -> (T, Owed) {
-        let (clock, cpu) = (self.tick(), self.work.borrow().cpu);
-        let was_on_credit = self.on_credit.replace(true);
-        let result = code();
-        let elapsed = self.tick() - clock;
-        self.clock.set(clock);
-        self.on_credit.set(was_on_credit);
-        let cpu = std::mem::replace(&mut self.work.borrow_mut().cpu, cpu) - cpu;
-        (result, Owed { cpu, elapsed })
-    }
-
-    pub(crate) fn unmetered<T>(&self, code: impl FnOnce() -> T) -> T {
-        let was_on = self.on_meter.get();
-        self.set_meter(false);
-        let result = code();
-        self.set_meter(was_on);
-        result
-    }
-
-    pub(crate) fn free_if<T>(&self, free: bool, code: impl FnOnce() -> T) -> T {
-        if free { self.unmetered(code) } else { code() }
-    }
-
-    #[inline]
-    fn set_meter(&self, on: bool) {
-        let Some(meter) = &self.run.meter else { return };
-        self.tick();
-        self.on_meter.set(on);
-        if on {
-            meter.borrow_mut().restart();
-        }
-    }
-
-    /// Brings the clock up to date, and returns it.
-    pub(crate) fn tick(&self) -> Nanos {
-        if let Some(meter) = self.run.meter.as_ref().filter(|_| self.on_meter.get()) {
-            let lap = meter.borrow_mut().lap();
-            let lap = self.run.tape.borrow_mut().pass(lap);
-            self.charge(lap, lap);
-            for _ in 0..self.store.unsynced.take() {
-                let wait = self.run.tape.borrow_mut().pass(self.run.compute.sync);
-                self.clock.update(|clock| clock.saturating_add(wait));
-            }
-        }
-        self.clock.get()
-    }
-
-    /// Runs `code`, and charges the times of the jobs that it has spread over threads.
-    pub(crate) fn spread<T>(&self, code: impl FnOnce() -> (T, Vec<Nanos>)) -> T {
-        let is_charged = self.on_meter.get();
-        self.work.borrow_mut().is_substantial = true;
-        self.unmetered(|| {
-            let (result, jobs) = code();
-            if is_charged {
-                self.charge_jobs(&jobs);
-            }
-            result
-        })
-    }
-
-    fn charge_jobs(&self, jobs: &[Nanos]) {
-        let readings = [jobs.iter().sum(), jobs.iter().copied().max().unwrap_or(0)];
-        let [total, longest] = readings.map(|time| self.run.tape.borrow_mut().pass(time));
-        self.charge(total, longest.max(total / u64::from(self.usable_cores.get())));
-    }
-
-    fn charge(&self, cpu: Nanos, elapsed: Nanos) {
-        let scale = self.machine.scale.unwrap_or(self.run.compute.scale);
-        let scaled = |time: Nanos| (time as f64 * scale) as Nanos;
-        self.occupy(scaled(cpu), scaled(elapsed));
-    }
-
-    /// Charges `cpu` time, which takes `elapsed` on the cores that it has, unless the host is slow.
-    pub(crate) fn occupy(&self, mut cpu: Nanos, mut elapsed: Nanos) {
-        if !self.run.faults.is_empty() && !self.on_credit.get() && elapsed > 0 {
-            let stretched = self.run.faults.stretch(self.id, self.clock.get(), elapsed);
-            cpu = (u128::from(cpu) * u128::from(stretched) / u128::from(elapsed)) as Nanos;
-            elapsed = stretched;
-        }
-        let work = &mut *self.work.borrow_mut();
-        work.cpu = work.cpu.saturating_add(cpu);
-        self.clock.update(|clock| clock.saturating_add(elapsed));
     }
 
     #[inline]

@@ -11,6 +11,7 @@ use crate::abort::{Bug, Check};
 use crate::decision::{Consultant, Hooks};
 use crate::host::compute::{Compute, Machine};
 use crate::host::meter::Meter;
+use crate::host::steps::{CostTable, Profile};
 use crate::host::tape::Tape;
 use crate::host::timeline::Timeline;
 use crate::oracle::Oracle;
@@ -45,8 +46,12 @@ pub(crate) struct RunState {
     pub(crate) now: Cell<Nanos>,
     pub(crate) compute: Compute,
     pub(crate) machines: BTreeMap<PartyId, Machine>,
-    /// `None` if computation is free.
+    /// It is there if computation is measured.
     pub(crate) meter: Option<RefCell<Meter>>,
+    /// They are there if computation is declared.
+    pub(crate) costs: Option<CostTable>,
+    /// It is there if a measured run is for calibration.
+    pub(crate) profile: Option<RefCell<Profile>>,
     pub(crate) tape: RefCell<Tape>,
     pub(crate) faults: Timeline,
     /// Those who are corrupt at present.

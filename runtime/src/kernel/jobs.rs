@@ -18,6 +18,8 @@ pub(crate) struct Job {
     pub(crate) root: Rc<Session>,
     /// Whether work that it spreads over threads has all of a host's cores, and not just one.
     pub(crate) has_all_cores: bool,
+    /// Whether the driver hears of each message that reaches its client.
+    pub(crate) announces_mail: bool,
     pub(crate) tasks: Vec<usize>,
     /// The hosts that have a mailbox for it.
     pub(crate) hosts: Vec<Rc<Host>>,
@@ -37,6 +39,7 @@ impl Job {
         Self {
             root,
             has_all_cores,
+            announces_mail: false,
             tasks: Vec::new(),
             hosts: Vec::new(),
             instances: FxHashSet::default(),

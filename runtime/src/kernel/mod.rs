@@ -7,6 +7,7 @@
 pub(crate) mod event_loop;
 pub(crate) mod events;
 pub(crate) mod injection;
+mod inquiry;
 pub(crate) mod jobs;
 pub(crate) mod ledger;
 pub(crate) mod network;

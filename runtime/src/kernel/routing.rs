@@ -12,7 +12,7 @@ use crate::fault::{Fault, FaultKind};
 use crate::host::machine::Host;
 use crate::kernel::events::Event;
 use crate::kernel::network::{Cargo, ParkedPacket};
-use crate::kernel::scheduler::{Due, Scheduler};
+use crate::kernel::scheduler::{Due, Notice, Scheduler};
 use crate::kernel::state::log_scope;
 use crate::kernel::tasks::Duty;
 use crate::packet::Packet;
@@ -291,6 +291,10 @@ impl Scheduler<'_, '_, '_> {
             && job.instances.insert((host.id, packet.session.key()));
         let (cause, session) = (Some(packet.serial), is_first_call.then(|| packet.session.clone()));
         job.with_mailbox(&host, |mailbox| mailbox.deliver(packet));
+        if job.announces_mail && host.id.client_position().is_some() {
+            let notice = Notice::Mail(job.root.job);
+            self.schedule_notice(self.now(), Due::Notice(Box::new(notice)));
+        }
         if let Some(session) = session {
             let instance =
                 self.kernel.functionalities[&host.id](Ctx::root(host.clone(), session.clone()));

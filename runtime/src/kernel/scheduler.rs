@@ -39,6 +39,8 @@ pub(crate) enum Notice {
     /// The part of the driver that is in the process of this party, or else in the one that leads the
     /// run, has something to say.
     Word(Option<PartyId>, Vec<u8>),
+    /// A message has reached the client of this job. See [`Scheduler::announce_mail_to_client`].
+    Mail(u64),
     /// A timer with this token is due.
     Timer(u64),
     /// The fault with this number has begun, or has ended.
@@ -234,6 +236,12 @@ impl<'t> Scheduler<'_, '_, 't> {
         for host in job.hosts {
             host.mailboxes.borrow_mut().remove(&id);
         }
+    }
+
+    /// Asks for [`Notice::Mail`] whenever a message in `job` has reached its client, and the client
+    /// has had the chance to read it.
+    pub(crate) fn announce_mail_to_client(&mut self, job: u64) {
+        self.agenda.jobs.entry(job).and_modify(|job| job.announces_mail = true);
     }
 
     /// Asks for [`Notice::Timer`] with `token` at the time `at`.

@@ -11,6 +11,7 @@ use uclab_netsim::Nanos;
 
 use crate::abort::Abort;
 use crate::host::machine::Host;
+use crate::host::steps::Step;
 use crate::party::PartyId;
 use crate::session::Session;
 use crate::stage::Pending;
@@ -42,6 +43,9 @@ struct Task<'t> {
     place: Place,
     future: Pending<'t, ()>,
     signal: Arc<Signal>,
+    /// The step that it takes in its first turn, and later the position of the one that it is in.
+    first_step: Option<Step>,
+    step_position: Option<usize>,
 }
 
 /// The unfinished tasks, and which of them have been woken.
@@ -91,8 +95,14 @@ impl<'t> Tasks<'t> {
         self.added += 1;
         let signal =
             Signal { task: (index, host.id), poll_is_due: true.into(), woken: self.woken.clone() };
+        let role = match (duty, host.id.client_position()) {
+            (Duty::Spawned, _) => "task",
+            (_, Some(_)) => "client",
+            (_, None) => "server",
+        };
         let place = Place { host, session, duty, busy_until: 0, put_off_by: None };
-        self.tasks.insert(index, Task { place, future, signal: Arc::new(signal) });
+        let (signal, first_step) = (Arc::new(signal), Some(Step::Start(role)));
+        self.tasks.insert(index, Task { place, future, signal, first_step, step_position: None });
         index
     }
 
@@ -130,12 +140,19 @@ impl<'t> Tasks<'t> {
         now: Nanos,
         cores: u32,
     ) -> Option<Result<(), Abort>> {
-        let Task { place, future, signal } = self.tasks.get_mut(&index)?;
+        let Task { place, future, signal, first_step, step_position } =
+            self.tasks.get_mut(&index)?;
         signal.poll_is_due.store(false, Relaxed);
         let waker = Waker::from(signal.clone());
-        let poll = place
-            .host
-            .execute(now, cores, || future.as_mut().poll(&mut Context::from_waker(&waker)));
+        let Place { host, session, .. } = &*place;
+        host.step.position.set(*step_position);
+        let poll = host.execute(now, cores, || {
+            if let Some(step) = first_step.take() {
+                host.take_step(session, step, 1);
+            }
+            future.as_mut().poll(&mut Context::from_waker(&waker))
+        });
+        *step_position = host.step.position.take();
         (place.busy_until, place.put_off_by) = (place.host.clock.get(), None);
         let Poll::Ready(result) = poll else { return None };
         self.cancel(index);

@@ -6,8 +6,11 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use uclab_netsim::Nanos;
 
+use crate::codec::message::Message;
 use crate::kernel::events::{Event, Reader, Turn};
 use crate::party::PartyId;
+use crate::readers::contact::Contact;
+use crate::status::StillWaiting;
 
 /// A stretch of time for which a party has computed.
 pub(crate) struct Busy {
@@ -15,16 +18,6 @@ pub(crate) struct Busy {
     pub(crate) time: Range<Nanos>,
     /// How many cores it has kept busy, on average.
     pub(crate) cores: f64,
-}
-
-/// What a client can tell about the signers of one attempt.
-#[derive(Default)]
-pub(crate) struct Contact {
-    /// Those that have had the client's request, or have been heard by another signer.
-    pub(crate) reached: Vec<PartyId>,
-    /// Those whose answer the client has had.
-    pub(crate) answered: Vec<PartyId>,
-    pub(crate) has_client: bool,
 }
 
 #[derive(Default)]
@@ -40,9 +33,22 @@ pub(crate) struct ActivityLog {
 /// What a workload's driver has to know of one event at one party.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Activity {
-    Computed { time: Range<Nanos>, cpu: Nanos },
-    Sent { to: PartyId, bytes: u64 },
-    Heard { job: u64, from: PartyId },
+    Computed {
+        time: Range<Nanos>,
+        cpu: Nanos,
+    },
+    /// A notice of an abort asks for no answer, and has no `job` here.
+    Sent {
+        job: Option<u64>,
+        to: PartyId,
+        bytes: u64,
+    },
+    /// `status` is there if the message was one.
+    Heard {
+        job: u64,
+        from: PartyId,
+        status: Option<StillWaiting>,
+    },
 }
 
 impl Activity {
@@ -52,10 +58,16 @@ impl Activity {
                 (host.id, Self::Computed { time: time.clone(), cpu: work.cpu })
             }
             Event::Departed { packet, .. } if packet.is_between_parties() => {
-                (packet.from, Self::Sent { to: packet.to, bytes: packet.payload.len() as u64 })
+                let job = packet.abort.is_none().then_some(packet.session.job);
+                (packet.from, Self::Sent { job, to: packet.to, bytes: packet.payload.len() as u64 })
             }
             Event::Arrived { packet, .. } if packet.abort.is_none() => {
-                (packet.to, Self::Heard { job: packet.session.job, from: packet.from })
+                let status = packet.read::<StillWaiting>();
+                // A status that does not decode must not pass for an answer.
+                if status.is_none() && packet.name == StillWaiting::NAME {
+                    return None;
+                }
+                (packet.to, Self::Heard { job: packet.session.job, from: packet.from, status })
             }
             _ => return None,
         })
@@ -70,20 +82,22 @@ impl ActivityLog {
                 let cores = (cpu as f64 / (time.end - time.start) as f64).max(1.0);
                 self.busy.push(Busy { party, time, cores });
             }
-            Activity::Sent { to, bytes } => {
+            Activity::Sent { job, to, bytes } => {
                 let sum = self.traffic.entry((party, to)).or_default();
                 *sum = sum.saturating_add(bytes);
+                let contact = job.and_then(|job| self.contacts.get_mut(&job));
+                if let Some(contact) = contact.filter(|_| party.client_position().is_some()) {
+                    contact.note_question(to);
+                }
             }
-            Activity::Heard { job, from } => {
+            Activity::Heard { job, from, status } => {
                 let Some(contact) = self.contacts.get_mut(&job) else { return };
-                let (list, signer) = match (from.client_position(), party.client_position()) {
-                    (Some(_), _) => (&mut contact.reached, party),
-                    (_, Some(_)) => (&mut contact.answered, from),
-                    _ if contact.has_client => return,
-                    _ => (&mut contact.reached, from),
-                };
-                if !list.contains(&signer) {
-                    list.push(signer);
+                match (from.client_position(), party.client_position(), status) {
+                    (Some(_), ..) => contact.reached.extend([party]),
+                    (_, Some(_), Some(status)) => contact.note_waiting(from, &status.servers),
+                    (_, Some(_), None) => contact.note_answer(from),
+                    _ if contact.has_client => {}
+                    _ => contact.reached.extend([from]),
                 }
             }
         }

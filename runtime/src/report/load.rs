@@ -22,6 +22,12 @@ pub struct LoadReport {
     pub failures: BTreeMap<String, u64>,
     /// The attempts that failed and were followed by another, by cause.
     pub retries: BTreeMap<String, u64>,
+    /// All attempts that were started, hedges included.
+    #[serde(default)]
+    pub attempts: u64,
+    /// The most attempts that a completed request needed, up to the one that brought its result.
+    #[serde(default)]
+    pub most_attempts: u32,
     /// Completions per second in the steady state. They are counted for as long as requests arrive,
     /// but later by the shortest latency that their client has seen.
     pub throughput: f64,
@@ -35,6 +41,9 @@ pub struct LoadReport {
     pub p99_ns: Option<Nanos>,
     /// The 99.9th.
     pub p999_ns: Option<Nanos>,
+    /// The same figures for the clients of each site, if the network names sites.
+    #[serde(default)]
+    pub sites: BTreeMap<String, SiteReport>,
     /// The share of its cores' time that each server was busy in the steady state.
     pub utilisation: BTreeMap<PartyId, f64>,
     /// The processor or link that the workload asked the most of, such as `uplink of server 2`.
@@ -53,6 +62,37 @@ pub struct LoadReport {
     pub cost: Option<Cost>,
     /// Equal parts of the duration.
     pub intervals: Vec<Interval>,
+}
+
+/// What became of the requests from one site. The fields are those of [`LoadReport`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SiteReport {
+    /// The requests that arrived.
+    pub requests: u64,
+    /// Those that ended with a verified result.
+    pub completed: u64,
+    /// The others, by the cause at their last attempt.
+    pub failures: BTreeMap<String, u64>,
+    /// The mean latency, unless a request failed.
+    pub mean_ns: Option<Nanos>,
+    /// The median.
+    pub p50_ns: Option<Nanos>,
+    /// The 95th percentile.
+    pub p95_ns: Option<Nanos>,
+    /// The 99th.
+    pub p99_ns: Option<Nanos>,
+    /// The 99.9th.
+    pub p999_ns: Option<Nanos>,
+}
+
+impl LoadReport {
+    /// The figures of all sites together.
+    pub fn overall(&self) -> SiteReport {
+        let Self { requests, completed, mean_ns, p50_ns, p95_ns, p99_ns, p999_ns, .. } = *self;
+        let failures = self.failures.clone();
+        SiteReport { requests, completed, failures, mean_ns, p50_ns, p95_ns, p99_ns, p999_ns }
+    }
 }
 
 /// All parties' work per completed request. One-time phases are left out, and all others but

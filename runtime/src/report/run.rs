@@ -94,6 +94,26 @@ pub struct RunReport {
     /// If asked for, what happened when.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// The keys of the declared costs that were charged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub costs_charged: Vec<String>,
+    /// In a run for calibration, the measured time of each step.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub step_times: Vec<StepTime>,
+}
+
+/// The CPU time that all parties have spent on one step in the phases of one name, at a scale of 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepTime {
+    /// The name of the phases.
+    pub phase: String,
+    /// The step's key among the declared costs.
+    pub step: String,
+    /// How often it was taken.
+    pub count: u64,
+    /// The sum of its times.
+    pub total_ns: Nanos,
 }
 
 impl RunReport {

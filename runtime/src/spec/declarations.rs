@@ -155,10 +155,12 @@ impl Spec {
     }
 
     /// Declares that its runs hand a [`Deployment`](crate::deployment::Deployment) to
-    /// [`Env::drive`](crate::Env::drive). It then has the phases `warmup` and `load`.
+    /// [`Env::drive`](crate::Env::drive). It then has the phases `warmup` and `load`, and the
+    /// message `still-waiting`, by which a signer tells a workload's client what holds it up.
     #[must_use]
     pub fn deployment(self) -> Self {
-        Self { has_deployment: true, ..self }.one_time_phase("warmup").phase("load")
+        let spec = Self { has_deployment: true, ..self };
+        spec.one_time_phase("warmup").phase("load").message::<crate::status::StillWaiting>()
     }
 
     /// Declares that in a live run, a trusted dealer process may stand in for this functionality.

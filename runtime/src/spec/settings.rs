@@ -101,7 +101,7 @@ impl Settings {
 
     /// Whether the requests come from a workload.
     pub fn has_workload(&self) -> bool {
-        self.values.contains_key("workload.rate")
+        ["workload.rate", "workload.concurrency"].iter().any(|key| self.values.contains_key(*key))
     }
 
     /// The requests that a run makes before those that count.

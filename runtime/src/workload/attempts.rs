@@ -1,53 +1,103 @@
-//! The clients' side of a workload: attempts, timeouts and retries.
+//! One attempt at a request, as a job: its start, its timers, and the ends of its members.
 
 use std::rc::Rc;
 
 use rand_core::SeedableRng;
 use uclab_netsim::Nanos;
 
-use crate::abort::{Abort, EXHAUSTED};
 use crate::codec;
 use crate::deployment::{Deployment, Request, Terms};
+use crate::ending::Ending;
 use crate::kernel::scheduler::{Ended, JobSpec};
-use crate::kernel::state::Kernel;
-use crate::load::Refill;
 use crate::party::PartyId;
-use crate::readers::activity::Contact;
-use crate::report::run::Outcome;
+use crate::readers::contact::Contact;
 use crate::rng::Rng;
-use crate::workload::state::{Arrival, Completion, Driver, OpenJob, Purpose};
+use crate::workload::signers::round_trip;
+use crate::workload::state::{Attempt, Driver, OpenJob, Purpose};
 use crate::workload::words::Instruction;
 
-impl<D: Deployment> Driver<'_, '_, '_, D> {
-    /// As long as all of its attempts could take.
-    fn deadline(&self, arrival: &Arrival) -> Nanos {
-        let attempts = u64::from(self.workload.retries) + 1;
-        arrival.time.saturating_add(self.workload.timeout.saturating_mul(attempts))
-    }
+/// No signer of a hedged attempt reports sooner, however quick the links are.
+const EARLIEST_INQUIRY: Nanos = 1_000_000;
 
-    pub(super) fn attempt(&mut self, arrival: Arrival) {
-        let Some(index) = self.stock.take(arrival.client) else {
-            return self.wait_for_batch(arrival);
-        };
-        let now = self.now();
-        let signers = self.choosers[arrival.client].choose(now, &mut self.rng);
-        let mut rng =
-            Rng::from_seed(self.env.kernel.run.derive(&format!("request {}", arrival.number)));
+impl<D: Deployment> Driver<'_, '_, '_, D> {
+    /// Starts an attempt at the open request with this `number`.
+    pub(super) fn attempt(&mut self, number: u64, index: u64, signers: Vec<PartyId>) {
+        let (arrival, start) = (self.requests[&number].arrival, self.now());
+        let mut rng = Rng::from_seed(self.env.kernel.run.derive(&format!("request {number}")));
         let client = self.workload.clients[arrival.client];
         let terms = Terms { index, signers: &signers, client: Some(client), rng: &mut rng };
         let request = self.deployed.deployment.request(terms);
-        let has_client = request.members().contains(&client);
+        let mut members = request.members();
+        let has_client = members.contains(&client);
+        members.retain(|&member| member != client);
         let job = self.start_request("load", request, Some(index));
-        self.activity
-            .borrow_mut()
-            .contacts
-            .insert(job, Contact { has_client, ..Contact::default() });
-        let timeout = self.set_timer(
-            now + self.workload.timeout + self.env.network.lag(),
-            Purpose::Timeout,
-            job,
-        );
-        self.open.get_mut(&job).expect("it has just started").awaited = Some((arrival, timeout));
+        if self.workload.hedges {
+            self.scheduler().announce_mail_to_client(job);
+        }
+
+        let end = start + self.workload.timeout + self.env.network.lag();
+        let own = self.suspicions_of(arrival.client);
+        self.suspicions[own].note_attempt(&signers, end + 1);
+        let inquiry = start + self.first_inquiry(arrival.client, &signers);
+        let attempt = Attempt {
+            request: number,
+            client: arrival.client,
+            ordinal: arrival.attempts + 1,
+            start,
+            _timeout: self.set_timer(end, Purpose::Timeout, job),
+            inquiry: has_client.then(|| self.set_timer(inquiry, Purpose::Inquiry, job)),
+        };
+        self.attempts.insert(job, attempt);
+        self.activity.borrow_mut().contacts.insert(job, Contact::new(members, has_client));
+        self.tally.report.attempts += 1;
+        self.requests.entry(number).and_modify(|request| {
+            request.arrival.attempts += 1;
+            request.attempts.push(job);
+        });
+    }
+
+    /// How long after an attempt's start its `signers` say whom they still wait for. That is early
+    /// enough for the timeout. A client that hedges wants to know as soon as the attempt is late:
+    /// after two of the longest round trips to its signers, and half as long again as its last.
+    fn first_inquiry(&self, client: usize, signers: &[PartyId]) -> Nanos {
+        let latest = self.workload.timeout / 2;
+        if !self.workload.hedges {
+            return latest;
+        }
+        let to_client =
+            |&signer: &PartyId| round_trip(self.env, [self.workload.clients[client], signer]);
+        let farthest = signers.iter().map(to_client).max().unwrap_or(0);
+        let usual = self.last_durations[client];
+        (2 * farthest).max(usual + usual / 2).max(EARLIEST_INQUIRY).min(latest)
+    }
+
+    /// The signers of `job` that are held up say so. They do it again whenever its age has doubled,
+    /// up to half of the timeout.
+    pub(super) fn inquire(&mut self, job: u64) {
+        let Some(start) = self.attempts.get(&job).map(|attempt| attempt.start) else { return };
+        let signers = self.activity.borrow_mut().contacts.get_mut(&job).map(|contact| {
+            contact.forget_reports();
+            contact.signers.clone()
+        });
+        let signers = signers.unwrap_or_default();
+        signers.iter().for_each(|&signer| self.scheduler().report_waits(job, signer));
+        self.instruct(&signers, &Instruction::Inquire(job));
+        let age = 2 * (self.now() - start);
+        let is_repeated = (1..=self.workload.timeout / 2).contains(&age);
+        let next = is_repeated.then(|| self.set_timer(start + age, Purpose::Inquiry, job));
+        self.attempts.entry(job).and_modify(|attempt| attempt.inquiry = next);
+    }
+
+    /// The client of `job` has heard from a signer, which may be free now.
+    pub(super) fn note_mail(&mut self, job: u64) {
+        if let Some(attempt) = self.attempts.get(&job) {
+            self.hedge(attempt.request);
+        }
+    }
+
+    /// Ends the client's interest in `job`, and returns what it has learnt.
+    pub(super) fn take_attempt(&mut self, job: u64) -> Option<(Attempt, Contact)> {
+        self.attempts.remove(&job).zip(self.activity.borrow_mut().contacts.remove(&job))
     }
 
     fn start_request(&mut self, name: &str, request: Request<D::Input>, index: Option<u64>) -> u64 {
@@ -75,34 +125,14 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         });
         let expiry = self.now() + 2 * self.workload.timeout + self.env.network.lag();
         let _expiry = self.set_timer(expiry, Purpose::Expiry, job);
-        self.open.insert(
-            job,
-            OpenJob { request, results, running: members, index, awaited: None, _expiry },
-        );
+        self.open.insert(job, OpenJob { request, results, running: members, index, _expiry });
         job
-    }
-
-    fn wait_for_batch(&mut self, arrival: Arrival) {
-        if self.workload.refill == Refill::None {
-            return self.fail(arrival, &Abort::new(&EXHAUSTED, None));
-        }
-        let patience = self.set_timer(self.deadline(&arrival), Purpose::Patience, 0);
-        let position = self.waiting.partition_point(|(other, _)| other.time <= arrival.time);
-        self.waiting.insert(position, (arrival, patience));
-    }
-
-    pub(super) fn give_up_waiting(&mut self) {
-        while let Some(&(arrival, _)) =
-            self.waiting.front().filter(|(arrival, _)| self.deadline(arrival) <= self.now())
-        {
-            self.waiting.pop_front();
-            self.fail(arrival, &Abort::new(&EXHAUSTED, None));
-        }
     }
 
     /// The part of `party` in `job` has ended `at` this time of the run.
     pub(super) fn end_part(&mut self, job: u64, party: PartyId, how: Ended, at: Nanos) {
-        let Some(open) = self.open.get_mut(&job) else { return };
+        let is_running = |open: &&mut OpenJob<D>| open.running.contains(&party);
+        let Some(open) = self.open.get_mut(&job).filter(is_running) else { return };
         // Nobody hears of it, so the request waits for its timeout, and the job for its expiry.
         if matches!(how, Ended::Lost) {
             return open.results.void(party);
@@ -113,10 +143,14 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         let (decides, is_last) =
             (party.client_position().is_some() || !has_client, open.running.is_empty());
         match how {
-            Ended::Finished if decides && (has_client || is_last) => {
-                self.conclude(job, Ok((party, at)))
+            Ended::Finished if decides && (has_client || is_last) => self.complete(job, party, at),
+            Ended::Finished if decides => {
+                let mut activity = self.activity.borrow_mut();
+                activity.contacts.entry(job).and_modify(|contact| contact.note_answer(party));
+                drop(activity);
+                self.note_mail(job);
             }
-            Ended::Aborted(abort) if decides => self.conclude(job, Err(abort)),
+            Ended::Aborted(abort) if decides => self.give_up_attempt(job, &abort),
             _ => {}
         }
         if is_last {
@@ -124,43 +158,22 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         }
     }
 
-    /// The client is done with an attempt: by the end of this party at this time, or with an abort.
-    /// The servers do not know, and go on.
-    pub(super) fn conclude(&mut self, job: u64, result: Result<(PartyId, Nanos), Abort>) {
-        let Some(open) = self.open.get_mut(&job) else { return };
-        let Some((arrival, _)) = open.awaited.take() else { return };
-        let mut signers = open.request.members();
-        let (now, client) = (self.now(), self.workload.clients[arrival.client]);
-        let contact = self.activity.borrow_mut().contacts.remove(&job).unwrap_or_default();
-        let abort = match result {
-            Ok((party, at)) => {
-                let end = at.saturating_sub(self.start).max(arrival.time);
-                self.slowest = self.slowest.max(Some(Completion {
-                    latency: end - arrival.time,
-                    arrival: arrival.time,
-                    job,
-                    party,
-                }));
-                return self.tally.complete(client, arrival.time, end);
-            }
-            Err(abort) => abort,
-        };
+    /// The client with this position stops waiting for `job`, and takes no result from it.
+    pub(super) fn withdraw(&mut self, job: u64, client: usize) {
+        let client = self.workload.clients[client];
         let is_waiting = |open: &&mut OpenJob<D>| {
             open.running.contains(&client) && !open.results.is_void(client)
         };
-        if let Some(open) = self.open.get_mut(&job).filter(is_waiting) {
-            open.running.retain(|&member| member != client);
-            self.scheduler().cancel(job, client);
-            self.instruct(&[client], &Instruction::Cancel(job));
+        let Some(open) = self.open.get_mut(&job).filter(is_waiting) else { return };
+        open.running.retain(|&member| member != client);
+        // Its code may be through already, on a clock that is ahead of the kernel's.
+        open.results.replace(client, Ending::Silent);
+        let is_last = open.running.is_empty();
+        self.scheduler().cancel(job, client);
+        self.instruct(&[client], &Instruction::Cancel(job));
+        if is_last {
+            self.close(job);
         }
-        signers.retain(|&member| member != client);
-        let until = now + self.workload.avoid;
-        self.choosers[arrival.client].suspect(&signers, &abort, &contact, until, &mut self.rng);
-        if arrival.retries == self.workload.retries || self.env.network.halted().is_some() {
-            return self.fail(arrival, &abort);
-        }
-        *self.tally.report.retries.entry(abort.check.to_owned()).or_default() += 1;
-        self.attempt(Arrival { retries: arrival.retries + 1, ..arrival });
     }
 
     /// All members of `job` have ended, or its servers give it up.
@@ -174,17 +187,5 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         if let Some(follow_up) = self.deployed.follow_up(self.env, &request, &outputs) {
             self.start_request(follow_up.phase, follow_up, None);
         }
-    }
-
-    /// The request is given up, and so the workload is no success.
-    pub(super) fn fail(&mut self, arrival: Arrival, abort: &Abort) {
-        let Kernel { hosts, host_index, ledger, .. } = &mut self.env.kernel;
-        ledger.worsen(self.phase, Outcome::Abort);
-        ledger.list_abort(
-            &hosts[host_index[&self.workload.clients[arrival.client]]],
-            self.phase,
-            abort,
-        );
-        self.tally.fail(arrival.time, abort.check);
     }
 }

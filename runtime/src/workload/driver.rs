@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use rand_core::{Rng as _, SeedableRng};
+use rand_core::SeedableRng;
 use rustc_hash::FxHashMap;
-use uclab_netsim::Nanos;
 
 use crate::abort::{Abort, TIMEOUT};
 use crate::deployment::{Deployed, Deployment};
@@ -16,11 +15,13 @@ use crate::load::Workload;
 use crate::readers::activity::Busy;
 use crate::report::load::LoadReport;
 use crate::rng::Rng;
+use crate::workload::arrivals::Schedule;
 use crate::workload::bottleneck;
 use crate::workload::jobs::{begin_load, sharing, work_ahead};
-use crate::workload::signers::{below, choosers};
-use crate::workload::state::{Arrival, Driver, Purpose};
+use crate::workload::signers::choosers;
+use crate::workload::state::{Driver, Purpose};
 use crate::workload::stock::Stock;
+use crate::workload::suspicions::Suspicions;
 use crate::workload::tally::Tally;
 use crate::workload::words::Pause;
 
@@ -30,7 +31,6 @@ pub(crate) fn run<'d, D: Deployment>(
     workload: &'d Workload,
 ) {
     let mut driver = Driver::new(env, deployed, workload);
-    driver.plan_arrival(0);
     driver.serve();
     while driver.goes_on() {
         driver.refresh();
@@ -45,13 +45,16 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
         let (phase, start) = begin_load(&mut env.scheduler(&mut agenda), workload);
 
         let (kernel, servers) = (&env.kernel, env.servers());
+        let suspecting = if workload.shares_suspicions { 1 } else { workload.clients.len() };
         Self {
             choosers: choosers(env, workload, &layout),
-            arrivals_rng: Rng::from_seed(kernel.run.derive("arrivals")),
+            suspicions: (0..suspecting).map(|_| Suspicions::default()).collect(),
+            last_durations: vec![0; workload.clients.len()],
+            schedule: Schedule::new(workload, Rng::from_seed(kernel.run.derive("arrivals"))),
             rng: Rng::from_seed(kernel.run.derive("signers")),
             stock: Stock::new(workload, layout.batch, env.warmup),
             tally: Tally::new(
-                workload.duration,
+                workload,
                 kernel
                     .hosts
                     .iter()
@@ -67,9 +70,11 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
             servers,
             phase,
             start,
-            next_arrival: None,
             arrival_timer: None,
+            is_refresh_due: false,
             started: 0,
+            requests: FxHashMap::default(),
+            attempts: FxHashMap::default(),
             open: FxHashMap::default(),
             waiting: VecDeque::new(),
             refill: None,
@@ -84,7 +89,8 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
         let phase = self.phase;
         self.scheduler().resume_phase(phase);
         self.env.kernel.readers.push(self.activity.clone());
-        self.arrival_timer = self.next_arrival.map(|at| self.set_timer(at, Purpose::Arrival, 0));
+        self.is_refresh_due = false;
+        self.set_arrival_timer();
         loop {
             let notice = self.scheduler().next();
             for Busy { party, time, cores } in self.activity.borrow_mut().busy.drain(..) {
@@ -100,9 +106,13 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
                     self.note_end(job, party, how, self.env.kernel.now())
                 }
                 Notice::Word(Some(party), word) => self.hear(party, &word),
+                Notice::Mail(job) => self.note_mail(job),
                 Notice::Timer(token) => match Purpose::of(token) {
                     (Purpose::Arrival, _) => self.arrive(),
-                    (Purpose::Timeout, job) => self.conclude(job, Err(Abort::new(&TIMEOUT, None))),
+                    (Purpose::Inquiry, job) => self.inquire(job),
+                    (Purpose::Timeout, job) => {
+                        self.give_up_attempt(job, &Abort::new(&TIMEOUT, None))
+                    }
                     (Purpose::Expiry, job) => self.close(job),
                     (Purpose::Patience, _) => self.give_up_waiting(),
                     (Purpose::RefillAllowed, _) => self.refill_pause = None,
@@ -111,6 +121,11 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
                 Notice::Fault { .. } | Notice::Word(None, _) => {}
             }
             self.start_refill();
+            // A refresh does not wait for what could be learnt from attempts that were beaten.
+            if self.is_refresh_due && self.requests.is_empty() {
+                self.attempts.clear();
+                self.activity.borrow_mut().contacts.clear();
+            }
         }
         self.env.kernel.readers.pop();
         self.refill = None;
@@ -119,7 +134,8 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
 
     /// Tells all processes whether a refresh and further requests follow.
     fn goes_on(&mut self) -> bool {
-        let has_more = self.next_arrival.is_some() && self.env.kernel.run.bug.borrow().is_none();
+        let has_more =
+            self.schedule.next_time().is_some() && self.env.kernel.run.bug.borrow().is_none();
         let (phases, refresh) = (self.env.kernel.ledger.len(), has_more.then_some(self.stock.made));
         self.env.dictate(&Pause { phases, refresh }) && has_more
     }
@@ -130,43 +146,22 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
             return;
         }
         let timeout = Abort::new(&TIMEOUT, None);
-        for job in Vec::from_iter(self.open.keys().copied()) {
-            self.conclude(job, Err(timeout.clone()));
+        for job in Vec::from_iter(self.attempts.keys().copied()) {
+            self.give_up_attempt(job, &timeout);
         }
         while let Some(arrival) =
-            self.waiting.pop_front().map(|(arrival, _)| arrival).or_else(|| self.take_arrival())
+            self.waiting.pop_front().map(|(arrival, _)| arrival).or_else(|| self.schedule.take())
         {
             self.fail(arrival, &timeout);
         }
     }
 
-    /// `previous` is when the last request was due.
-    fn plan_arrival(&mut self, previous: Nanos) {
-        let Workload { rate, is_constant, duration, .. } = *self.workload;
-        let uniform = ((self.arrivals_rng.next_u64() >> 11) + 1) as f64 / (1u64 << 53) as f64;
-        let at = match is_constant {
-            true => (self.tally.report.requests as f64 * 1e9 / rate) as Nanos,
-            false => previous.saturating_add((-uniform.ln() * 1e9 / rate).round() as Nanos),
-        };
-        self.next_arrival = Some(at).filter(|&at| at < duration);
-    }
-
-    /// Counts the request that is due, and plans the one after it.
-    fn take_arrival(&mut self) -> Option<Arrival> {
-        let (time, number) = (self.next_arrival?, self.tally.report.requests);
-        let client = below(&mut self.arrivals_rng, self.choosers.len());
-        self.tally.report.requests += 1;
-        self.plan_arrival(time);
-        Some(Arrival { number, client, time, retries: 0 })
-    }
-
     fn arrive(&mut self) {
-        let Some(arrival) = self.take_arrival() else { return };
-        self.attempt(arrival);
-        let is_refresh_due =
-            self.tally.report.requests.checked_rem(self.layout.refresh_every) == Some(0);
-        let next = self.next_arrival.filter(|_| !is_refresh_due);
-        self.arrival_timer = next.map(|at| self.set_timer(at, Purpose::Arrival, 0));
+        let Some(arrival) = self.schedule.take() else { return };
+        self.is_refresh_due =
+            self.schedule.taken().checked_rem(self.layout.refresh_every) == Some(0);
+        self.begin(arrival);
+        self.set_arrival_timer();
         self.env
             .kernel
             .run
@@ -201,6 +196,7 @@ impl<'d, 'e, 'a, D: Deployment> Driver<'d, 'e, 'a, D> {
             recorder.critical_path(self.start + slowest.arrival, last)
         });
         let report = LoadReport {
+            requests: self.schedule.taken(),
             refills: self.stock.refills,
             bottleneck_utilisation: busiest.as_ref().map(|demand| demand.share.min(1.0)),
             bottleneck: busiest.map(|demand| demand.resource),

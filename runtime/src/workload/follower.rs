@@ -88,7 +88,7 @@ impl<'d, D: Deployment> Follower<'d, D> {
                     };
                     self.link.tell_driver(codec::encode(&news), true);
                 }
-                Notice::Timer(_) | Notice::Fault { .. } => {}
+                Notice::Timer(_) | Notice::Fault { .. } | Notice::Mail(_) => {}
             }
         }
         scheduler.kernel.readers.pop();
@@ -118,6 +118,11 @@ impl<'d, D: Deployment> Follower<'d, D> {
             }
             Instruction::Refill(terms) => {
                 self.deployed.start_refill(scheduler, self.workload, terms);
+            }
+            Instruction::Inquire(job) => {
+                if let Some(me) = me {
+                    scheduler.report_waits(job, me);
+                }
             }
             Instruction::Cancel(job) => {
                 if let Some(me) = me {

@@ -24,11 +24,12 @@ pub(crate) fn work_ahead<D: Deployment>(
     workload: &Workload,
     next: Range<u64>,
 ) {
-    let mut expected = workload.rate * workload.duration as f64 / 1e9;
+    let mut expected = workload.expected_requests();
     if let refresh_every @ 1.. = deployed.deployment.layout().refresh_every {
         expected = expected.min(refresh_every as f64);
     }
-    let count = (expected + 3.0 * (expected * workload.clients.len() as f64).sqrt()) as u64;
+    let owners = workload.index_owners().unwrap_or(1);
+    let count = (expected + 3.0 * (expected * owners as f64).sqrt()) as u64;
     for index in next.start..=next.end.saturating_add(count) {
         if !deployed.run_ahead(env, index) {
             break;

@@ -24,6 +24,10 @@ impl Latencies {
         self.failed += 1;
     }
 
+    pub(super) fn completed(&self) -> u64 {
+        self.completed.len()
+    }
+
     pub(super) fn failed(&self) -> u64 {
         self.failed
     }

@@ -18,7 +18,11 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
             Some(News::Activity(
                 Activity::Sent { to: other, .. } | Activity::Heard { from: other, .. },
             )) if !is_party(&other) => {}
-            Some(News::Activity(activity)) => self.activity.borrow_mut().add(party, activity),
+            Some(News::Activity(activity)) => {
+                let job = if let Activity::Heard { job, .. } = activity { Some(job) } else { None };
+                self.activity.borrow_mut().add(party, activity);
+                job.into_iter().for_each(|job| self.note_mail(job));
+            }
             Some(News::Ended { job, at, result }) => {
                 self.hear_of_end(job, party, at.min(self.env.kernel.now()), result)
             }

@@ -55,7 +55,7 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
                 self.stop_refill();
                 self.stock.add_batch();
                 for (arrival, _) in std::mem::take(&mut self.waiting) {
-                    self.attempt(arrival);
+                    self.begin(arrival);
                 }
             }
             Ended::Aborted(_) => {

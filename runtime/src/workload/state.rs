@@ -1,7 +1,7 @@
 //! What the driver of a workload keeps track of.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -16,8 +16,10 @@ use crate::load::Workload;
 use crate::party::PartyId;
 use crate::readers::activity::ActivityLog;
 use crate::rng::Rng;
+use crate::workload::arrivals::{Arrival, Schedule};
 use crate::workload::signers::Chooser;
 use crate::workload::stock::Stock;
+use crate::workload::suspicions::Suspicions;
 use crate::workload::tally::Tally;
 use crate::workload::words::Instruction;
 
@@ -26,7 +28,9 @@ use crate::workload::words::Instruction;
 pub(super) enum Purpose {
     /// The next request arrives.
     Arrival,
-    /// A client gives up on an attempt.
+    /// The signers of an attempt say whom they still wait for.
+    Inquiry,
+    /// A client gives up on it.
     Timeout,
     /// The servers give up on it.
     Expiry,
@@ -37,8 +41,14 @@ pub(super) enum Purpose {
 }
 
 impl Purpose {
-    const ALL: [Self; 5] =
-        [Self::Arrival, Self::Timeout, Self::Expiry, Self::Patience, Self::RefillAllowed];
+    const ALL: [Self; 6] = [
+        Self::Arrival,
+        Self::Inquiry,
+        Self::Timeout,
+        Self::Expiry,
+        Self::Patience,
+        Self::RefillAllowed,
+    ];
 
     fn token(self, job: u64) -> u64 {
         job * Self::ALL.len() as u64 + self as u64
@@ -50,15 +60,27 @@ impl Purpose {
     }
 }
 
-/// A request of the workload, over all attempts at it.
-#[derive(Clone, Copy)]
-pub(super) struct Arrival {
-    pub(super) number: u64,
-    /// The position of its client.
+/// A request for which a client waits.
+pub(super) struct OpenRequest {
+    pub(super) arrival: Arrival,
+    /// The jobs of the attempts that may yet bring its result.
+    pub(super) attempts: Vec<u64>,
+    /// The hedges since its first attempt or its last retry, and the suspects of those that failed.
+    pub(super) hedges: usize,
+    pub(super) suspects: BTreeSet<PartyId>,
+}
+
+/// An attempt as its client has it. One that another has beaten stays until its timeout, so that
+/// the client still learns which signers are silent.
+pub(super) struct Attempt {
+    /// The number of its request, and the position of its client.
+    pub(super) request: u64,
     pub(super) client: usize,
-    /// When it was due, counted from the workload's start.
-    pub(super) time: Nanos,
-    pub(super) retries: u32,
+    /// Among the attempts at its request, from 1 on.
+    pub(super) ordinal: u32,
+    pub(super) start: Nanos,
+    pub(super) inquiry: Option<Timer>,
+    pub(super) _timeout: Timer,
 }
 
 /// An attempt or a follow-up that some member still works on.
@@ -69,8 +91,6 @@ pub(super) struct OpenJob<D: Deployment> {
     pub(super) running: Vec<PartyId>,
     /// The index that it holds, if it is an attempt.
     pub(super) index: Option<u64>,
-    /// The request that still waits for it, with its timeout.
-    pub(super) awaited: Option<(Arrival, Timer)>,
     pub(super) _expiry: Timer,
 }
 
@@ -102,17 +122,24 @@ pub(super) struct Driver<'d, 'e, 'a, D: Deployment> {
     /// The position of the phase `load`, and its start.
     pub(super) phase: usize,
     pub(super) start: Nanos,
-    /// Arrivals have their own generator, so that every protocol meets the same ones.
-    pub(super) arrivals_rng: Rng,
-    pub(super) rng: Rng,
-    /// When the next request is due, if one is.
-    pub(super) next_arrival: Option<Nanos>,
-    /// It is not set while the requests before a refresh come to their end.
+    pub(super) schedule: Schedule<'d>,
     pub(super) arrival_timer: Option<Timer>,
+    /// Whether new requests wait, while those before a refresh come to their end.
+    pub(super) is_refresh_due: bool,
+    /// For the choice of signers.
+    pub(super) rng: Rng,
     pub(super) choosers: Vec<Chooser>,
+    /// Those of each client, or the only ones if they are shared.
+    pub(super) suspicions: Vec<Suspicions>,
+    /// Per client, how long its last successful attempt took.
+    pub(super) last_durations: Vec<Nanos>,
     pub(super) stock: Stock,
     /// How many jobs it has started. They are numbered so in their sessions' paths.
     pub(super) started: u64,
+    /// By their number.
+    pub(super) requests: FxHashMap<u64, OpenRequest>,
+    /// By their job.
+    pub(super) attempts: FxHashMap<u64, Attempt>,
     pub(super) open: FxHashMap<u64, OpenJob<D>>,
     /// The requests that wait for a batch, oldest first.
     pub(super) waiting: VecDeque<(Arrival, Timer)>,
@@ -120,7 +147,7 @@ pub(super) struct Driver<'d, 'e, 'a, D: Deployment> {
     /// It is set while no refill may start, after one has aborted.
     pub(super) refill_pause: Option<Timer>,
     pub(super) activity: Rc<RefCell<ActivityLog>>,
-    pub(super) tally: Tally,
+    pub(super) tally: Tally<'d>,
     pub(super) slowest: Option<Completion>,
 }
 
@@ -139,6 +166,17 @@ impl<'d, 'a, D: Deployment> Driver<'d, '_, 'a, D> {
     pub(super) fn set_timer(&mut self, at: Nanos, purpose: Purpose, job: u64) -> Timer {
         let at = self.start.saturating_add(at.max(self.now()));
         self.scheduler().set_timer(at, purpose.token(job))
+    }
+
+    /// Sets the timer for the next request, unless that has to wait for a refresh.
+    pub(super) fn set_arrival_timer(&mut self) {
+        let next = self.schedule.next_time().filter(|_| !self.is_refresh_due);
+        self.arrival_timer = next.map(|at| self.set_timer(at, Purpose::Arrival, 0));
+    }
+
+    /// The position of the suspicions that the client with this position goes by.
+    pub(super) fn suspicions_of(&self, client: usize) -> usize {
+        client % self.suspicions.len()
     }
 
     /// The number of the next job.

@@ -1,5 +1,5 @@
-//! The indices that clients may use. Client k of c owns those that are k modulo c, so no two
-//! requests collide, and servers can refuse a client another's.
+//! The indices that clients may use. They come from one pool. Or else client k of c owns those that
+//! are k modulo c, so that servers can refuse a client another's.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -13,7 +13,7 @@ pub(super) struct Stock {
     pub(super) made: u64,
     /// How many of them were made by refills.
     pub(super) refills: u64,
-    /// Per client.
+    /// The next of the pool, or that of each client.
     next: Vec<u64>,
     /// Those of the attempts that a server may still work on.
     under_way: BTreeSet<u64>,
@@ -29,7 +29,7 @@ impl Stock {
             Refill::Blocking => Some(0),
             Refill::Background => batch.map(|batch| (batch as f64 * workload.low_water) as u64),
         };
-        let clients = workload.clients.len() as u64;
+        let clients = workload.index_owners().unwrap_or(1);
         let next = (0..clients)
             .map(|own| own + first.saturating_sub(own).next_multiple_of(clients))
             .collect();
@@ -41,8 +41,9 @@ impl Stock {
     }
 
     pub(super) fn take(&mut self, client: usize) -> Option<u64> {
-        let index = Some(self.next[client]).filter(|&index| index < self.end())?;
-        self.next[client] += self.next.len() as u64;
+        let own = client % self.next.len();
+        let index = Some(self.next[own]).filter(|&index| index < self.end())?;
+        self.next[own] += self.next.len() as u64;
         self.under_way.insert(index);
         Some(index)
     }

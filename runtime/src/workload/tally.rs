@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use uclab_netsim::Nanos;
 
+use crate::load::Workload;
 use crate::party::PartyId;
-use crate::report::load::{Interval, LoadReport};
+use crate::report::load::{Interval, LoadReport, SiteReport};
+use crate::workload::arrivals::Arrival;
 use crate::workload::latencies::Latencies;
 
 const INTERVALS: u64 = 40;
@@ -20,15 +22,46 @@ struct Bucket {
     busy: BTreeMap<PartyId, f64>,
 }
 
+/// How the requests of some clients have ended.
+struct Ends {
+    latencies: Latencies,
+    failures: BTreeMap<String, u64>,
+}
+
+impl Default for Ends {
+    fn default() -> Self {
+        Self { latencies: Latencies::new(3), failures: BTreeMap::new() }
+    }
+}
+
+impl Ends {
+    fn report(&self) -> SiteReport {
+        let latencies = &self.latencies;
+        SiteReport {
+            requests: latencies.completed() + latencies.failed(),
+            completed: latencies.completed(),
+            failures: self.failures.clone(),
+            mean_ns: latencies.mean(),
+            p50_ns: latencies.quantile(500),
+            p95_ns: latencies.quantile(950),
+            p99_ns: latencies.quantile(990),
+            p999_ns: latencies.quantile(999),
+        }
+    }
+}
+
 /// Its times count from the workload's start.
-pub(super) struct Tally {
+pub(super) struct Tally<'w> {
     pub(super) report: LoadReport,
+    /// The site of each client, if they have any.
+    sites: &'w [String],
     duration: Nanos,
     /// Of the servers, and of those clients that are one machine.
     pub(super) cores: BTreeMap<PartyId, u32>,
-    latencies: Latencies,
+    overall: Ends,
+    by_site: BTreeMap<&'w str, Ends>,
     /// Per client. No request can end sooner, so that long is no part of the steady state.
-    shortest_latency: BTreeMap<PartyId, Nanos>,
+    shortest_latency: BTreeMap<usize, Nanos>,
     /// When the last request could have ended at every client, as far as is known.
     steady_until: Option<Nanos>,
     steady_completions: u64,
@@ -37,15 +70,18 @@ pub(super) struct Tally {
     buckets: Vec<Bucket>,
 }
 
-impl Tally {
-    pub(super) fn new(duration: Nanos, cores: BTreeMap<PartyId, u32>) -> Self {
+impl<'w> Tally<'w> {
+    pub(super) fn new(workload: &'w Workload, cores: BTreeMap<PartyId, u32>) -> Self {
+        let (duration, sites) = (workload.duration, &workload.sites);
         let bucket =
             |_| Bucket { latencies: Latencies::new(2), completed: 0, busy: BTreeMap::new() };
         Self {
             report: LoadReport::default(),
             duration,
             cores,
-            latencies: Latencies::new(3),
+            sites,
+            overall: Ends::default(),
+            by_site: sites.iter().map(|site| (site.as_str(), Ends::default())).collect(),
             shortest_latency: BTreeMap::new(),
             steady_until: None,
             steady_completions: 0,
@@ -59,10 +95,19 @@ impl Tally {
         self.buckets.get_mut(usize::try_from(time / self.width).ok()?)
     }
 
-    pub(super) fn complete(&mut self, client: PartyId, arrival: Nanos, now: Nanos) {
+    /// All that count the requests of the client with this position.
+    fn ends_of(&mut self, client: usize) -> impl Iterator<Item = &mut Ends> {
+        let site = self.sites.get(client).and_then(|site| self.by_site.get_mut(site.as_str()));
+        site.into_iter().chain([&mut self.overall])
+    }
+
+    /// The attempt with this `ordinal` has brought the result of `request`.
+    pub(super) fn complete(&mut self, request: &Arrival, now: Nanos, ordinal: u32) {
+        let Arrival { client, time: arrival, .. } = *request;
         let latency = now - arrival;
         self.report.completed += 1;
-        self.latencies.complete(latency);
+        self.report.most_attempts = self.report.most_attempts.max(ordinal);
+        self.ends_of(client).for_each(|ends| ends.latencies.complete(latency));
         if self.shortest_latency.get(&client).is_none_or(|&shortest| latency < shortest) {
             self.shortest_latency.insert(client, latency);
             self.steady_until =
@@ -79,10 +124,12 @@ impl Tally {
         }
     }
 
-    pub(super) fn fail(&mut self, arrival: Nanos, cause: &str) {
-        *self.report.failures.entry(cause.to_owned()).or_default() += 1;
-        self.latencies.fail();
-        if let Some(bucket) = self.bucket(arrival) {
+    pub(super) fn fail(&mut self, request: &Arrival, cause: &str) {
+        for ends in self.ends_of(request.client) {
+            *ends.failures.entry(cause.to_owned()).or_default() += 1;
+            ends.latencies.fail();
+        }
+        if let Some(bucket) = self.bucket(request.time) {
             bucket.latencies.fail();
         }
     }
@@ -126,13 +173,17 @@ impl Tally {
     }
 
     pub(super) fn finish(self, servers: &[PartyId]) -> LoadReport {
+        let SiteReport { failures, mean_ns, p50_ns, p95_ns, p99_ns, p999_ns, .. } =
+            self.overall.report();
         LoadReport {
+            failures,
             throughput: self.steady_completions as f64 / (self.duration as f64 / 1e9),
-            mean_ns: self.latencies.mean(),
-            p50_ns: self.latencies.quantile(500),
-            p95_ns: self.latencies.quantile(950),
-            p99_ns: self.latencies.quantile(990),
-            p999_ns: self.latencies.quantile(999),
+            mean_ns,
+            p50_ns,
+            p95_ns,
+            p99_ns,
+            p999_ns,
+            sites: self.by_site.iter().map(|(&site, ends)| (site.into(), ends.report())).collect(),
             utilisation: servers.iter().map(|&id| (id, self.demand(id).min(1.0))).collect(),
             intervals: (0..)
                 .zip(&self.buckets)

@@ -21,6 +21,8 @@ pub(super) enum Instruction<Input> {
     },
     /// All processes hear of this, so that they agree on the phases.
     Refill(RefillTerms),
+    /// If the signer is held up in this job, it tells the client.
+    Inquire(u64),
     /// The party stops waiting for this job.
     Cancel(u64),
     Close(u64),

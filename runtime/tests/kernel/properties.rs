@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use serde::{Deserialize, Serialize};
 use uclab_netsim::{LinkLimits, Nanos, Topology};
 use uclab_runtime::deployment::{Deployment, Layout, Request, Script, Terms, one_by_one};
-use uclab_runtime::load::{Refill, Workload};
+use uclab_runtime::load::{Arrivals, Rate, Refill, Workload};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::{Compute, Fault, FaultKind, RunReport, Simulation};
 use uclab_runtime::trace::CriticalPath;
@@ -144,10 +144,14 @@ fn chatter() -> impl Strategy<Value = Chatter> {
 
 fn workload() -> impl Strategy<Value = Workload> {
     let refill = prop::sample::select(vec![Refill::None, Refill::Blocking, Refill::Background]);
-    (50.0..1500.0, 3 * HOP..40 * HOP, 0..3u32, refill).prop_map(
-        |(rate, timeout, retries, refill)| {
+    (50.0..1500.0, 3 * HOP..40 * HOP, 0..3u32, refill, 0..6u32, any::<bool>()).prop_map(
+        |(rate, timeout, retries, refill, open, hedges)| {
             let mut workload = Workload::default();
-            workload.rate = rate;
+            workload.arrivals = match open {
+                0..3 => Arrivals::Poisson(Rate::steady(rate)),
+                _ => Arrivals::Concurrent { open, expected: Rate::steady(rate) },
+            };
+            workload.hedges = hedges;
             workload.duration = 40 * HOP;
             workload.clients = vec![PartyId::CLIENT];
             workload.timeout = timeout;

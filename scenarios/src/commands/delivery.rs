@@ -7,6 +7,7 @@ use super::Completion;
 use crate::error::{BadInput, Error};
 use crate::folder::{Folder, Manifest};
 use crate::output;
+use crate::results::Results;
 use crate::runner::{Batch, Records};
 use crate::scenario::Scenario;
 
@@ -14,7 +15,7 @@ use crate::scenario::Scenario;
 pub(super) struct Delivery {
     /// Print one JSON document instead of tables
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
     /// Exit with status 1 unless every run is a success
     #[arg(long)]
     strict: bool,
@@ -28,7 +29,7 @@ impl Delivery {
         records: Records,
         folder: Option<&Folder>,
         out: &mut dyn Write,
-    ) -> Result<Completion, Error> {
+    ) -> Result<Results, Error> {
         let is_whole = records.len() == batch.slots().len();
         let results = batch.assemble(records, self.strict);
         folder
@@ -37,7 +38,7 @@ impl Delivery {
             .try_for_each(|folder| folder.publish(scenarios, &results))?;
         output::print(&results, self.json, out)?;
         out.flush()?;
-        Ok(Completion::of(results.failures()))
+        Ok(results)
     }
 
     /// For runs that were made elsewhere, and that go into the folder `copy` too.
@@ -63,6 +64,7 @@ impl Delivery {
             let mut new = records.values().filter(|record| !there.contains_key(&record.slot));
             new.try_for_each(|record| journal.append(record))?;
         }
-        self.deliver(scenarios, batch, records, folder.as_ref(), out)
+        let results = self.deliver(scenarios, batch, records, folder.as_ref(), out)?;
+        Ok(Completion::of(results.failures()))
     }
 }

@@ -1,5 +1,6 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 use uclab_runtime::registry::Registry;
@@ -7,6 +8,7 @@ use uclab_runtime::registry::Registry;
 use super::{Completion, Files};
 use crate::distinguish::{Comparison, FALSE_ALARM_RATE, compare};
 use crate::error::Error;
+use crate::output::junit::{Test, TestFile, Verdict};
 use crate::output::terminal::one_line;
 use crate::output::{format, json};
 use crate::results::paths;
@@ -55,6 +57,31 @@ pub(crate) fn execute(
     out.flush()?;
     all_failures.extend(compared.iter().flat_map(|(point, found)| failures(point, found)));
     Ok(Completion::of(&all_failures))
+}
+
+/// Compares the worlds of one file of a test suite.
+pub(super) fn as_tests(
+    files: &Files,
+    registry: &Registry,
+    out: &mut dyn Write,
+) -> Result<TestFile, Error> {
+    let scenarios = files.load(Purpose::Distinguish, registry)?;
+    let points = points(&scenarios);
+    points.iter().try_for_each(|point| point.admit(Feature::Distinguish))?;
+    // What is expected of plain runs counts towards the first point.
+    let mut of_runs = files.check_runs(&scenarios, registry)?;
+    let (jobs, mut tests) = (plan_jobs(&Batch::of(&points), None)?, Vec::new());
+    for &point in &points {
+        let began = Instant::now();
+        let found = compare(point, jobs, &Progress::new(2 * point.search.trials_per_world))?;
+        describe(point, &found, out)?;
+        let failures = [std::mem::take(&mut of_runs), failures(point, &found)].concat();
+        Completion::of(&failures);
+        let (label, time) = (point.label.clone(), began.elapsed());
+        tests.push(Test { label, time, verdict: Verdict::Ran(failures) });
+    }
+    let title = points[0].settings.get("title").map(format::value);
+    Ok(TestFile { file: paths::shown(&points[0].file), title, tests })
 }
 
 fn caveats(point: &Point) -> Vec<String> {

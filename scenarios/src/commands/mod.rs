@@ -1,5 +1,6 @@
 //! One module per command.
 
+pub(crate) mod calibrate;
 pub(crate) mod check;
 mod delivery;
 pub(crate) mod distinguish;
@@ -13,14 +14,16 @@ pub(crate) mod report;
 pub(crate) mod roster;
 pub(crate) mod run;
 pub(crate) mod slurm;
+mod suite;
 
 use delivery::Delivery;
 use uclab_runtime::registry::{Registry, Spec};
 
 use crate::error::{BadInput, Error, suggest};
+use crate::machine::Provenance;
 use crate::output::terminal;
-use crate::runner::{Batch, Progress, in_parallel, plan_jobs};
-use crate::scenario::{Additions, Purpose, Scenario, points};
+use crate::runner::{Batch, Progress, Record, in_parallel, plan_jobs};
+use crate::scenario::{self, Additions, Purpose, Scenario, points};
 
 /// How a command ended that ran to its end.
 pub(crate) enum Completion {
@@ -41,7 +44,7 @@ impl Completion {
 /// The scenarios that a command works on.
 #[derive(clap::Args)]
 struct Files {
-    /// Scenario files, or names of bundled scenarios
+    /// Scenario files, folders with such files, or names of bundled scenarios
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
     /// Override a dotted key everywhere, as in --set params.t=5 or --set network.rtt=20ms
@@ -54,12 +57,17 @@ impl Files {
         Additions { overrides: self.assignments.clone(), defaults: Vec::new() }
     }
 
+    /// With the scenarios of each folder in its place.
+    fn names(&self) -> Result<Vec<String>, BadInput> {
+        scenario::suite::expand(&self.files)
+    }
+
     fn load<'r>(
         &self,
         purpose: Purpose,
         registry: &'r Registry,
     ) -> Result<Vec<Scenario<'r>>, BadInput> {
-        Scenario::load_all(&self.files, &self.additions(), purpose, registry)
+        Scenario::load_all(&self.names()?, &self.additions(), purpose, registry)
     }
 
     /// For a command that does more than run: runs the points that expect something of their runs,
@@ -75,14 +83,18 @@ impl Files {
         points.retain(|point| point.expect.is_about_runs());
         let batch = Batch::of(&points);
         let (slots, jobs) = (batch.slots(), plan_jobs(&batch, None)?);
-        let progress = Progress::new(slots.len());
-        let reports = in_parallel(slots.len(), jobs, |index| {
-            let slot = slots[index];
-            batch.simulate(slot, batch.points[slot.point].stack(), &progress, |run| run)
+        let (progress, provenance) = (Progress::new(slots.len()), Provenance::here());
+        let records = in_parallel(slots.len(), jobs, |index| {
+            let (slot, stack) = (slots[index], batch.points[slots[index].point].stack());
+            let report = batch.simulate(slot, stack, &progress, |run| run)?;
+            Ok::<_, Error>((slot, Record::new(slot, provenance.clone(), stack, report)))
         })?;
-        let failures = batch.points.iter().enumerate().flat_map(|(position, point)| {
-            let own = slots.iter().zip(&reports).filter(|(slot, _)| slot.point == position);
-            point.unmet_expectation(&Vec::from_iter(own.map(|(slot, run)| (slot.run + 1, run))))
+        // An idle rule is for the command itself to judge, which may have more use for it.
+        let results = batch.assemble(records.into_iter().collect(), false);
+        let failures = batch.points.iter().zip(&results.points).flat_map(|(point, result)| {
+            let numbers = Vec::from_iter(1..=point.runs);
+            let runs = Vec::from_iter(numbers.iter().copied().zip(&result.runs));
+            point.unmet_expectation(&runs).into_iter().chain(point.broken_bounds(result, &numbers))
         });
         Ok(failures.collect())
     }

@@ -28,7 +28,7 @@ impl Plan {
     }
 
     fn with_less_load(&self) -> Vec<Self> {
-        if !self.keys.contains_key("workload.rate") {
+        if !self.keys.keys().any(|key| key.starts_with("workload.")) {
             return Vec::new();
         }
         let mut plans =

@@ -5,8 +5,10 @@ pub(crate) mod csv;
 pub(crate) mod format;
 pub(crate) mod grid;
 pub(crate) mod json;
+pub(crate) mod junit;
 pub(crate) mod latex;
 pub(crate) mod notes;
+mod parts;
 pub(crate) mod summary;
 pub(crate) mod terminal;
 

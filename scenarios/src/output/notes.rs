@@ -80,10 +80,12 @@ fn describe(members: &[usize], points: &[&PointResult], names: &[String]) -> Str
 
 /// What no figure may go without.
 pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<String> {
-    let mut notes = vec![if point.is_measured() {
-        format!("Computation is measured, on {provenance}. Figures are medians.")
-    } else {
-        "Computation is free: times are the network's alone.".to_owned()
+    let mut notes = vec![match point.text("compute.mode") {
+        Some("free") => "Computation is free: times are the network's alone.".to_owned(),
+        Some("declared") => {
+            "Computation takes its declared costs, and any other is free.".to_owned()
+        }
+        _ => format!("Computation is measured, on {provenance}. Figures are medians."),
     }];
     notes.push(format!("The network is {}.", point.network()));
     if point.text("network.model") == Some("live") {
@@ -91,6 +93,7 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
     } else if !point.all_ideal().is_empty() {
         notes.push(format!("Ideal, and so free of time and traffic: {}.", point.all_ideal()));
     }
+    notes.extend(shared_by_clients(point));
     notes.extend(point.caveats.iter().map(|caveat| format!("Caveat: {caveat}.")));
     notes.extend(point.wins().iter().map(|win| format!("The adversary won: {win}.")));
     notes.extend(point.damage().iter().map(|damage| format!("Damage: {damage}.")));
@@ -103,6 +106,18 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
         ));
     }
     notes
+}
+
+/// What a workload's clients have in common, as no deployment's would have it for nothing.
+fn shared_by_clients(point: &PointResult) -> Option<String> {
+    point.settings.optional::<u64>("workload.clients").filter(|&clients| clients > 1)?;
+    let shared = [
+        ("workload.indices", "pooled", "one pool of indices"),
+        ("workload.suspicion", "shared", "their suspicions"),
+    ];
+    let shared = shared.iter().filter(|(key, value, _)| point.text(key) == Some(value));
+    let shared = Vec::from_iter(shared.map(|(.., what)| *what)).join(" and ");
+    (!shared.is_empty()).then(|| format!("The clients share {shared}, at no cost."))
 }
 
 fn events(point: &PointResult) -> Vec<String> {

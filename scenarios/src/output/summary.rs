@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use uclab_runtime::sim::{Outcome, PhaseReport};
 
-use super::format;
 use super::grid::Grid;
+use super::{format, parts};
 use crate::results::PointResult;
 use crate::results::metric::Metric;
 use crate::results::sample::Summary;
@@ -61,7 +61,7 @@ fn rows(point: &PointResult) -> Vec<Row<'_>> {
     rows
 }
 
-/// The phases, their spans and their critical paths, as far as there are any.
+/// The phases, their requests, traffic, spans and critical paths, as far as there are any.
 pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
     let rows = Vec::from_iter(points.iter().flat_map(rows));
     let (all, succeeded) =
@@ -70,6 +70,8 @@ pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
     let tables = [
         phases(&all),
         breakdown("requests in", rows.iter(), &Metric::load()),
+        parts::by_site(points),
+        parts::by_party(points),
         breakdown("spans in", succeeded.filter(|row| row.phases[0].load.is_none()), &spans),
         breakdown("critical path of", rows.iter(), &Metric::path_parts()),
     ];

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use uclab_runtime::PartyId;
 use uclab_runtime::sim::{Outcome, PhaseReport};
 
 use super::dimension::{Dimension, Scale};
@@ -15,10 +16,10 @@ use crate::intern;
 use crate::machine::Provenance;
 use crate::output::terminal::one_line;
 use crate::output::{format, notes};
-use crate::results::PointResult;
 use crate::results::metric::{Metric, NEVER, Unit};
 use crate::results::sample::Summary;
 use crate::results::turn::Turn;
+use crate::results::{PointResult, parts};
 
 pub(crate) struct Figure<'a> {
     pub(super) title: String,
@@ -84,7 +85,8 @@ impl<'a> Figure<'a> {
         };
         let left_out = points.extract_if(.., lacks_phase);
         let left_out = left_out.map(|point| (point, format!("no phase {phase}"))).collect();
-        let y = request.y.as_deref().or((phase == "load").then_some("p99"));
+        let of_parties = (request.x.as_deref() == Some("party")).then_some("sent-bytes");
+        let y = request.y.as_deref().or(of_parties).or((phase == "load").then_some("p99"));
         let mut figure = Self {
             title: String::new(),
             x: Dimension("time".into()),
@@ -101,6 +103,7 @@ impl<'a> Figure<'a> {
         };
         match request.x.as_deref() {
             Some("time") => figure.add_intervals(&points)?,
+            Some(part @ ("party" | "site")) => figure.add_parts(&points, part)?,
             _ => figure.add_points(&mut points, request)?,
         }
         let mut titles =
@@ -174,26 +177,77 @@ impl<'a> Figure<'a> {
         panel: String,
         series: String,
     ) {
-        let phases = phases.into_iter().filter(|phase| phase.name == self.phase);
-        let (succeeded, failed): (Vec<_>, Vec<_>) =
-            phases.partition(|phase| phase.outcome == Outcome::Success || phase.load.is_some());
-        let is_ideal = succeeded.iter().any(|phase| self.metric.is_ideal_in(phase));
-        let summary = Summary::of(succeeded.iter().filter_map(|phase| self.metric.of(phase)));
-        let summary = summary.filter(|_| self.metric.applies(point));
-        let loads = succeeded.iter().filter_map(|phase| phase.load.as_ref());
-        let datum = Datum {
-            point,
-            summary: summary.filter(|summary| !is_ideal && summary.median != NEVER),
-            is_ideal,
-            failed: failed.len() + cut_short(point, &self.phase),
-            failed_requests: self
-                .never_ending(loads.map(|load| load.requests.saturating_sub(load.completed))),
-        };
+        let datum = self.datum(point, phases, &self.metric);
         let text = self.x.text(point);
         let stop = self.stops.iter().position(|(own, _)| Some(own) == text.as_ref());
         let place =
             [intern(&mut self.panels, panel), intern(&mut self.series, series), stop.unwrap_or(0)];
         self.data.insert(place, datum);
+    }
+
+    /// The value of `metric` over those of the `phases` of `point` that the figure is about.
+    fn datum(
+        &self,
+        point: &'a PointResult,
+        phases: Vec<&PhaseReport>,
+        metric: &Metric,
+    ) -> Datum<'a> {
+        let phases = phases.into_iter().filter(|phase| phase.name == self.phase);
+        let (succeeded, failed): (Vec<_>, Vec<_>) =
+            phases.partition(|phase| phase.outcome == Outcome::Success || phase.load.is_some());
+        let is_ideal = succeeded.iter().any(|phase| metric.is_ideal_in(phase));
+        let summary = Summary::of(succeeded.iter().filter_map(|phase| metric.of(phase)));
+        let summary = summary.filter(|_| metric.applies(point));
+        let failed_requests = succeeded.iter().map(|phase| metric.failed_requests(phase));
+        Datum {
+            point,
+            summary: summary.filter(|summary| !is_ideal && summary.median != NEVER),
+            is_ideal,
+            failed: failed.len() + cut_short(point, &self.phase),
+            failed_requests: self.never_ending(failed_requests),
+        }
+    }
+
+    /// Puts each `party` or each `site` along x, with one series per point.
+    fn add_parts(&mut self, points: &[&'a PointResult], part: &str) -> Result<(), BadInput> {
+        let phases = |point: &'a PointResult| point.phases().filter(|own| own.name == self.phase);
+        let (all, figure) = (points.iter().flat_map(|point| phases(point)), &self.metric.name);
+        let of_party = |party: PartyId| Some((party.to_string(), Metric::of_party(figure, party)?));
+        let of_site = |site: &str| Some((one_line(site), Metric::of_site(figure, site)?));
+        let (metrics, help): (Vec<_>, _) = match part {
+            "party" => (
+                parts::parties(all).into_iter().filter_map(of_party).collect(),
+                "choose --y sent-bytes, received-bytes, stored-bytes, cpu or utilisation",
+            ),
+            _ => (
+                parts::sites(all).into_iter().filter_map(of_site).collect(),
+                "choose a workload on a network with sites, and --y a quantile, mean, requests or failed",
+            ),
+        };
+        let mut data = BTreeMap::new();
+        for (series, &point) in points.iter().enumerate() {
+            let own_parties = parts::parties(phases(point));
+            for (stop, (_, metric)) in metrics.iter().enumerate() {
+                if metric.party.is_none_or(|party| own_parties.contains(&party))
+                    && phases(point).any(|phase| metric.of(phase).is_some())
+                {
+                    data.insert(
+                        [0, series, stop],
+                        self.datum(point, phases(point).collect(), metric),
+                    );
+                }
+            }
+        }
+        if data.is_empty() {
+            return Err(BadInput::new(format!("no {part} has a `{figure}` of its own"), help));
+        }
+        let title = self.metric.title.replace("max ", "").replace("busiest server", "busy");
+        (self.metric.title, self.data) = (title, data);
+        (self.x, self.x_unit) = (Dimension(part.into()), None);
+        self.stops =
+            metrics.into_iter().zip(0..).map(|((name, _), k)| (name, f64::from(k))).collect();
+        (self.panels, self.series) = (vec![String::new()], notes::names(points));
+        Ok(())
     }
 
     /// How many of these failed requests matter to the metric.

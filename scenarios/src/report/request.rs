@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use uclab_runtime::sim::Outcome;
-
 use super::dimension::Dimension;
 use crate::error::{BadInput, suggest};
 use crate::output::format;
-use crate::results::PointResult;
 use crate::results::metric::Metric;
+use crate::results::{PointResult, choice};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Spacing {
@@ -19,10 +17,10 @@ pub(crate) enum Spacing {
 /// What a figure is to show. All that is left out is chosen from the results.
 #[derive(Clone, Default, PartialEq, clap::Args)]
 pub(crate) struct Request {
-    /// The key along the x axis, such as params.t or t; or `case`; or `time` within a workload
+    /// The key along the x axis, such as params.t or t; or `case` or `party`; or `time` or `site` within a workload
     #[arg(long, value_name = "KEY")]
     pub(super) x: Option<String>,
-    /// latency (the default), rounds, messages, bytes, cpu, total-cpu, stored-bytes, spans.NAME, path.PART; of a workload p50, p99 (the default), throughput and more
+    /// latency (the default), rounds, messages, bytes, sent-bytes, received-bytes.PARTY, cpu, total-cpu, stored-bytes, spans.NAME, path.PART; of a workload p50, p99 (the default), throughput, sites.SITE.p99 and more
     #[arg(long, value_name = "METRIC")]
     pub(super) y: Option<String>,
     /// The keys that get one line per value. Any other key that varies gets one panel per value
@@ -70,28 +68,13 @@ pub(super) fn choose_phase(
     name: Option<&str>,
     metric: Option<&str>,
 ) -> Result<String, BadInput> {
-    // In the order of their last use by the point that has the most.
-    let mut by_length = points.to_vec();
-    by_length.sort_by_key(|point| point.runs.iter().map(|run| run.phases.len()).max());
-    let mut known: Vec<&str> = Vec::new();
-    for phase in by_length.iter().flat_map(|point| point.phases()) {
-        known.retain(|name| *name != phase.name);
-        known.push(&phase.name);
-    }
-    let shown = |name: &&str| {
-        points.iter().flat_map(|point| point.shown_phases()).any(|phase| phase.name == *name)
-    };
-    let runs_ending_with = |name: &str| {
-        let runs = points.iter().flat_map(|point| &point.runs);
-        let finished = runs.filter(|run| run.outcome == Outcome::Success);
-        finished.filter(|run| run.phases.last().is_some_and(|last| last.name == name)).count()
-    };
+    let known = choice::phase_names(points);
     let found = match name {
         Some(name) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(name)),
-        None => known.iter().copied().max_by_key(|phase| {
-            let has_metric = choose_metric(points, phase, metric).is_ok();
-            (has_metric, shown(phase), *phase == "load", runs_ending_with(phase))
-        }),
+        None => {
+            let metric = metric.and_then(|name| find_metric(points, name));
+            choice::default_phase(points, &metric.unwrap_or_else(Metric::latency))
+        }
     };
     let name = name.unwrap_or_default();
     let refusal =
@@ -99,25 +82,25 @@ pub(super) fn choose_phase(
     found.map(str::to_owned).ok_or_else(refusal)
 }
 
+/// A span may also be called by its name alone.
+fn find_metric(points: &[&PointResult], name: &str) -> Option<Metric> {
+    let spans = || Metric::spans(points.iter().flat_map(|point| point.phases()));
+    Metric::named(&name.to_lowercase())
+        .or_else(|| spans().into_iter().find(|own| own.is_called(name)))
+}
+
 pub(super) fn choose_metric(
     points: &[&PointResult],
     phase: &str,
     name: Option<&str>,
 ) -> Result<Metric, BadInput> {
-    let name = name.unwrap_or("latency").to_lowercase();
-    let phases = || points.iter().flat_map(|point| point.phases()).filter(|own| own.name == phase);
-    let mut metrics = Metric::all(phases());
-    metrics.retain(|metric| {
-        phases().any(|p| metric.of(p).is_some()) && points.iter().any(|point| metric.applies(point))
-    });
-    let is_it = |metric: &Metric| [&metric.name, &metric.column(), &metric.title].contains(&&name);
-    match metrics.iter().position(is_it) {
-        Some(position) => Ok(metrics.swap_remove(position)),
-        None => {
-            let help = suggest(&name, metrics.iter().map(|metric| &metric.name));
-            Err(BadInput::new(format!("the phase {phase} has no `{name}` in these results"), help))
-        }
-    }
+    let (name, has) =
+        (name.unwrap_or("latency"), |own: &Metric| choice::has_metric(points, phase, own));
+    find_metric(points, name).filter(has).ok_or_else(|| {
+        let all = Metric::all(points.iter().flat_map(|point| point.phases()));
+        let help = suggest(name, all.into_iter().filter(has).map(|metric| metric.name));
+        BadInput::new(format!("the phase {phase} has no `{name}` in these results"), help)
+    })
 }
 
 /// The numeric dimension with the most values, or else the last that varies. A point that `is_left`

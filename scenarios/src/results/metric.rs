@@ -1,6 +1,7 @@
 //! The figures that a phase has, by name.
 
-use uclab_runtime::load::{Interval, LoadReport};
+use uclab_runtime::PartyId;
+use uclab_runtime::load::{Interval, LoadReport, SiteReport};
 use uclab_runtime::sim::PhaseReport;
 use uclab_runtime::trace::CriticalPath;
 
@@ -30,6 +31,15 @@ impl Unit {
         }
     }
 
+    /// Without rounding.
+    pub(crate) fn exact(self, amount: u64) -> String {
+        match self {
+            Self::Nanoseconds => format!("{amount} ns"),
+            Self::Bytes => format!("{amount} B"),
+            _ => self.plain(amount),
+        }
+    }
+
     /// For a CSV file.
     pub(crate) fn plain(self, amount: u64) -> String {
         match self {
@@ -48,7 +58,7 @@ fn thousandths(value: f64) -> u64 {
     (1e3 * value).round() as u64
 }
 
-type Read = dyn Fn(&PhaseReport) -> Option<u64>;
+type Read = dyn Fn(&PhaseReport) -> Option<u64> + Send + Sync;
 
 pub(crate) struct Metric {
     /// On the command line.
@@ -57,32 +67,46 @@ pub(crate) struct Metric {
     pub(crate) title: String,
     pub(crate) unit: Unit,
     /// Whether it means anything when computation is free.
-    needs_meter: bool,
-    read: Box<Read>,
+    pub(crate) needs_meter: bool,
+    /// The party or the site that it is about, if it is about one alone.
+    pub(crate) party: Option<PartyId>,
+    pub(crate) site: Option<String>,
+    pub(super) read: Box<Read>,
 }
 
 impl Metric {
-    fn new(
+    pub(super) fn new(
         [name, title]: [&str; 2],
         unit: Unit,
-        read: impl Fn(&PhaseReport) -> Option<u64> + 'static,
+        read: impl Fn(&PhaseReport) -> Option<u64> + Send + Sync + 'static,
     ) -> Self {
         let (name, title) = (name.to_owned(), title.to_owned());
-        Self { name, title, unit, needs_meter: false, read: Box::new(read) }
+        Self {
+            name,
+            title,
+            unit,
+            needs_meter: false,
+            party: None,
+            site: None,
+            read: Box::new(read),
+        }
     }
 
-    fn metered(names: [&str; 2], read: impl Fn(&PhaseReport) -> Option<u64> + 'static) -> Self {
+    pub(super) fn metered(
+        names: [&str; 2],
+        read: impl Fn(&PhaseReport) -> Option<u64> + Send + Sync + 'static,
+    ) -> Self {
         Self { needs_meter: true, ..Self::new(names, Unit::Nanoseconds, read) }
     }
 
     pub(crate) fn applies(&self, point: &PointResult) -> bool {
-        !self.needs_meter || point.is_measured()
+        !self.needs_meter || point.has_computation()
     }
 
     /// Whether its value for `phase` is that of an ideal stand-in, and so says nothing. What parties
     /// store is the same whoever made it.
     pub(crate) fn is_ideal_in(&self, phase: &PhaseReport) -> bool {
-        phase.ideal && self.name != "stored-bytes"
+        phase.ideal && !self.name.starts_with("stored-bytes")
     }
 
     /// Whether it depends on how far the links' windows have opened.
@@ -92,6 +116,17 @@ impl Metric {
 
     pub(crate) fn of(&self, phase: &PhaseReport) -> Option<u64> {
         (self.read)(phase)
+    }
+
+    /// How many of the requests that it is about have failed in `phase`.
+    pub(crate) fn failed_requests(&self, phase: &PhaseReport) -> u64 {
+        let requests = requests_from(phase, self.site.as_deref());
+        requests.map_or(0, |own| own.requests.saturating_sub(own.completed))
+    }
+
+    /// Whether a user may mean it by `name`.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        [&self.name, &self.column(), &self.title].iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 
     /// Its column in a CSV file.
@@ -118,30 +153,38 @@ impl Metric {
         ]
     }
 
+    /// The counts and latencies of a workload's requests, or of those from one `site`.
+    pub(crate) fn of_requests(site: Option<&str>) -> Vec<Self> {
+        let figure = |name, unit, read: fn(&SiteReport) -> Option<u64>| {
+            let own = site.map(str::to_owned);
+            let read = move |phase: &PhaseReport| {
+                let requests = requests_from(phase, own.as_deref())?;
+                read(&requests).or((requests.completed < requests.requests).then_some(NEVER))
+            };
+            Self { site: site.map(str::to_owned), ..Self::new([name, name], unit, read) }
+        };
+        vec![
+            figure("requests", Unit::Count, |own| Some(own.requests)),
+            figure("failed", Unit::Count, |own| Some(own.requests.saturating_sub(own.completed))),
+            figure("mean", Unit::Nanoseconds, |own| own.mean_ns),
+            figure("p50", Unit::Nanoseconds, |own| own.p50_ns),
+            figure("p95", Unit::Nanoseconds, |own| own.p95_ns),
+            figure("p99", Unit::Nanoseconds, |own| own.p99_ns),
+            figure("p99.9", Unit::Nanoseconds, |own| own.p999_ns),
+        ]
+    }
+
     /// What the phase `load` has.
     pub(crate) fn load() -> Vec<Self> {
         let figure = |names, unit, read: fn(&LoadReport) -> Option<u64>| {
             Self::new(names, unit, move |phase| read(phase.load.as_ref()?))
         };
-        let time = |name, read: fn(&LoadReport) -> Option<u64>| {
-            Self::new([name, name], Unit::Nanoseconds, move |phase| {
-                let load = phase.load.as_ref()?;
-                read(load).or((load.completed < load.requests).then_some(NEVER))
-            })
-        };
-        vec![
-            figure(["requests", "requests"], Unit::Count, |load| Some(load.requests)),
-            figure(["failed", "failed"], Unit::Count, |load| {
-                Some(load.requests.saturating_sub(load.completed))
-            }),
-            figure(["throughput", "per second"], Unit::Thousandths, |load| {
-                Some(thousandths(load.throughput))
-            }),
-            time("mean", |load| load.mean_ns),
-            time("p50", |load| load.p50_ns),
-            time("p95", |load| load.p95_ns),
-            time("p99", |load| load.p99_ns),
-            time("p99.9", |load| load.p999_ns),
+        let mut metrics = Self::of_requests(None);
+        let throughput = figure(["throughput", "per second"], Unit::Thousandths, |load| {
+            Some(thousandths(load.throughput))
+        });
+        metrics.insert(2, throughput);
+        metrics.extend([
             figure(["utilisation", "busiest server, %"], Unit::Count, |load| {
                 load.utilisation
                     .iter()
@@ -152,7 +195,15 @@ impl Metric {
             figure(["bottleneck", "bottleneck, %"], Unit::Count, |load| {
                 load.bottleneck_utilisation.map(percent)
             }),
-        ]
+            // Results from before these were counted have a zero for them.
+            figure(["attempts", "attempts"], Unit::Count, |load| {
+                Some(load.attempts).filter(|&count| count > 0)
+            }),
+            figure(["most-attempts", "most for one"], Unit::Count, |load| {
+                Some(load.most_attempts.into()).filter(|&count| count > 0)
+            }),
+        ]);
+        metrics
     }
 
     /// Its value over one stretch of a workload, if it has such values.
@@ -181,16 +232,20 @@ impl Metric {
         ]
     }
 
+    pub(super) fn span(name: &str) -> Self {
+        let own = name.to_owned();
+        Self::metered([&format!("spans.{name}"), name], move |phase| {
+            let mut spans = phase.spans.iter();
+            spans.find(|(name, _)| name.eq_ignore_ascii_case(&own)).map(|(_, time)| *time)
+        })
+    }
+
     /// The spans that occur in `phases`, in the order of first use.
     pub(crate) fn spans<'a>(phases: impl Iterator<Item = &'a PhaseReport>) -> Vec<Self> {
         let mut spans: Vec<Self> = Vec::new();
         for (name, _) in phases.flat_map(|phase| &phase.spans) {
             if spans.iter().all(|known| known.title != *name) {
-                let own = name.clone();
-                let read = move |phase: &PhaseReport| {
-                    phase.spans.iter().find(|(name, _)| *name == own).map(|(_, time)| *time)
-                };
-                spans.push(Self::metered([&format!("spans.{name}"), name], read));
+                spans.push(Self::span(name));
             }
         }
         spans
@@ -201,6 +256,22 @@ impl Metric {
             phase.cpu_ns.values().copied().reduce(u64::saturating_add)
         });
         let groups = [vec![Self::latency()], Self::costs(), vec![total_cpu], Self::spans(phases)];
-        groups.into_iter().flatten().chain(Self::load()).chain(Self::path_parts()).collect()
+        let traffic = [
+            Self::new(["sent-bytes", "max sent"], Unit::Bytes, |phase| {
+                phase.sent_bytes.values().copied().max().or((phase.bytes == 0).then_some(0))
+            }),
+            Self::new(["received-bytes", "max received"], Unit::Bytes, |phase| {
+                let has_none = phase.bytes == phase.lost_bytes;
+                phase.received_bytes.values().copied().max().or(has_none.then_some(0))
+            }),
+        ];
+        let later = Self::load().into_iter().chain(Self::path_parts()).chain(traffic);
+        groups.into_iter().flatten().chain(later).collect()
     }
+}
+
+/// The requests of `phase`, or those from one `site`.
+fn requests_from(phase: &PhaseReport, site: Option<&str>) -> Option<SiteReport> {
+    let load = phase.load.as_ref()?;
+    site.map_or_else(|| Some(load.overall()), |site| load.sites.get(site).cloned())
 }

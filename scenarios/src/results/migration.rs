@@ -27,6 +27,10 @@ pub(crate) fn remove_later_fields(run: &mut RunReport) {
         phase.sent_bytes.clear();
         phase.received_bytes.clear();
         phase.lost_bytes = 0;
+        if let Some(load) = &mut phase.load {
+            (load.attempts, load.most_attempts) = (0, 0);
+            load.sites.clear();
+        }
     }
 }
 

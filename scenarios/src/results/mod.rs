@@ -1,8 +1,10 @@
 //! The results of `uclab run`, as printed, stored and read back. They need no registry, so that any
 //! version can report on any other's.
 
+pub(crate) mod choice;
 pub(crate) mod metric;
 pub(crate) mod migration;
+pub(crate) mod parts;
 pub(crate) mod paths;
 pub(crate) mod sample;
 pub(crate) mod turn;
@@ -71,7 +73,8 @@ impl PointResult {
         self.settings.get(key)?.as_str()
     }
 
-    pub(crate) fn is_measured(&self) -> bool {
+    /// Whether computation takes time, be that measured or declared.
+    pub(crate) fn has_computation(&self) -> bool {
         self.text("compute.mode") != Some("free")
     }
 

@@ -56,19 +56,16 @@ impl Record {
     }
 }
 
-/// Takes the trace out of a `report`, unless its run is one of a point's first.
-pub(crate) fn thin_out(slot: Slot, mut report: RunReport) -> RunReport {
-    if slot.run >= KEPT_TRACES {
-        report.trace = None;
-        for phase in &mut report.phases {
-            let slowest = phase.load.iter_mut().filter_map(|load| load.slowest.as_mut());
-            for path in phase.critical_path.iter_mut().chain(slowest) {
-                path.slices = Vec::new();
-                path.transfers = Vec::new();
-            }
+/// Leaves only the split of its critical paths.
+fn drop_trace(report: &mut RunReport) {
+    report.trace = None;
+    for phase in &mut report.phases {
+        let slowest = phase.load.iter_mut().filter_map(|load| load.slowest.as_mut());
+        for path in phase.critical_path.iter_mut().chain(slowest) {
+            path.slices = Vec::new();
+            path.transfers = Vec::new();
         }
     }
-    report
 }
 
 impl<'a> Batch<'a> {
@@ -77,9 +74,22 @@ impl<'a> Batch<'a> {
         Self { points: points.to_vec(), shard: None, trace: false }
     }
 
+    /// Whether the runs of `point` are traced, be that for the user or for a bound.
+    pub(crate) fn is_traced(&self, point: &Point) -> bool {
+        self.trace || point.expect.needs_trace()
+    }
+
+    /// Takes the trace out of a `report`, unless it was asked for and its run is one of a point's first.
+    pub(crate) fn thin_out(&self, slot: Slot, mut report: RunReport) -> RunReport {
+        if slot.run >= KEPT_TRACES || !self.trace {
+            drop_trace(&mut report);
+        }
+        report
+    }
+
     /// Roughly the memory of its largest run.
     pub(crate) fn run_memory(&self) -> u64 {
-        self.points.iter().map(|point| point.run_memory(self.trace)).max().unwrap_or(0)
+        self.points.iter().map(|point| point.run_memory(self.is_traced(point))).max().unwrap_or(0)
     }
 
     /// Roughly the most memory that it needs at one run at a time. For a shard, that is of the
@@ -124,10 +134,11 @@ impl<'a> Batch<'a> {
         adjust: impl FnOnce(Simulation) -> Simulation,
     ) -> Result<RunReport, Error> {
         let point = self.points[slot.point];
-        let simulation =
-            point.simulation_with(run_seed(point.seed, slot.run), stack).trace(self.trace);
+        let simulation = point
+            .simulation_with(run_seed(point.seed, slot.run), stack)
+            .trace(self.is_traced(point));
         let simulation = adjust(simulation.observer(progress.follow(&point.label)));
-        Ok(thin_out(slot, simulation.run(|env| point.experiment.run(env))?))
+        Ok(self.thin_out(slot, simulation.run(|env| point.experiment.run(env))?))
     }
 
     pub(crate) fn assemble(&self, records: Records, strict: bool) -> Results {
@@ -138,8 +149,27 @@ impl<'a> Batch<'a> {
         let points = self.points.iter().zip(by_point).filter(|(_, records)| !records.is_empty());
         let points = points.map(|(point, records)| self.judge(point, records, &provenance, strict));
         let mut points = Vec::from_iter(points);
+        self.fail_idle_costs(&mut points);
         paths::shorten(&mut points);
         Results { format: FORMAT, points, provenance, shard: self.shard }
+    }
+
+    /// Like any key, a cost is fine if it has an effect at some point of its file.
+    fn fail_idle_costs(&self, results: &mut [PointResult]) {
+        for results in results.chunk_by_mut(|a, b| a.file == b.file) {
+            let points = self.points.iter().filter(|point| point.file == results[0].file);
+            let runs = || results.iter().flat_map(|result| &result.runs);
+            // A shard cannot tell what the runs of another have charged.
+            if points.map(|point| point.runs).sum::<u64>() > runs().count() as u64 {
+                continue;
+            }
+            let mut settled = BTreeSet::from_iter(runs().flat_map(|run| run.costs_charged.clone()));
+            for result in results {
+                let costs = self.points[result.number - 1].unverified_costs();
+                let idle = costs.filter(|(step, _)| settled.insert((*step).clone()));
+                result.failures.extend(idle.map(|(_, failure)| failure));
+            }
+        }
     }
 
     fn judge(
@@ -174,11 +204,15 @@ impl<'a> Batch<'a> {
         if self.trace && numbers[0] <= KEPT_TRACES && runs[0].trace.is_none() {
             caveats.push("there are too many messages to trace".into());
         }
-        let mut failures = point.failures(numbers.into_iter().zip(&runs).collect());
+        let free_spans = point.spans_without_cost(&runs);
+        if !free_spans.is_empty() {
+            caveats.push(format!("no cost is declared for {}", format::list(free_spans)));
+        }
+        let mut failures = point.failures(numbers.iter().copied().zip(&runs).collect());
         if strict {
             failures.extend(point.strict_failures(&runs));
         }
-        PointResult {
+        let mut result = PointResult {
             number,
             file: point.file.clone(),
             case: point.case.clone(),
@@ -190,6 +224,8 @@ impl<'a> Batch<'a> {
             caveats,
             failures,
             runs,
-        }
+        };
+        result.failures.extend(point.broken_bounds(&result, &numbers));
+        result
     }
 }

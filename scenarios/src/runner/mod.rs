@@ -7,23 +7,23 @@ mod shard;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub(crate) use batch::{Batch, Record, Records, Slot, thin_out};
+pub(crate) use batch::{Batch, Record, Records, Slot};
 pub(crate) use progress::Progress;
 pub(crate) use shard::{MAX_SHARDS, Shard};
 
-use crate::error::Error;
+use crate::error::BadInput;
 use crate::machine;
 use crate::output::format;
 
 /// Refuses what cannot fit in memory, and runs no more at once than can.
-pub(crate) fn plan_jobs(batch: &Batch, asked: Option<NonZeroUsize>) -> Result<usize, Error> {
+pub(crate) fn plan_jobs(batch: &Batch, asked: Option<NonZeroUsize>) -> Result<usize, BadInput> {
     let (needed, available, points) = (batch.memory(), machine::memory(), &batch.points);
     let Some(largest) = points.iter().max_by_key(|point| point.memory()) else { return Ok(1) };
     if needed > available {
         let [needed, available] = [needed, available].map(format::memory);
         let cause = format!("this needs about {needed} of memory, and the machine has {available}");
         let help = "use fewer parties or runs or smaller sizes, or make a functionality ideal";
-        return Err(largest.place.error(cause, help).at_point(&largest.label).into());
+        return Err(largest.place.error(cause, help).at_point(&largest.label));
     }
     // Runs side by side disturb each other's measurements.
     let default = if points.iter().any(|point| point.measured) { 1 } else { machine::cores() };

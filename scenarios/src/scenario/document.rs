@@ -6,7 +6,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::known::{LISTS, SECTIONS, holds_table};
+use super::known::{COSTS, LISTS, SECTIONS, holds_table};
 use super::sweep::Axis;
 use crate::error::{BadInput, Place};
 
@@ -168,7 +168,11 @@ impl Layer {
                 }
                 Ok(())
             }
-            Some(table) if (!table.is_empty() && !holds_table(key)) || SECTIONS.contains(&key) => {
+            Some(table)
+                if (!table.is_empty() && !holds_table(key))
+                    || SECTIONS.contains(&key)
+                    || key == COSTS =>
+            {
                 self.add_table(key, table, key_place)
             }
             _ => {

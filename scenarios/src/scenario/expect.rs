@@ -5,8 +5,10 @@ use uclab_runtime::PartyId;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::{AbortReport, Outcome, RunReport};
 
+use super::bounds::{Bound, Subject};
 use super::keys::{Keys, choice, is_word, list, named, party, text};
 use crate::error::{BadInput, Place};
+use crate::results::PointResult;
 
 pub(crate) const VERDICTS: [&str; 2] = ["not-distinguished", "distinguished"];
 
@@ -17,6 +19,7 @@ pub(crate) struct Expect {
     culprit: Option<Option<PartyId>>,
     adversary_won: Option<Vec<&'static str>>,
     damage: Option<Vec<&'static str>>,
+    bounds: Vec<Bound>,
     /// For `distinguish`: whether the worlds are to be told apart, and by which test.
     pub(crate) distinguished: bool,
     pub(crate) by: Option<String>,
@@ -26,11 +29,8 @@ pub(crate) struct Expect {
 }
 
 impl Expect {
-    pub(super) fn resolve(
-        keys: &mut Keys,
-        spec: &Spec,
-        parties: &[PartyId],
-    ) -> Result<Self, BadInput> {
+    pub(super) fn resolve(keys: &mut Keys, subject: &Subject) -> Result<Self, BadInput> {
+        let Subject { spec, parties, .. } = *subject;
         let checks = Vec::from_iter(spec.checks().iter().map(|check| check.name));
         Ok(Self {
             outcome: keys.read("expect.outcome", named(Outcome::ALL, |outcome| outcome.name()))?,
@@ -42,6 +42,7 @@ impl Expect {
             })?,
             adversary_won: keys.read("expect.adversary_won", findings(spec, true))?,
             damage: keys.read("expect.damage", findings(spec, false))?,
+            bounds: Bound::resolve_all(keys, subject)?,
             distinguished: keys.read("expect.verdict", choice(&VERDICTS))? == Some(VERDICTS[1]),
             by: keys.read("expect.by", text)?,
             verdict_place: ["expect.verdict", "expect.by"]
@@ -55,7 +56,27 @@ impl Expect {
     /// Whether it says anything about a run.
     pub(crate) fn is_about_runs(&self) -> bool {
         let about_findings = self.adversary_won.is_some() || self.damage.is_some();
-        self.outcome.is_some() || self.asks_for_abort() || about_findings
+        self.outcome.is_some() || self.asks_for_abort() || about_findings || !self.bounds.is_empty()
+    }
+
+    /// Whether a bound is on a figure that only a traced run has.
+    pub(crate) fn needs_trace(&self) -> bool {
+        self.bounds.iter().any(Bound::needs_trace)
+    }
+
+    /// How the runs of `result`, which have these `numbers`, break any bounds.
+    pub(super) fn broken_bounds(
+        &self,
+        result: &PointResult,
+        numbers: &[u64],
+    ) -> Vec<(&Place, String)> {
+        let is_expected = |outcome| {
+            self.outcome == Some(outcome) || (outcome == Outcome::Abort && self.asks_for_abort())
+        };
+        let bounds = self.bounds.iter();
+        bounds
+            .filter_map(|own| Some((&own.place, own.violation(result, numbers, is_expected)?)))
+            .collect()
     }
 
     /// Refuses to let `command` pass a point with nothing expected but what `distinguish` checks.

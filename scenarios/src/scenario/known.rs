@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use Shape::{
-    Findings, Flag, Integer, Name, Names, Number, Ordinals, Parties, Quantity, Share, Text,
+    Findings, Flag, Integer, Name, Names, Number, Ordinals, Parties, Quantity, Rate, Share, Text,
 };
 use uclab_runtime::registry::{Registry, Spec};
 
@@ -25,6 +25,8 @@ pub(crate) enum Shape {
     Quantity,
     /// A number, which may be written as text with a sign such as `%`.
     Share,
+    /// The same, or a list of tables with `at` and `rate`.
+    Rate,
     /// In any letter case. A server's name is its number.
     Name,
     Names,
@@ -65,15 +67,16 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("host.N.delay", Quantity, "It is added once to whatever leaves the host, and once to whatever reaches it"),
     ("host.N.loss", Share, "The share of its packets that are lost, both ways; for `quic` and live runs"),
     ("host.N.cores", Integer, "Its cores. A client that has some is one machine under a workload"),
-    ("host.N.scale", Number, "Multiplies its measured CPU time"),
+    ("host.N.scale", Number, "Multiplies its CPU time, be that measured or declared"),
     ("live.dealer", Flag, "Whether a trusted dealer process may stand in for an ideal `setup`"),
     ("live.shape", Flag, "Whether the [network] keys are applied to the packets; by default they are, except with --roster"),
     ("live.timeout", Quantity, "How long a process may be silent; default \"10s\""),
     ("live.deadline", Quantity, "How long a phase may take; default \"10min\""),
     ("live.allowance", Quantity, "The most that one party takes from another in a phase, or in a second of a workload; default \"512MiB\""),
-    ("compute.mode", Name, "`measured` charges each party its CPU time; `free` charges nothing"),
+    ("compute.mode", Name, "`measured`, the default, charges each party its CPU time; `declared` charges `costs`; `free` charges nothing"),
+    ("compute.costs.STEP", Quantity, "For `declared`: the time of a span or another step, such as sign = \"0.2ms\". `uclab calibrate` measures all"),
     ("compute.cores", Integer, "Each party's cores, for work that it spreads over threads; default 1"),
-    ("compute.scale", Number, "Multiplies measured CPU time; default 1.0"),
+    ("compute.scale", Number, "Multiplies CPU time, be that measured or declared; default 1.0"),
     ("compute.sync", Quantity, "The time to put a spent index on disk, or \"measured\"; default none"),
     ("adversary.corrupt", Names, "The corrupt parties: server numbers, and \"client\""),
     ("adversary.attack", Name, "A named attack, from `uclab list PROTOCOL`"),
@@ -93,7 +96,8 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("adversary.rule.N.with", Name, "For `tamper`: the change; default `plus-one`"),
     ("adversary.move.N.before", Name, "The phase at whose start the adversary moves, such as \"sign/2\""),
     ("adversary.move.N.corrupt", Names, "The corrupt parties from then on"),
-    ("workload.rate", Share, "Requests per second, of all clients together"),
+    ("workload.rate", Rate, "Requests per second, of all clients together; or stages with ramps between, such as [{ at = \"0s\", rate = 10 }, { at = \"5s\", rate = 500 }]"),
+    ("workload.concurrency", Integer, "In place of `rate`: so many requests are always open"),
     ("workload.arrivals", Name, "`poisson`, the default, or `constant`"),
     ("workload.duration", Quantity, "For how long requests arrive; default \"10s\""),
     ("workload.clients", Integer, "The number of clients; default one, or one per site"),
@@ -101,7 +105,10 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("workload.timeout", Quantity, "How long a client waits for one attempt; default \"1s\""),
     ("workload.retries", Integer, "Attempts after a request's first; default 1"),
     ("workload.signers", Name, "How a client chooses: `fixed`, the default, `nearest` or `random`"),
-    ("workload.avoid", Quantity, "How long a client avoids a server that it suspects; default \"5s\""),
+    ("workload.avoid", Quantity, "How long a client avoids a server that it suspects, before one request probes it; default \"5s\""),
+    ("workload.suspicion", Name, "`own`, the default, or `shared` among all clients"),
+    ("workload.hedge", Flag, "Whether a client starts another attempt as soon as t signers are free, and waits for no timeout; default false"),
+    ("workload.indices", Name, "`pooled`, the default: any client may get any presignature; or `owned`: client k of c has those that are k - 1 modulo c"),
     ("workload.refill", Name, "When presignatures run out: `none`, the default, `blocking` or `background`"),
     ("workload.low_water", Share, "The share of a batch that is left when a background refill starts; default \"50%\""),
     ("fault.N.kind", Name, "`down`, `slow`, `partition`, `outage`, `restart`, `snapshot` or `restore`"),
@@ -127,12 +134,19 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("expect.culprit", Name, "That abort blames this party, among any others, or \"none\""),
     ("expect.adversary_won", Findings, "In every run, the referee confirms exactly these wins"),
     ("expect.damage", Findings, "In every run, the referee finds exactly this damage"),
+    ("expect.bound.N.phase", Name, "The phases that the bound is on, such as \"sign\" or \"sign/3\"; by default as for `uclab report`"),
+    ("expect.bound.N.metric", Name, "Any --y of `uclab report`; by default `latency`, or `p99` of a workload"),
+    ("expect.bound.N.max", Share, "The most that it may be in any of those phases of any run, such as \"105ms\", \"2kB\" or 3"),
+    ("expect.bound.N.min", Share, "The least that it may be"),
     ("expect.verdict", Name, "For `distinguish`: `not-distinguished`, the default, or `distinguished`"),
     ("expect.by", Name, "For `distinguish`: the test that tells the worlds apart"),
 ];
 
 /// The keys that hold a list of tables.
-pub(super) const LISTS: &[&str] = &["adversary.rule", "adversary.move", "request", "fault", "host"];
+pub(super) const LISTS: &[&str] =
+    &["adversary.rule", "adversary.move", "request", "fault", "host", "expect.bound"];
+/// The table whose keys are the names of steps.
+pub(super) const COSTS: &str = "compute.costs";
 /// The tables that may be empty.
 pub(super) const SECTIONS: &[&str] = &[
     "params",
@@ -185,8 +199,11 @@ pub(super) fn refuse_unknown(
     without_protocol.map_or(Ok(()), Err)
 }
 
-/// Writes `N` for a table's number.
+/// Writes `N` for a table's number, and `STEP` for the name of a step.
 pub(super) fn generalise(key: &str) -> String {
+    if key.strip_prefix(COSTS).is_some_and(|step| step.len() > 1 && step.starts_with('.')) {
+        return format!("{COSTS}.STEP");
+    }
     let is_number = |part: &str| part.parse::<u32>().is_ok_and(|n| n > 0 && n.to_string() == part);
     let parts = key.split('.').map(|part| match part {
         "N" => "n",

@@ -1,6 +1,6 @@
 //! `[live]`, and what a live run cannot do.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -10,7 +10,7 @@ use uclab_runtime::load::{Choice, Refill, Workload};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::Machine;
 
-use super::compute::Costs;
+use super::compute::{Costs, Mode};
 use super::conflicts::{Feature, Features};
 use super::keys::{Keys, flag};
 use super::model::MODEL;
@@ -152,8 +152,8 @@ pub(super) fn adapt_costs(
     {
         keys.ignore(key, "in a live run, computation takes at least its real time");
     }
-    let scale = if costs.is_measured { costs.scale.max(1.0) } else { 1.0 };
-    if !costs.is_measured || costs.scale < 1.0 {
+    let scale = if costs.mode == Mode::Free { 1.0 } else { costs.scale.max(1.0) };
+    if costs.mode != Mode::Measured || costs.scale < 1.0 {
         caveats.push("live, computation takes its real time, whatever [compute] says".into());
         keys.set("compute.mode", "measured").set("compute.scale", scale);
     }
@@ -183,5 +183,6 @@ pub(super) fn adapt_costs(
     }
     let has_all_cores = !has_workload && keys.rank("compute.cores").is_none();
     let cores = if has_all_cores { machine::cores() as u32 } else { costs.cores };
-    Ok(Costs { is_measured: true, cores, scale, sync: 0 })
+    let (declared, unverified) = (BTreeMap::new(), Vec::new());
+    Ok(Costs { mode: Mode::Measured, cores, scale, sync: 0, declared, unverified })
 }

@@ -1,6 +1,8 @@
 //! From a scenario file to validated points.
 
 mod adversary;
+mod arrivals;
+mod bounds;
 mod cloud;
 mod compute;
 mod conflicts;
@@ -21,6 +23,7 @@ mod rules;
 mod schema;
 mod search;
 mod source;
+pub(crate) mod suite;
 mod sweep;
 mod units;
 mod unused;
@@ -85,24 +88,38 @@ impl<'r> Scenario<'r> {
         purpose: Purpose,
         registry: &'r Registry,
     ) -> Result<Vec<Self>, BadInput> {
-        let load = |file: &String| {
-            let source = Source::open(file)?;
-            let (scenario, mut unused) = Self::load(&source, additions, purpose, registry)?;
-            // A file serves several commands, and `--set` cannot take a key away. So a key of the
-            // file is fine if it has an effect when the file is run as it stands.
-            let as_it_stands = Additions::default();
-            for (additions, purpose) in
-                [(additions, Purpose::Run), (&as_it_stands, purpose), (&as_it_stands, Purpose::Run)]
+        files.iter().map(|file| Self::open(file, additions, purpose, registry)).collect()
+    }
+
+    /// Loads a file or a bundled scenario.
+    pub(crate) fn open(
+        file: &str,
+        additions: &Additions,
+        purpose: Purpose,
+        registry: &'r Registry,
+    ) -> Result<Self, BadInput> {
+        let source = Source::open(file)?;
+        let (scenario, mut unused) = Self::load(&source, additions, purpose, registry)?;
+        // A file serves several commands, and `--set` cannot take a key away. So a key of the
+        // file is fine if it has an effect when the file is run as it stands.
+        let as_it_stands = Additions::default();
+        for (additions, purpose) in
+            [(additions, Purpose::Run), (&as_it_stands, purpose), (&as_it_stands, Purpose::Run)]
+        {
+            if unused.has_keys()
+                && let Ok((_, other)) = Self::load(&source, additions, purpose, registry)
             {
-                if unused.has_keys()
-                    && let Ok((_, other)) = Self::load(&source, additions, purpose, registry)
-                {
-                    unused.excuse_keys_read_in(&other);
-                }
+                unused.excuse_keys_read_in(&other);
             }
-            unused.refuse().map(|()| scenario)
-        };
-        files.iter().map(load).collect()
+        }
+        unused.refuse().map(|()| scenario)
+    }
+
+    /// Whether it has keys that only `uclab distinguish` has a use for.
+    pub(crate) fn is_about_worlds(&self) -> bool {
+        let prefixes = ["distinguish.", "expect.verdict", "expect.by"];
+        let mut keys = self.points.iter().flat_map(|point| &point.written_keys);
+        keys.any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)))
     }
 
     /// Loads another `text` that may name this scenario's matrices.

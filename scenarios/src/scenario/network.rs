@@ -22,6 +22,15 @@ const SERVERS: &str = "network.servers";
 const CLIENT: &str = "network.client";
 const SITES: &str = "workload.sites";
 
+/// The site of each of so many `clients` of a network that is resolved, if it has sites.
+pub(super) fn client_sites(keys: &Keys, clients: usize) -> Vec<String> {
+    let listed = keys.settings.get(SITES).and_then(|sites| list(site)(sites).ok());
+    let only = || Vec::from_iter(keys.settings.get(CLIENT).and_then(|own| site(own).ok()));
+    let sites = listed.filter(|sites| !sites.is_empty()).unwrap_or_else(only);
+    let has_sites = keys.settings.get(SERVERS).is_some();
+    sites.into_iter().filter(|_| has_sites).cycle().take(clients).collect()
+}
+
 pub(super) fn resolve(
     keys: &mut Keys,
     source: &Source,

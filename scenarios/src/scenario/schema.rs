@@ -10,7 +10,7 @@ use uclab_runtime::sim::Outcome;
 
 use super::known::{KEYS, LISTS, Shape};
 use super::model::{CONNECTIONS, MODELS, TRANSPORTS};
-use super::{ACTIONS, PRESETS, VERDICTS, faults, workload};
+use super::{ACTIONS, PRESETS, VERDICTS, arrivals, compute, faults, workload};
 
 /// By dotted key, the schemas of which its value must fit one.
 type Leaves = BTreeMap<String, (String, Vec<Value>)>;
@@ -71,6 +71,10 @@ fn table(leaves: &Leaves, prefix: &str) -> Value {
         if name == "N" {
             return json!({ "type": "object", "patternProperties": { "^[0-9]+$": below() }, "additionalProperties": false });
         }
+        if name == "STEP" {
+            let (about, schemas) = &leaves[&key];
+            return json!({ "description": about, "type": "object", "additionalProperties": { "anyOf": schemas } });
+        }
         let schema = match leaves.get(&key) {
             Some((about, schemas)) => json!({ "description": about, "anyOf": schemas }),
             None if LISTS.contains(&key.as_str()) => {
@@ -103,6 +107,11 @@ fn of_shape(shape: Shape, names: BTreeSet<&str>) -> Value {
         Shape::Text => json!({ "type": "string" }),
         Shape::Quantity => json!({ "type": ["string", "integer"] }),
         Shape::Share => json!({ "type": ["string", "number"] }),
+        Shape::Rate => {
+            let rate = of_shape(Shape::Share, names);
+            let stage = json!({ "type": "object", "properties": { "at": rate, "rate": rate }, "required": ["at", "rate"], "additionalProperties": false });
+            json!({ "anyOf": [rate, { "type": "array", "items": stage }] })
+        }
         Shape::Name => name,
         Shape::Names => list,
         Shape::Parties => json!({ "anyOf": [list, { "enum": ["servers", "clients"] }] }),
@@ -136,12 +145,14 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
             "network.model" => MODELS.into(),
             "network.transport" => TRANSPORTS.into(),
             "network.connections" => CONNECTIONS.into(),
-            "workload.arrivals" => workload::ARRIVALS.into(),
+            "workload.arrivals" => arrivals::ARRIVALS.into(),
+            "workload.suspicion" => workload::SUSPICIONS.into(),
+            "workload.indices" => workload::INDICES.into(),
             "workload.signers" => workload::CHOICES.into(),
             "workload.refill" => workload::REFILLS.into(),
             "fault.N.kind" => faults::KINDS.into(),
             "network.preset" => PRESETS.iter().map(|preset| preset.name).collect(),
-            "compute.mode" => vec!["measured", "free"],
+            "compute.mode" => compute::MODES.map(|(name, _)| name).into(),
             "adversary.attack" => spec.attacks().iter().map(|attack| attack.name).collect(),
             "adversary.rule.N.action" => ACTIONS.into(),
             "adversary.rule.N.with" => Mutation::ALL.iter().map(|with| with.name()).collect(),

@@ -70,15 +70,25 @@ pub(crate) fn bandwidth(value: &Value) -> Result<u64, String> {
     limit(value, bits.map(|bits| bits * factor * number), help)
 }
 
-/// In bytes, and 0 for no limit.
-pub(crate) fn window(value: &Value) -> Result<u64, String> {
+fn amount_of_bytes(value: &Value) -> Option<f64> {
     let with_unit = split(value).and_then(|(number, unit)| {
         let (factor, rest) = strip_prefix(unit);
         // `Mb` is megabits.
         (rest == "B" || unit == unit.to_lowercase() && rest == "b").then_some(number * factor)
     });
-    let bytes = value.as_u64().map(|bytes| bytes as f64).or(with_unit);
-    limit(value, bytes, r#"give bytes (B, kB, MB, KiB, MiB), such as "64KiB", or "unlimited""#)
+    value.as_u64().map(|bytes| bytes as f64).or(with_unit)
+}
+
+pub(super) fn bytes(value: &Value) -> Result<u64, String> {
+    let bytes = amount_of_bytes(value).filter(|&bytes| bytes <= 1e18);
+    let help = r#"give bytes (B, kB, MB, KiB, MiB), such as "1.5kB""#;
+    bytes.map(|bytes| bytes.round() as u64).ok_or(help.into())
+}
+
+/// In bytes, and 0 for no limit.
+pub(crate) fn window(value: &Value) -> Result<u64, String> {
+    let help = r#"give bytes (B, kB, MB, KiB, MiB), such as "64KiB", or "unlimited""#;
+    limit(value, amount_of_bytes(value), help)
 }
 
 fn limit(value: &Value, amount: Option<f64>, help: &str) -> Result<u64, String> {

@@ -3,30 +3,21 @@
 use serde_json::Value;
 use uclab_netsim::Nanos;
 use uclab_runtime::PartyId;
-use uclab_runtime::load::{Choice, Refill, Workload};
+use uclab_runtime::load::{Choice, Refill, RequestCost, Workload};
 
-use super::keys::{Keys, choice, integer, list, number};
-use super::units;
+use super::keys::{Keys, choice, flag, integer, list};
+use super::{arrivals, units};
 use crate::error::BadInput;
 
-pub(super) const ARRIVALS: &[&str] = &["poisson", "constant"];
+pub(super) const SUSPICIONS: &[&str] = &["own", "shared"];
+pub(super) const INDICES: &[&str] = &["pooled", "owned"];
 pub(super) const CHOICES: &[&str] = &["fixed", "nearest", "random"];
 pub(super) const REFILLS: &[&str] = &["none", "blocking", "background"];
 
 pub(crate) const DEFAULT_DURATION: &str = "10s";
 
-const MOST_REQUESTS: f64 = 1e8;
-const MOST_OPEN_REQUESTS: f64 = 1e5;
-
 fn positive_time(value: &Value) -> Result<u64, String> {
     Some(units::duration(value)?).filter(|&time| time > 0).ok_or("give a time above zero".into())
-}
-
-fn rate(value: &Value) -> Result<f64, String> {
-    let with_unit =
-        value.as_str().and_then(|text| text.trim().strip_suffix("/s")?.trim().parse::<f64>().ok());
-    number(1e7)(&with_unit.map_or(value.clone(), Value::from))
-        .map_err(|help| help + ", of requests per second")
 }
 
 fn timeout(keys: &mut Keys) -> Result<Nanos, BadInput> {
@@ -36,7 +27,7 @@ fn timeout(keys: &mut Keys) -> Result<Nanos, BadInput> {
 /// A plan may ask whether there is a workload, and how long its clients wait. The other keys are
 /// validated afterwards.
 pub(super) fn read_for_the_plan(keys: &mut Keys) -> Result<(), BadInput> {
-    if keys.read("workload.rate", |_| Ok(()))?.is_some() {
+    if keys.read(arrivals::deciding_key(keys), |_| Ok(()))?.is_some() {
         timeout(keys)?;
     }
     Ok(())
@@ -46,16 +37,20 @@ pub(super) fn read_for_the_plan(keys: &mut Keys) -> Result<(), BadInput> {
 pub(super) fn resolve(
     keys: &mut Keys,
     parties: &mut Vec<PartyId>,
+    cost: RequestCost,
 ) -> Result<Option<Workload>, BadInput> {
     if keys.below("workload").is_empty() {
         return Ok(None);
     }
     let mut workload = Workload::default();
-    workload.rate = keys.need("workload.rate", rate, "add rate = 100, in requests per second")?;
-    workload.is_constant =
-        keys.read_or("workload.arrivals", ARRIVALS[0], choice(ARRIVALS))? == "constant";
     workload.duration = keys.read_or("workload.duration", DEFAULT_DURATION, positive_time)?;
+    workload.arrivals = arrivals::read(keys, workload.duration)?;
     workload.timeout = timeout(keys)?;
+    workload.hedges = keys.read_or("workload.hedge", false, flag)?;
+    workload.shares_suspicions =
+        keys.read_or("workload.suspicion", SUSPICIONS[0], choice(SUSPICIONS))? == "shared";
+    workload.has_owned_indices =
+        keys.read_or("workload.indices", INDICES[0], choice(INDICES))? == "owned";
     workload.retries = keys.read_or("workload.retries", 1, integer(0..=100))? as u32;
     workload.avoid = keys.read_or("workload.avoid", "5s", units::duration)?;
     workload.low_water = keys.read_or("workload.low_water", "50%", units::share(1.0))?;
@@ -79,19 +74,14 @@ pub(super) fn resolve(
         keys.read("workload.sites", list(|_| Ok(())))?.map_or(1, |sites| sites.len().max(1));
     workload.clients =
         PartyId::clients(keys.read_or("workload.clients", sites, integer(1..=1024))? as u16);
-    for (time, most, what) in [
-        (workload.duration, MOST_REQUESTS, "duration"),
-        (workload.timeout, MOST_OPEN_REQUESTS, "timeout"),
-    ] {
-        if workload.rate * time as f64 / 1e9 > most {
-            return Err(keys.error(
-                "workload.rate",
-                format!("more than {most} requests arrive within the {what}"),
-                "lower one of the two",
-            ));
-        }
+    if workload.clients.len() == 1 {
+        keys.ignore("workload.suspicion", "there is only one client");
+        keys.ignore("workload.indices", "there is only one client");
     }
     parties.retain(|party| party.number().is_some());
+    if workload.hedges && cost.signers >= parties.len() as u64 {
+        keys.ignore("workload.hedge", "every request needs all servers");
+    }
     parties.extend(&workload.clients);
     Ok(Some(workload))
 }

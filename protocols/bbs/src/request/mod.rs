@@ -19,8 +19,10 @@ use zeroize::Zeroizing;
 use crate::request::public::{Credential, Public, SIGNATURE_VERIFIES};
 use crate::{WireScalar, committee};
 
-const INDEX_OWNED: Check =
-    Check::new("index-owned", "Client k of c uses only the indices that are k - 1 modulo c");
+const INDEX_OWNED: Check = Check::new(
+    "index-owned",
+    "Where clients own their indices, client k of c uses only those that are k - 1 modulo c",
+);
 const REQUEST_WELL_FORMED: Requirement = Requirement::new(
     "request-well-formed",
     "A request has the right number of messages and t distinct signers, among them its receiver \
@@ -159,8 +161,8 @@ impl Job {
             })
             .filter(|_| request.messages.len() == in_the_clear);
         let signers = ctx.require(&REQUEST_WELL_FORMED, signers, ctx.client())?;
-        let is_own =
-            ctx.client().client_position().map(u64::from) == Some(request.index % public.clients);
+        let owner = public.index_owners.map(|owners| request.index % owners);
+        let is_own = owner.is_none() || owner == ctx.client().client_position().map(u64::from);
         ctx.check(&INDEX_OWNED, is_own, ctx.client())?;
         Ok(Self {
             index: request.index,

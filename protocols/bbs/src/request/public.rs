@@ -17,7 +17,8 @@ pub(crate) const SIGNATURE_VERIFIES: Check =
 pub(crate) struct Public {
     pub(crate) n: u16,
     pub(crate) t: u16,
-    pub(crate) clients: u64,
+    /// See [`Env::index_owners`].
+    pub(crate) index_owners: Option<u64>,
     pub(crate) scheme: Scheme,
     pub(crate) key: PublicKey,
     /// From server 1 on, if clients have to know them. A refresh changes them.
@@ -39,7 +40,7 @@ impl Public {
         Self {
             n: committee.n,
             t: committee.t,
-            clients: env.clients().len().max(1) as u64,
+            index_owners: env.index_owners(),
             scheme,
             key: PublicKey::new(key),
             public_shares: RefCell::default(),

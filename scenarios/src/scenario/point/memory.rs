@@ -1,10 +1,10 @@
 //! How much memory a point needs. The constants are fitted to the peak resident size of runs, so
 //! that an estimate is above the peak and within twice it.
 
-use uclab_runtime::load::{Choice, RequestCost, Workload};
+use uclab_runtime::load::{Arrivals, Choice, RequestCost, Workload};
 use uclab_runtime::sim::Machine;
 
-use super::{Model, Point};
+use super::{Mode, Model, Point};
 
 /// The program, its threads and its tables.
 const BASE: u64 = 20 << 20;
@@ -18,6 +18,8 @@ const PER_WORKLOAD_REPORT: u64 = 3000;
 const PER_TRACED_MESSAGE: u64 = 260;
 /// What is left of a finished attempt until its servers would give it up.
 const PER_FINISHED_ATTEMPT: f64 = 1000.0;
+/// The histogram of its latencies.
+const PER_SITE: f64 = 100_000.0;
 
 impl Point<'_> {
     /// Roughly the most memory that all of its runs need, without traces.
@@ -55,7 +57,7 @@ impl Point<'_> {
         let mut per_run =
             (1 + self.warmup) * (PER_REPORT + PER_PARTY_IN_A_REPORT * self.parties.len() as u64);
         if let Some(workload) = &self.workload {
-            let requests = workload.rate * seconds(workload.duration);
+            let requests = workload.expected_requests();
             let artifact = if self.artifacts { self.experiment.request_cost().artifact } else { 0 };
             per_run += PER_WORKLOAD_REPORT + requests as u64 * artifact;
         }
@@ -66,7 +68,7 @@ impl Point<'_> {
 
     fn trace_memory(&self) -> u64 {
         let under_load = self.workload.as_ref().map_or(0, |workload| {
-            let requests = (workload.rate * seconds(workload.duration)) as u64;
+            let requests = workload.expected_requests() as u64;
             requests * self.experiment.request_cost().messages
         });
         let messages = self.experiment.messages().saturating_add(under_load);
@@ -78,9 +80,15 @@ impl Point<'_> {
     fn backlog_memory(&self, workload: &Workload) -> u64 {
         let cost = self.experiment.request_cost();
         let (duration, timeout) = (seconds(workload.duration), seconds(workload.timeout));
-        let kept = workload.rate * duration.min(2.0 * timeout);
+        let hedges = self.hedges(workload, &cost);
+        let kept = (1.0 + hedges) * workload.peak_rate() * duration.min(2.0 * timeout);
+        let fixed = kept * PER_FINISHED_ATTEMPT + workload.sites.len() as f64 * PER_SITE;
+        if let Arrivals::Concurrent { open, .. } = workload.arrivals {
+            // Servers hold an attempt that has timed out beside its retry.
+            return (2.0 * (1.0 + hedges) * f64::from(open) * cost.memory as f64 + fixed) as u64;
+        }
         let farthest = self.topology.longest_round_trip();
-        let in_flight = (1.5 * workload.rate * seconds(farthest)).min(kept);
+        let in_flight = (1.5 * (1.0 + hedges) * workload.peak_rate() * seconds(farthest)).min(kept);
         // Attempts that wait also hold up those behind them, so a backlog outgrows the excess.
         let demand = self.demand(workload, &cost);
         let waiting_share = (2.0 - 2.0 / demand).clamp(0.0, 1.0);
@@ -89,7 +97,13 @@ impl Point<'_> {
         let attempts_per_timeout =
             (duration / timeout).max(held_at_once).min(f64::from(workload.retries + 1));
         let waiting = waiting_share * kept * attempts_per_timeout;
-        (in_flight.max(waiting) * cost.memory as f64 + kept * PER_FINISHED_ATTEMPT) as u64
+        (in_flight.max(waiting) * cost.memory as f64 + fixed) as u64
+    }
+
+    /// The further attempts that a request has when all signers answer.
+    fn hedges(&self, workload: &Workload, cost: &RequestCost) -> f64 {
+        let servers = (self.parties.len() - workload.clients.len()) as u64;
+        if workload.hedges { (servers / cost.signers.max(1)) as f64 } else { 0.0 }
     }
 
     /// What the workload asks of a signer's processor or link, as a share of what that can do.
@@ -97,8 +111,9 @@ impl Point<'_> {
         let servers = (self.parties.len() - workload.clients.len()) as f64;
         let share =
             if workload.choice == Choice::Random { cost.signers as f64 / servers } else { 1.0 };
+        let is_free = self.costs.mode == Mode::Free;
         let busy = |machine: &Machine| {
-            let scale = if self.measured { machine.scale.unwrap_or(self.costs.scale) } else { 0.0 };
+            let scale = if is_free { 0.0 } else { machine.scale.unwrap_or(self.costs.scale) };
             (seconds(cost.computation) * scale + seconds(cost.spent))
                 / f64::from(machine.cores.unwrap_or(self.costs.cores))
         };
@@ -106,7 +121,7 @@ impl Point<'_> {
         let bandwidth = self.topology.lowest_rate(self.model.limits().common_rate()).unwrap_or(0);
         let sending =
             if bandwidth > 0 { 8.0 * cost.traffic as f64 / bandwidth as f64 } else { 0.0 };
-        workload.rate * share * busy.max(sending)
+        workload.peak_rate() * share * busy.max(sending)
     }
 }
 

@@ -14,7 +14,8 @@ use uclab_runtime::registry::{Experiment, Kind, Planned, Registry, Settings, Spe
 use uclab_runtime::sim::{FaultKind, Machine};
 
 use super::adversary::Threat;
-use super::compute::Costs;
+use super::bounds::Subject;
+use super::compute::{Costs, Mode};
 use super::conflicts::{Feature, Features};
 use super::document::{FORMAT, Layer};
 use super::expect::Expect;
@@ -27,7 +28,7 @@ use super::search::{self, Search};
 use super::source::Source;
 use super::sweep::Draft;
 use super::unused::{Effect, Unused};
-use super::{LiveKeys, Model, Purpose, network, workload};
+use super::{LiveKeys, Model, Purpose, arrivals, network, workload};
 use crate::error::{BadInput, Place};
 
 /// Any JSON reader keeps a number up to this.
@@ -101,8 +102,9 @@ impl<'r> Point<'r> {
         keys.adopt(usage);
 
         let (mut parties, mut caveats) = (experiment.parties(), experiment.caveats());
-        let workload = workload::resolve(&mut keys, &mut parties)?;
-        for (key, is_wanted) in [("workload.rate", workload.is_some()), ("warmup", warmup > 0)] {
+        let mut workload = workload::resolve(&mut keys, &mut parties, experiment.request_cost())?;
+        let workload_key = arrivals::deciding_key(&keys);
+        for (key, is_wanted) in [(workload_key, workload.is_some()), ("warmup", warmup > 0)] {
             if is_wanted && !spec.has_deployment() {
                 let cause =
                     "this protocol serves no workload and no warm-up, as it declares no deployment";
@@ -114,12 +116,12 @@ impl<'r> Point<'r> {
             }
         }
         let mut features = Features::default();
-        features.note(&keys, Feature::Workload, "workload.rate", workload.is_some());
+        features.note(&keys, Feature::Workload, workload_key, workload.is_some());
         if let Some(key) = keys.below("request").first() {
             features.note(&keys, Feature::ScriptedRequests, key, true);
         }
         let faults = Faults::resolve(&mut keys, spec, &parties, workload.as_ref())?;
-        let mut costs = Costs::read(&mut keys)?;
+        let mut costs = Costs::read(&mut keys, spec)?;
         let Hosts { links, machines } = Hosts::resolve(&mut keys, &parties, &mut features)?;
         let threat = Threat::resolve(&mut keys, spec, &parties)?;
         threat.note_features(&keys, &mut features);
@@ -142,6 +144,15 @@ impl<'r> Point<'r> {
         let (topology, model) =
             network::resolve(&mut keys, source, &parties, links, &mut features)?;
         features.admit(None)?;
+        if let Some(workload) = &mut workload {
+            workload.sites = network::client_sites(&keys, workload.clients.len());
+            let fastest =
+                costs.fastest(&machines[..parties.len() - workload.clients.len()], is_live);
+            arrivals::settle(&keys, workload, &topology, experiment.request_cost(), fastest)?;
+        }
+        if costs.mode == Mode::Declared && matches!(model, Model::Quic(_)) {
+            caveats.push("the time of the hosts' network stacks is not charged".into());
+        }
         if let Some(live) = &mut live {
             experiment.admit_live().map_err(|error| keys.locate(error))?;
             let ideal = experiment.ideal();
@@ -160,7 +171,14 @@ impl<'r> Point<'r> {
         let seed = keys.read_or("seed", 1, integer(0..=MAX_SEED))?;
         let runs = keys.read_or("runs", 1, integer(1..=1_000_000))?;
         let artifacts = keys.read("output.artifacts", flag)?.unwrap_or(true);
-        let expect = Expect::resolve(&mut keys, spec, &parties)?;
+        let subject = Subject {
+            spec,
+            parties: &parties,
+            sites: workload.as_ref().map(|workload| &workload.sites[..]),
+            // The other commands make computation free, and check the bounds in runs of their own.
+            is_computation_free: costs.mode == Mode::Free && purpose == Purpose::Run,
+        };
+        let expect = Expect::resolve(&mut keys, &subject)?;
         let uses = keys.uses();
         unused.add_point(&uses, &draft.sweeps);
         let with_effect = |has: fn(&Effect) -> bool| {
@@ -185,7 +203,7 @@ impl<'r> Point<'r> {
             spec,
             experiment: Box::new(experiment),
             parties,
-            measured: costs.is_measured,
+            measured: costs.mode == Mode::Measured,
             threat,
             search,
             caveats,

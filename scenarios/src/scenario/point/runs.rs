@@ -11,6 +11,7 @@ use super::Point;
 use crate::error::Place;
 use crate::machine;
 use crate::output::format;
+use crate::results::PointResult;
 use crate::scenario::{Model, Packets, run_seed};
 
 impl<'r> Point<'r> {
@@ -44,6 +45,7 @@ impl<'r> Point<'r> {
         let simulation = Simulation::new(self.spec, &self.parties)
             .seed(seed)
             .compute(self.costs.for_the_runtime())
+            .costs(&self.costs.declared)
             .machines(&self.machines)
             .warmup(self.warmup)
             .workload(self.workload.clone())
@@ -96,6 +98,32 @@ impl<'r> Point<'r> {
             more => format!("{violation} in run {number}, and {more} more runs fail"),
         };
         Some(self.blame(&self.expect.place, text))
+    }
+
+    /// The bounds that the runs of `result`, which have these `numbers`, do not keep.
+    pub(crate) fn broken_bounds(&self, result: &PointResult, numbers: &[u64]) -> Vec<String> {
+        let broken = self.expect.broken_bounds(result, numbers).into_iter();
+        broken.map(|(place, text)| self.blame(place, text)).collect()
+    }
+
+    /// The declared steps that the protocol may not have, each with the failure if no run takes it.
+    pub(crate) fn unverified_costs(&self) -> impl Iterator<Item = (&String, String)> {
+        self.costs.unverified.iter().map(|(step, place)| {
+            let what = format!("the cost of `{step}` had no effect, as no party took that step");
+            (step, self.blame(place, what))
+        })
+    }
+
+    /// The spans in `runs` that are free, although costs are declared.
+    pub(crate) fn spans_without_cost<'a>(&self, runs: &'a [RunReport]) -> BTreeSet<&'a String> {
+        let (costs, phases) = (&self.costs.declared, runs.iter().flat_map(|run| &run.phases));
+        let has_cost = |span: &str| {
+            costs.keys().any(|step| {
+                step.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(span))
+            })
+        };
+        let spans = phases.flat_map(|phase| &phase.spans).map(|(span, _)| span);
+        spans.filter(|span| !costs.is_empty() && !has_cost(span)).collect()
     }
 
     /// What the scenario asked for that made no difference in any of `runs`.
