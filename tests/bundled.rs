@@ -86,7 +86,7 @@ fn every_layer_has_sound_scenarios_that_are_not_distinguished_and_a_weakened_one
 fn the_manual_names_every_scenario_key() {
     let manual = read(repository(), "docs/scenarios.md");
     for key in names(&listing()["keys"]) {
-        let name = key.rsplit('.').next().unwrap();
+        let name = key.trim_end_matches(".STEP").rsplit('.').next().unwrap();
         assert!(manual.contains(&format!("| `{name}`")), "docs/scenarios.md lacks {key}");
     }
 }

@@ -116,3 +116,18 @@ pub fn figure(point: &Value, phase_name: &str, key: &str) -> u64 {
 pub fn declarations(protocol: &str) -> Value {
     uclab(&[], &["list", protocol, "--json"]).json()["protocols"][0].take()
 }
+
+/// What became of the workload of a point's first run.
+#[track_caller]
+pub fn load(point: &Value) -> &Value {
+    &phase(point, "load")["load"]
+}
+
+/// The code in `language` on a `page` of the manual, block by block.
+pub fn code_blocks(page: &str, language: &str) -> Vec<String> {
+    let text = read(repository(), page);
+    let blocks = text.split("```").skip(1).step_by(2);
+    blocks
+        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
+        .collect()
+}

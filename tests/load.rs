@@ -2,16 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Finished, command, folder_with, items, phase, points, run, uclab};
+use crate::harness::{Finished, command, folder_with, items, load, phase, points, run, uclab};
 use crate::oracle::valid_signatures;
 
 const FREE: &str =
     "compute.mode = 'free'\nnetwork = { model = 'flow', rtt = '10ms', bandwidth = 'unlimited' }\n";
 const MS: u64 = 1_000_000;
-
-fn load(point: &Value) -> &Value {
-    &phase(point, "load")["load"]
-}
 
 fn millis(load: &Value, key: &str) -> u64 {
     load[key].as_u64().unwrap() / MS

@@ -2,8 +2,11 @@
 
 mod attacks;
 mod blame;
+mod bounds;
 mod bundled;
+mod clients;
 mod command;
+mod costs;
 mod ecdsa;
 mod errors;
 mod explore;
@@ -29,5 +32,6 @@ mod reports;
 mod scaffolds;
 mod setup;
 mod signing;
+mod suites;
 mod timing;
 mod verdicts;

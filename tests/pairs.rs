@@ -29,8 +29,14 @@ const FEATURES: &[(&str, Kind, &str)] = &[
         Optional,
         "workload.rate = 400; workload.duration = '50ms'; workload.refill = 'blocking'; workload.clients = 2",
     ),
+    (
+        "hedged and concurrent",
+        Optional,
+        "workload.concurrency = 2; workload.duration = '2ms'; workload.hedge = true; params.n = 3; params.t = 2",
+    ),
     ("requests", Optional, "request = [{ index = 3 }, { at = '1ms' }]"),
     ("measured", General, "compute.mode = 'measured'"),
+    ("declared", General, "compute.mode = 'declared'; compute.costs.'start:server' = '1ms'"),
     ("flow", General, "network.model = 'flow'"),
     ("tcp", General, "network.model = 'paced'; network.transport = 'tcp'; network.nagle = true"),
     ("warmup", General, "warmup = 2"),
@@ -123,17 +129,20 @@ fn parse(text: &str) -> Keys<'_> {
 impl Protocol {
     /// `None` if the features are alternatives, which give one key different values.
     fn run(&self, features: &[&'static str]) -> Option<Finished> {
-        let mut keys = parse(self.keys);
+        let mut keys = Keys::new();
         for (key, value) in features.iter().flat_map(|feature| parse(feature)) {
             if keys.insert(key, value).is_some_and(|other| other != value) {
                 return None;
             }
         }
+        for (key, value) in parse(self.keys) {
+            keys.entry(key).or_insert(value);
+        }
         if keys.get("network.model") != Some(&"'live'") {
             keys.extend(parse(self.ideal));
             keys.entry("compute.mode").or_insert("'free'");
         }
-        if !keys.contains_key("workload.rate") && !keys.contains_key("request") {
+        if !keys.contains_key("workload.duration") && !keys.contains_key("request") {
             keys.extend(parse(self.several));
         } else if keys.contains_key("request") && keys.contains_key("params.refresh") {
             keys.insert("params.refresh", "1");

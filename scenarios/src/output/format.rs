@@ -12,7 +12,8 @@ fn scaled(amount: u64, step: f64, units: &[&str]) -> String {
 
 /// A whole number unless it `has_fraction`.
 pub(crate) fn significant(value: f64, has_fraction: bool) -> String {
-    let decimals = (3.0 - value.log10().floor()).clamp(0.0, 12.0) as usize;
+    // From 9.9995 on, a value is rounded up to a further digit.
+    let decimals = (3.0 - (value / 0.99995).log10().floor()).clamp(0.0, 12.0) as usize;
     format!("{value:.0$}", if has_fraction && value > 0.0 { decimals } else { 0 })
 }
 
@@ -54,6 +55,7 @@ mod tests {
     fn quantities_keep_four_digits() {
         let times = [0, 999, 146_000, 101_534_000, 7_200_000_000_000].map(time);
         assert_eq!(times, ["0", "999 ns", "146.0 us", "101.5 ms", "7200 s"]);
+        assert_eq!([99_994_000, 99_999_999].map(time), ["99.99 ms", "100.0 ms"]);
         assert_eq!([bytes(1500), memory(1 << 31)], ["1.500 kB", "2.000 GiB"]);
     }
 }

@@ -166,7 +166,10 @@ impl Bound {
 
     fn limits(&self) -> String {
         let show = |(word, limit): (&str, Option<u64>)| {
-            Some(format!("{word} {}", self.metric.unit.show(limit?)))
+            let (unit, limit) = (self.metric.unit, limit?);
+            let would_be_rounded = limit.to_string().trim_end_matches('0').len() > 4;
+            let limit = if would_be_rounded { unit.exact(limit) } else { unit.show(limit) };
+            Some(format!("{word} {limit}"))
         };
         let limits = [("at least", self.min), ("at most", self.max)].into_iter().filter_map(show);
         format!("to be {}", Vec::from_iter(limits).join(" and "))
