@@ -1,6 +1,6 @@
 //! `uclab explore`
 
-use crate::harness::{command, folder_with};
+use crate::harness::{built_in_protocols, command, folder_with};
 
 const SMALL: &str =
     "protocol = 'tbbs'\n[params]\nn = 3\nt = 2\nsignatures = 2\n[realize]\nprep = 'dealt'\n";
@@ -30,10 +30,7 @@ fn a_missing_check_is_found_and_shrunk_to_a_scenario_that_shows_it() {
 
 #[test]
 fn with_all_checks_a_short_search_of_every_protocol_finds_nothing() {
-    let listing = command(".", "list --json").json();
-    let protocols = Vec::from_iter(
-        crate::harness::items(&listing["protocols"]).iter().map(|p| p["name"].to_string()),
-    );
+    let protocols = Vec::from_iter(built_in_protocols().iter().map(|name| format!("'{name}'")));
     let scenario = format!(
         "params = {{ n = 2, batch = 16, profile = 'paper' }}\nexplore.trials = 48\nsweep.protocol = [{}]",
         protocols.join(",")

@@ -121,12 +121,20 @@ const TARGETS: &[(&str, &str, &str, &[&str])] = &[
 
 #[test]
 fn no_rule_on_any_message_panics_blames_the_honest_or_does_damage() {
-    // The blame round needs a second rule to happen at all, and has tests of its own.
+    // The blame round and a signer's status need a second rule to happen at all, and have tests of
+    // their own.
     for protocol in items(&uclab(&[], &["list", "--json"]).json()["protocols"]) {
         for name in items(&protocol["messages"]).iter().map(|m| m["name"].as_str().unwrap()) {
             assert!(
-                ["payload", "ping", "message-request", "blame-request", "blame-answer"]
-                    .contains(&name)
+                [
+                    "payload",
+                    "ping",
+                    "message-request",
+                    "blame-request",
+                    "blame-answer",
+                    "still-waiting"
+                ]
+                .contains(&name)
                     || TARGETS.iter().any(|target| target.3.contains(&name)),
                 "no target has {name}"
             );

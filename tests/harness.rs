@@ -117,6 +117,13 @@ pub fn declarations(protocol: &str) -> Value {
     uclab(&[], &["list", protocol, "--json"]).json()["protocols"][0].take()
 }
 
+/// The names of all protocols but `process`, whose parties are the user's programs.
+pub fn built_in_protocols() -> Vec<String> {
+    let listing = uclab(&[], &["list", "--json"]).json();
+    let names = items(&listing["protocols"]).iter().filter_map(|own| own["name"].as_str());
+    names.filter(|&name| name != "process").map(str::to_owned).collect()
+}
+
 /// What became of the workload of a point's first run.
 #[track_caller]
 pub fn load(point: &Value) -> &Value {

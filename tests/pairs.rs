@@ -32,7 +32,7 @@ const FEATURES: &[(&str, Kind, &str)] = &[
     (
         "hedged and concurrent",
         Optional,
-        "workload.concurrency = 2; workload.duration = '2ms'; workload.hedge = true; params.n = 3; params.t = 2",
+        "workload.concurrency = 2; workload.duration = '25ms'; network.rtt = '10ms'; workload.hedge = true; params.n = 3; params.t = 2",
     ),
     ("requests", Optional, "request = [{ index = 3 }, { at = '1ms' }]"),
     ("measured", General, "compute.mode = 'measured'"),
@@ -141,6 +141,9 @@ impl Protocol {
         if keys.get("network.model") != Some(&"'live'") {
             keys.extend(parse(self.ideal));
             keys.entry("compute.mode").or_insert("'free'");
+        } else if keys.get("compute.mode") == Some(&"'declared'") {
+            // A live party computes for real, which is one more value of that key.
+            return None;
         }
         if !keys.contains_key("workload.duration") && !keys.contains_key("request") {
             keys.extend(parse(self.several));

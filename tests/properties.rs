@@ -5,7 +5,7 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-use crate::harness::{Finished, command, folder_with, items, uclab};
+use crate::harness::{Finished, built_in_protocols, command, folder_with, items, uclab};
 use crate::oracle::valid_signatures;
 
 /// Each protocol, with the keys that keep its runs short.
@@ -113,12 +113,8 @@ fn verified_and_asked(settings: &Value, run: &Value) -> Option<[u64; 2]> {
 
 #[test]
 fn the_properties_cover_every_protocol() {
-    for protocol in items(&uclab(&[], &["list", "--json"]).json()["protocols"]) {
-        assert!(
-            PROTOCOLS.iter().any(|(name, _)| protocol["name"] == *name),
-            "{}",
-            protocol["name"]
-        );
+    for protocol in built_in_protocols() {
+        assert!(PROTOCOLS.iter().any(|(name, _)| protocol == *name), "{protocol}");
     }
 }
 

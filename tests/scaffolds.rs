@@ -3,17 +3,18 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::harness::{command, finish, folder_with, items, read, repository};
+use crate::harness::{built_in_protocols, command, finish, folder_with, read, repository};
 use crate::released::released;
 
 #[test]
 fn a_new_scenario_is_valid_for_every_protocol_and_overwrites_nothing() {
     let folder = folder_with(&[]);
-    for protocol in items(&command(".", "list --json").json()["protocols"]) {
-        let name = protocol["name"].as_str().unwrap();
+    for name in built_in_protocols() {
         command(&folder, &format!("new {name}.toml --protocol {name}")).text();
         command(&folder, &format!("check {name}.toml")).text();
     }
+    command(&folder, "new p.toml --protocol process").text();
+    command(&folder, "check p.toml").refused_with("no command to run");
     assert_eq!(command(&folder, "run all-to-all.toml --json").points().len(), 2);
     command(&folder, "new tbbs.toml").refused_with("exists");
 }

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::party::PartyId;
 
 /// A security check that yields nothing but yes or no. A simulated scenario can switch it off, to
@@ -119,4 +121,33 @@ pub enum Bug {
     /// A workload with a fixed concurrency would make requests for ever.
     #[error("a request takes no time, so with a fixed concurrency no time would ever pass")]
     TimeStandsStill,
+    /// A party's own program has failed.
+    #[error(transparent)]
+    Program(ProgramFailure),
+}
+
+/// A party's program has crashed, hung, flooded or written nonsense.
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+#[error("the program of party {party} {what}")]
+#[non_exhaustive]
+pub struct ProgramFailure {
+    /// Whose program it is.
+    pub party: PartyId,
+    /// What it has done, as the end of the sentence "The program ...".
+    pub what: String,
+    /// The last lines that it has written to standard error.
+    pub standard_error: Vec<String>,
+}
+
+impl ProgramFailure {
+    /// The program of `party` has done `what`.
+    pub fn new(party: PartyId, what: String) -> Self {
+        Self { party, what, standard_error: Vec::new() }
+    }
+
+    /// The same with the program's last `lines`.
+    #[must_use]
+    pub fn with_standard_error(self, lines: Vec<String>) -> Self {
+        Self { standard_error: lines, ..self }
+    }
 }

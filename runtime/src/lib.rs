@@ -50,6 +50,8 @@ mod kernel;
 #[doc(hidden)]
 pub mod live;
 pub mod load;
+#[doc(hidden)]
+pub mod names;
 mod networks;
 mod oracle;
 mod outputs;
@@ -70,10 +72,11 @@ mod time;
 pub mod uc;
 mod workload;
 
-pub use abort::{Abort, Bug, Check, Requirement};
+pub use abort::{Abort, Bug, Check, ProgramFailure, Requirement};
 pub use codec::{Bytes, Message};
 pub use ctx::concurrency::Spawned;
 pub use ctx::context::Ctx;
+pub use ctx::raw::RawMessage;
 pub use ctx::trusted::Trusted;
 pub use env::environment::Env;
 pub use env::phases::Phase;

@@ -9,6 +9,9 @@ use crate::session::Session;
 /// The name of the empty message by which a party tells its peers that it has aborted.
 pub const ABORT_NOTICE: &str = "abort";
 
+/// The name that a wait for any raw message has, and under which those are filed.
+pub(crate) const ANY_RAW_MESSAGE: &str = "a message";
+
 /// A message on its way: bytes, with what the channel knows about them.
 #[derive(Clone)]
 pub struct Packet {
@@ -23,6 +26,8 @@ pub struct Packet {
     pub(crate) abort: Option<Rc<Abort>>,
     /// Whether it comes from the second copy of an equivocating party.
     pub(crate) from_twin: bool,
+    /// Whether its payload is plain bytes, and not the encoding of a type that uclab knows.
+    pub(crate) is_raw: bool,
     /// Whether it has left for another process already, straight from its sender's code.
     pub(crate) has_left: bool,
     /// By this number, the readers of events know it again. It is 0 until the kernel has seen it.
@@ -60,6 +65,7 @@ impl Packet {
             depth: 0,
             abort: None,
             from_twin: false,
+            is_raw: false,
             has_left: false,
             serial: 0,
         }

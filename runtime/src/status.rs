@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::codec::message::Message;
+
 /// The signer is alive, and is held up. In an interactive protocol, those who wait for a silent
 /// signer would otherwise look as silent as that one does.
 #[derive(Serialize, Deserialize)]
@@ -11,4 +13,6 @@ pub(crate) struct StillWaiting {
     pub(crate) servers: Vec<u16>,
 }
 
-crate::messages!(StillWaiting = "still-waiting");
+impl Message for StillWaiting {
+    const NAME: &'static str = "still-waiting";
+}

@@ -7,8 +7,9 @@
 /// every party, one phase at a time.
 pub mod runtime {
     pub use uclab_runtime::{
-        Abort, Bug, Bytes, Check, Ctx, Env, Message, Outputs, PartyId, Pending, Phase, Requirement,
-        Rng, Spawned, Step, Store, Trusted, messages, rand_core,
+        Abort, Bug, Bytes, Check, Ctx, Env, Message, Outputs, PartyId, Pending, Phase,
+        ProgramFailure, RawMessage, Requirement, Rng, Spawned, Step, Store, Trusted, messages,
+        rand_core,
     };
 
     /// For attacks.

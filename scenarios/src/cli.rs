@@ -11,7 +11,7 @@ use crate::commands::{
     Completion, calibrate, check, distinguish, explore, list, merge, new, party, replay, report,
     roster, run, slurm,
 };
-use crate::error::{BadInput, Error};
+use crate::error::{BadInput, Error, describe_program};
 use crate::output::json;
 use crate::output::terminal::{Printable, printable};
 use crate::scenario::schema;
@@ -29,6 +29,9 @@ struct Cli {
     /// Log aborts and fired rules to standard error; twice: every send; three times: arrivals too
     #[arg(short, long, action = ArgAction::Count, global = true)]
     verbose: u8,
+    /// Let scenarios start the programs that they name, with all of your rights
+    #[arg(long, global = true)]
+    allow_exec: bool,
 }
 
 #[derive(Subcommand)]
@@ -72,9 +75,11 @@ enum Command {
 ///
 /// The exit status is 0 if everything ran and every expectation held, 1 if one failed, 2 for bad
 /// input, and 3 for a bug.
-pub fn main(registry: Registry) -> ExitCode {
+pub fn main(mut registry: Registry) -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
+    let runs_nothing = matches!(cli.command, Command::Check(_) | Command::Merge(_));
+    registry.allows_programs = cli.allow_exec || runs_nothing;
     let out = &mut Printable(io::BufWriter::new(io::stdout()));
     let command = || {
         let verdict = match &cli.command {
@@ -120,6 +125,7 @@ pub fn main(registry: Registry) -> ExitCode {
             let help = "give the links a delay or computation a cost, or use workload.rate";
             (BAD_INPUT, BadInput::new(endless, help).render())
         }
+        Ok(Err(Error::Bug(Bug::Program(failure)))) => (BAD_INPUT, describe_program(&failure)),
         Ok(Err(error @ Error::Bug(_))) => (BUG, printable(&format!("error: {error}"))),
         Err(_) => (BUG, "error: this is a bug in uclab or in the protocol's code".to_owned()),
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, NamedSource, SourceSpan};
-use uclab_runtime::Bug;
+use uclab_runtime::{Bug, ProgramFailure};
 
 use crate::output::terminal::{one_line, printable};
 
@@ -26,6 +26,16 @@ impl Error {
     pub(crate) fn saving(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::Saving { path: path.to_owned(), cause }
     }
+}
+
+/// The error for a party's program, with the last lines of its standard error.
+pub(crate) fn describe_program(failure: &ProgramFailure) -> String {
+    let heading = match failure.standard_error.is_empty() {
+        true => "It wrote nothing to standard error.",
+        false => "Its last lines on standard error:",
+    };
+    let lines = failure.standard_error.iter().map(|line| format!("\n  | {}", one_line(line)));
+    format!("error: {}\n{heading}{}", one_line(&failure.to_string()), String::from_iter(lines))
 }
 
 /// A stretch of a file, or of a command-line argument.

@@ -59,7 +59,7 @@ fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
 
 /// The protocols that ship with uclab.
 pub fn registry() -> Registry {
-    Registry::default()
+    let registry = Registry::default()
         .with(bbs::Tbbs)
         .with(bbs::Dkl23)
         .with(bbs::PlainBbs)
@@ -67,5 +67,8 @@ pub fn registry() -> Registry {
         .with(ecdsa::Dkls19)
         .with(blocks::mul::OneMultiplier)
         .with(uclab_blocks::all_to_all::AllToAll)
-        .with(uclab_blocks::constant::Constant)
+        .with(uclab_blocks::constant::Constant);
+    #[cfg(unix)]
+    let registry = registry.with(uclab_process::Process);
+    registry
 }

@@ -26,20 +26,31 @@ impl Ctx {
     pub fn send_all<M: Message>(&self, receivers: &[PartyId], message: &M) -> Result<(), Abort> {
         let ideal_call = receivers.iter().all(|to| to.is_trusted());
         let payload = self.host.free_if(ideal_call, || codec::encode(message));
+        self.post(receivers, M::NAME, payload, false);
+        Ok(())
+    }
+
+    pub(super) fn post(
+        &self,
+        receivers: &[PartyId],
+        name: &'static str,
+        bytes: impl Into<Rc<[u8]>>,
+        is_raw: bool,
+    ) {
         self.host.unmetered(|| {
-            let payload = Rc::<[u8]>::from(payload);
+            let payload = bytes.into();
             for &to in receivers {
                 let hops =
                     u32::from(!(to.is_trusted() || self.me().is_trusted() || to == self.me()));
                 self.host.act(Effect::Send(Packet {
                     depth: self.branch.depth().get() + hops,
                     from_twin: self.host.twin,
-                    ..Packet::new([self.me(), to], self.session.clone(), M::NAME, payload.clone())
+                    is_raw,
+                    ..Packet::new([self.me(), to], self.session.clone(), name, payload.clone())
                 }));
             }
         });
-        self.host.take_step(&self.session, Step::Sent(M::NAME), 1);
-        Ok(())
+        self.host.take_step(&self.session, Step::Sent(name), 1);
     }
 
     /// Waits for the next `M` from `from` in this session.
@@ -90,21 +101,31 @@ impl Ctx {
         self.require(&MALFORMED_MESSAGE, codec::decode(bytes), culprit)
     }
 
-    async fn receive<M: Message>(
+    /// Waits for the packets called `name` from `senders`. The wait is at the place `at` in the code.
+    pub(super) async fn take_mail(
         &self,
+        name: &'static str,
         senders: Senders,
         at: &'static Location<'static>,
-    ) -> Result<Vec<(PartyId, M)>, Abort> {
+    ) -> Result<Vec<Packet>, Abort> {
         let host = &*self.host;
-        let wait = Wait { session: self.session.clone(), name: M::NAME, senders, at };
+        let wait = Wait { session: self.session.clone(), name, senders, at };
         let registered = Registered { host, wait: Rc::new(wait) };
-        let packets = poll_fn(|cx| {
+        poll_fn(|cx| {
             host.unmetered(|| {
                 let mut mailboxes = host.mailboxes.borrow_mut();
                 mailboxes.entry(self.session.job).or_default().poll(&registered.wait, cx.waker())
             })
         })
-        .await?;
+        .await
+    }
+
+    async fn receive<M: Message>(
+        &self,
+        senders: Senders,
+        at: &'static Location<'static>,
+    ) -> Result<Vec<(PartyId, M)>, Abort> {
+        let (host, packets) = (&*self.host, self.take_mail(M::NAME, senders, at).await?);
         if host.run.meter.is_some() {
             host.unmetered(|| packets.iter().for_each(|packet| warm(&packet.payload)));
         }

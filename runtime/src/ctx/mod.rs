@@ -3,5 +3,7 @@
 pub(crate) mod concurrency;
 pub(crate) mod context;
 pub(crate) mod mail;
+pub(crate) mod outside;
+pub(crate) mod raw;
 pub(crate) mod trusted;
 pub(crate) mod work;

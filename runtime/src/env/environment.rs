@@ -194,6 +194,12 @@ impl<'a> Env<'a> {
         self.artifacts.is_some()
     }
 
+    /// The party of this process, if it is one of a live run.
+    #[doc(hidden)]
+    pub fn live_party(&self) -> Option<PartyId> {
+        self.network.own_party()
+    }
+
     /// The run's servers, in rising order.
     pub fn servers(&self) -> Vec<PartyId> {
         let parties = self.kernel.hosts.iter().map(|host| host.id);

@@ -13,7 +13,7 @@ use crate::report::trace::TracedHost;
 impl Env<'_> {
     pub(crate) fn into_report(self) -> Result<RunReport, Bug> {
         let Kernel { run, mut ledger, threat, hosts, .. } = self.kernel;
-        if let Some(bug) = run.bug.take() {
+        if let Some(bug) = run.bug.take().or(self.network.remote_bug()) {
             return Err(bug);
         }
         let has_free_storage = self.network.runs_all()

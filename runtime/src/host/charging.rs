@@ -78,6 +78,15 @@ impl Host {
         }
     }
 
+    /// Charges a reading of a clock other than the meter's, if computation is measured.
+    pub(crate) fn charge_reading(&self, cpu: Nanos) {
+        if self.on_meter.get() && self.run.meter.is_some() {
+            self.tick();
+            let cpu = self.run.tape.borrow_mut().pass(cpu);
+            self.charge(cpu, cpu);
+        }
+    }
+
     /// The running code takes `step` so many times. It is in that step until it takes the next.
     #[inline]
     pub(crate) fn take_step(&self, session: &Session, step: Step, count: u64) {
@@ -168,7 +177,8 @@ impl Host {
 
     fn charge(&self, cpu: Nanos, elapsed: Nanos) {
         if let Some((profile, position)) = self.run.profile.as_ref().zip(self.step.position.get()) {
-            profile.borrow_mut().times[position].total_ns += cpu;
+            let total = &mut profile.borrow_mut().times[position].total_ns;
+            *total = total.saturating_add(cpu);
         }
         let scale = self.machine.scale.unwrap_or(self.run.compute.scale);
         let scaled = |time: Nanos| (time as f64 * scale) as Nanos;

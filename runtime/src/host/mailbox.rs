@@ -6,7 +6,7 @@ use std::task::{Poll, Waker};
 use rustc_hash::FxHashMap;
 
 use crate::abort::Abort;
-use crate::packet::Packet;
+use crate::packet::{ANY_RAW_MESSAGE, Packet};
 use crate::party::PartyId;
 use crate::session::Session;
 
@@ -92,7 +92,8 @@ impl Mailbox {
             }
             return self.abort_notices.push(packet);
         }
-        let slot = self.slots.entry((packet.session.key(), packet.name)).or_default();
+        let name = if packet.is_raw { ANY_RAW_MESSAGE } else { packet.name };
+        let slot = self.slots.entry((packet.session.key(), name)).or_default();
         slot.wake(|waiter| waiter.note(packet.from));
         slot.mail.push(packet);
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use uclab_netsim::{LinkLimits, Nanos, Outage, Topology};
 
-use crate::abort::Abort;
+use crate::abort::{Abort, Bug};
 use crate::ending::Endings;
 use crate::kernel::state::Kernel;
 use crate::packet::Packet;
@@ -103,6 +103,11 @@ pub(crate) trait Network {
         true
     }
 
+    /// The party of this process, if it is that of one party alone.
+    fn own_party(&self) -> Option<PartyId> {
+        None
+    }
+
     /// Whether the code of all parties runs in this process.
     fn runs_all(&self) -> bool {
         true
@@ -146,6 +151,11 @@ pub(crate) trait Network {
 
     /// Why the run was given up, if it was.
     fn halted(&self) -> Option<String> {
+        None
+    }
+
+    /// What has made the run void in another process, if anything has.
+    fn remote_bug(&self) -> Option<Bug> {
         None
     }
 

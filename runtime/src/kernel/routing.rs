@@ -100,7 +100,7 @@ impl Scheduler<'_, '_, '_> {
             phase: kernel.ledger.label(packet.session.phase),
             in_phase: now.checked_sub(kernel.ledger.report(packet.session.phase).start_ns),
             in_run: kernel.origin.map(|origin| now - origin),
-            shape: message.map(|message| &message.shape),
+            shape: message.and_then(|message| message.shape.as_ref()),
         };
         let fate = kernel.threat.rules.apply(&mut packet, &occasion);
         if fate.crash {

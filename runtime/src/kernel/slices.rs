@@ -149,7 +149,8 @@ impl Scheduler<'_, '_, '_> {
     /// Records an abort, and tells the session's members and the functionalities.
     fn abort(&mut self, host: &Host, session: &Rc<Session>, abort: &Abort, at: Nanos) {
         tracing::info!(check = abort.check, culprits = ?abort.culprits, session = session.path, "abort");
-        if self.kernel.spec.checks().iter().all(|check| check.name != abort.check) {
+        let spec = self.kernel.spec;
+        if !spec.has_open_names() && spec.checks().iter().all(|check| check.name != abort.check) {
             host.bug(format_args!("aborted on the undeclared check {}", abort.check));
         }
         self.kernel.ledger.record_abort(host, session, abort);

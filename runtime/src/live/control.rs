@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::abort::ProgramFailure;
 use crate::live::role::Role;
 use crate::live::wire::{Received, WATCH_EVERY, Wire};
 
@@ -62,6 +63,7 @@ pub(crate) enum Update {
     /// For the driver of a workload.
     Words(Vec<Vec<u8>>),
     Failed(String),
+    ProgramFailed(ProgramFailure),
 }
 
 #[derive(Serialize, Deserialize)]

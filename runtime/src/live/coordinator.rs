@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::abort::ProgramFailure;
 use crate::live::control;
 use crate::live::control::{Assignment, ToCoordinator, ToParty, Update};
 use crate::live::role::Role;
@@ -21,6 +22,8 @@ pub struct Coordinator {
     pub(crate) wire: Rc<dyn Wire>,
     pub(crate) run: [u8; 32],
     pub(crate) halted: RefCell<Option<String>>,
+    /// It is there if that is why the run was halted.
+    pub(crate) program_failure: RefCell<Option<ProgramFailure>>,
     pub(crate) members: Vec<Role>,
     patience: Patience,
     step: Cell<u64>,
@@ -43,6 +46,7 @@ impl Coordinator {
             wire,
             run,
             halted: RefCell::default(),
+            program_failure: RefCell::default(),
             members: members.to_vec(),
             patience,
             step: Cell::new(0),
@@ -85,6 +89,13 @@ impl Coordinator {
         }
         if let Update::Failed(why) = &update {
             self.halt(format!("party {from} failed: {}", printable(why)));
+        }
+        if let Update::ProgramFailed(failure) = &update
+            && from == Role::Party(failure.party)
+            && !self.is_halted()
+        {
+            self.halt(format!("the program of party {from} failed"));
+            self.program_failure.replace(Some(failure.clone()));
         }
         (step == self.step.get()).then_some((from, update))
     }

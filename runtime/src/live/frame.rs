@@ -1,14 +1,13 @@
 //! A packet between processes: the length of its envelope in 4 bytes, the envelope, the payload.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use crate::abort::{Abort, PEER_ABORTED};
 use crate::codec;
 use crate::live::role::Role;
+use crate::names;
 use crate::packet::{ABORT_NOTICE, Packet};
 use crate::party::PartyId;
 use crate::session::{Session, job_id};
@@ -73,9 +72,14 @@ pub(crate) fn open(frame: &[u8], [sender, receiver]: [Role; 2], spec: &Spec) -> 
         Role::Coordinator => None,
     };
     let (from, to) = (host(sender)?, host(receiver)?);
-    let declared = spec.messages().iter().map(|message| message.name).chain([ABORT_NOTICE]);
-    let declared = declared.into_iter().find(|known| *known == name);
-    let name = declared.or_else(|| from.is_trusted().then(|| intern(&name))?)?;
+    let (name, is_raw) = match spec.messages().iter().find(|known| known.name == name) {
+        Some(declared) => (declared.name, declared.shape.is_none()),
+        None if name == ABORT_NOTICE => (ABORT_NOTICE, false),
+        // A functionality's answers are not declared.
+        None if from.is_trusted() => (names::intern(&name).ok()?, false),
+        None if spec.has_open_names() => (names::intern(&name).ok()?, true),
+        None => return None,
+    };
     let abort = match call.as_ref().and_then(|call| call.abort.as_ref()) {
         _ if name != ABORT_NOTICE => None,
         Some((check, culprit)) if from.is_trusted() => {
@@ -88,17 +92,7 @@ pub(crate) fn open(frame: &[u8], [sender, receiver]: [Role; 2], spec: &Spec) -> 
     let job = job_id(phase, path.split('/').nth(1)?.parse().ok()?);
     let session = Rc::new(Session { path, id: session, members, phase, job });
     let packet = Packet::new([from, to], session, name, payload.into());
-    Some(Packet { depth: depth.min(MAX_DEPTH), abort: abort.map(Rc::new), ..packet })
-}
-
-/// A functionality's answers are not declared, so a bounded number of their names is kept for good.
-fn intern(name: &str) -> Option<&'static str> {
-    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock().ok()?;
-    if !names.contains(name) && names.len() < 256 {
-        names.insert(name.to_owned().leak());
-    }
-    names.get(name).copied()
+    Some(Packet { depth: depth.min(MAX_DEPTH), abort: abort.map(Rc::new), is_raw, ..packet })
 }
 
 #[cfg(test)]

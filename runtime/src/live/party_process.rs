@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use uclab_netsim::Nanos;
 
+use crate::abort::ProgramFailure;
 use crate::host::run_state::LiveLink;
 use crate::live::control::{Assignment, Status, ToCoordinator, ToParty, Update};
 use crate::live::journal::{Journal, JournalRecord, Past};
@@ -120,6 +121,14 @@ impl PartyProcess {
         if !self.is_halted() {
             self.tell(Update::Failed(why.clone()));
             self.halted.replace(Some(why));
+        }
+    }
+
+    /// Halts the run, which then ends with this `failure` in place of a result.
+    pub(crate) fn fail_with_program(&self, failure: &ProgramFailure) {
+        if !self.is_halted() {
+            self.tell(Update::ProgramFailed(failure.clone()));
+            self.halted.replace(Some(failure.to_string()));
         }
     }
 

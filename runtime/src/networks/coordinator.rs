@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use uclab_netsim::{LinkLimits, Nanos, Topology};
 
+use crate::abort::Bug;
 use crate::ending::Endings;
 use crate::kernel::network::{Cargo, Network, Progress, TraceStore};
 use crate::kernel::state::Kernel;
@@ -198,6 +199,10 @@ impl Network for CoordinatorNetwork {
 
     fn nonce(&self) -> Option<[u8; 32]> {
         Some(self.coordinator.run)
+    }
+
+    fn remote_bug(&self) -> Option<Bug> {
+        self.coordinator.program_failure.take().map(Bug::Program)
     }
 
     fn halted(&self) -> Option<String> {

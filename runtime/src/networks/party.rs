@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use uclab_netsim::{LinkLimits, Nanos, Topology};
 
-use crate::abort::{Abort, RESTARTED, TIMEOUT};
+use crate::abort::{Abort, Bug, RESTARTED, TIMEOUT};
 use crate::ending::Endings;
 use crate::host::run_state::LiveLink;
 use crate::kernel::network::{Cargo, Network, Progress, TraceStore};
@@ -233,8 +233,10 @@ impl Network for PartyNetwork {
         phases: &[usize],
         own: Vec<Endings<()>>,
     ) -> Vec<Endings<()>> {
-        if let Some(bug) = &*kernel.run.bug.borrow() {
-            self.process.fail(format!("has a bug: {bug}"));
+        match &*kernel.run.bug.borrow() {
+            Some(Bug::Program(failure)) => self.process.fail_with_program(failure),
+            Some(bug) => self.process.fail(format!("has a bug: {bug}")),
+            None => {}
         }
         self.process.clock.set(None);
         let Some(LivePhase { past, frames, closing, .. }) = self.phase.take() else {
@@ -282,6 +284,10 @@ impl Network for PartyNetwork {
 
     fn runs(&self, party: PartyId) -> bool {
         self.phase.is_some() && self.process.role == Role::of(party)
+    }
+
+    fn own_party(&self) -> Option<PartyId> {
+        if let Role::Party(party) = self.process.role { Some(party) } else { None }
     }
 
     fn runs_all(&self) -> bool {

@@ -16,6 +16,9 @@ type Addition = Box<dyn Fn(Spec) -> Spec + Send + Sync>;
 pub struct Registry {
     protocols: Vec<(Spec, Box<dyn Protocol>)>,
     additions: Vec<Addition>,
+    /// Whether their plans may start the programs that a scenario names.
+    #[doc(hidden)]
+    pub allows_programs: bool,
 }
 
 impl Registry {

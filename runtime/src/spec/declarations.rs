@@ -35,6 +35,8 @@ pub struct Spec {
     #[serde(skip)]
     has_deployment: bool,
     #[serde(skip)]
+    has_open_names: bool,
+    #[serde(skip)]
     dealt: Vec<&'static str>,
     #[serde(skip)]
     atoms: Vec<KnownAtom>,
@@ -84,8 +86,9 @@ pub struct MessageSpec {
     pub name: &'static str,
     /// The fields that a rule can tamper with.
     pub fields: Vec<Field>,
+    /// A raw message has none.
     #[serde(skip)]
-    pub(crate) shape: Shape,
+    pub(crate) shape: Option<Shape>,
     #[serde(skip)]
     type_id: TypeId,
 }
@@ -256,8 +259,32 @@ impl Spec {
             kind: leaf.kind,
             mutations: leaf.mutations,
         });
-        self.messages.push(MessageSpec { name, fields: fields.collect(), shape, type_id });
+        let fields = fields.collect();
+        self.messages.push(MessageSpec { name, fields, shape: Some(shape), type_id });
         self
+    }
+
+    /// Declares a message for [`Ctx::send_raw`](crate::Ctx::send_raw). It has no fields, so rules
+    /// tamper with it by offset.
+    ///
+    /// # Panics
+    /// If a message type or the runtime has its name.
+    #[must_use]
+    pub fn raw_message(mut self, name: &'static str) -> Self {
+        let type_id = TypeId::of::<[u8]>();
+        let is_taken = |known: &MessageSpec| known.name == name && known.type_id != type_id;
+        let is_free = !crate::names::is_reserved(name) && !self.messages.iter().any(is_taken);
+        assert!(is_free, "another message is called {name}");
+        let message = MessageSpec { name, fields: Vec::new(), shape: None, type_id };
+        declare(&mut self.messages, message, |message| message.name);
+        self
+    }
+
+    /// Declares that parties make up the names of their raw messages and their checks as they run.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn open_names(self) -> Self {
+        Self { has_open_names: true, ..self }
     }
 
     /// Declares a check that a scenario can switch off.
@@ -378,6 +405,12 @@ impl Spec {
         self.dealt.contains(&functionality)
     }
 
+    /// Whether its messages and checks may have [any names](Self::open_names).
+    #[doc(hidden)]
+    pub fn has_open_names(&self) -> bool {
+        self.has_open_names
+    }
+
     pub(crate) fn is_one_time(&self, phase: &str) -> bool {
         self.one_time_phases.contains(&phase)
     }
@@ -385,6 +418,8 @@ impl Spec {
     pub(crate) fn declares(&self, message: &str) -> bool {
         // A message's name is mostly the very constant that was declared, which is quick to see.
         let names = || self.messages.iter().map(|known| known.name);
-        names().any(|name| std::ptr::eq(name, message)) || names().any(|name| name == message)
+        names().any(|name| std::ptr::eq(name, message))
+            || names().any(|name| name == message)
+            || self.has_open_names
     }
 }

@@ -1,5 +1,6 @@
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -21,6 +22,9 @@ pub struct Settings {
     /// The realizations that the keys under `[realize]` choose from.
     #[serde(skip)]
     pub(crate) offers: Arc<[Offer]>,
+    /// Where programs start. It is there only if the user has allowed that.
+    #[serde(skip)]
+    program_folder: Option<PathBuf>,
 }
 
 /// One realization of one interface. Its type is erased, so that all fit into one list.
@@ -39,6 +43,8 @@ pub struct Usage {
     pub read: BTreeSet<String>,
     /// The keys that it says have no effect, each with the reason.
     pub ignored: BTreeMap<String, String>,
+    /// The paths that the words of a program's command may stand for.
+    pub program_files: Vec<PathBuf>,
     /// What the chosen realizations have said about themselves.
     pub(crate) notes: Vec<Box<dyn Any + Send + Sync>>,
 }
@@ -75,7 +81,30 @@ impl Settings {
     /// will read.
     #[must_use]
     pub fn for_the_run(&self) -> Self {
-        Self { values: self.values.clone(), usage: None, offers: self.offers.clone() }
+        Self {
+            values: self.values.clone(),
+            usage: None,
+            offers: self.offers.clone(),
+            program_folder: self.program_folder.clone(),
+        }
+    }
+
+    /// Lets a plan start programs, in `folder`. Only the user's command line may lead to this, and
+    /// no key of a scenario.
+    #[doc(hidden)]
+    pub fn allow_programs_in(&mut self, folder: PathBuf) {
+        self.program_folder = Some(folder);
+    }
+
+    /// The folder in which to start `command`, which is the value of `key`, if that is allowed.
+    #[doc(hidden)]
+    pub fn admit_program(&self, key: &str, command: &[String]) -> Result<PathBuf, Invalid> {
+        let folder = self.program_folder.clone().ok_or_else(|| {
+            let help = "if you trust it, add --allow-exec; it runs with all of your rights";
+            Invalid::new(key, "this scenario starts a program, which needs --allow-exec", help)
+        })?;
+        self.note(|usage| usage.program_files.extend(command.iter().map(|word| folder.join(word))));
+        Ok(folder)
     }
 
     /// Says that `key` has no effect in this plan, even if something reads it. `why` completes the

@@ -104,7 +104,7 @@ struct Case {
 
 impl Case {
     fn run(&self, tape: Option<Vec<Nanos>>) -> RunReport {
-        let spec = Spec::new("chatter", "").message::<Load>();
+        let spec = Spec::new("chatter", "").message::<Load>().deployment();
         let limits = LinkLimits::default().with_bandwidth(100_000_000).with_jitter(self.jitter);
         let compute = match self.is_measured {
             true => Compute::measured(self.cores, 10.0),

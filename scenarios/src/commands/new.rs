@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use serde_json::Value;
+use uclab_runtime::names::is_reserved;
 use uclab_runtime::registry::{Registry, Spec};
 
 use super::{Completion, find_protocol};
@@ -135,9 +136,10 @@ fn scenario(spec: &Spec, registry: &Registry) -> String {
             functionality.name
         )
     });
+    let own_message = spec.messages().iter().rfind(|message| !is_reserved(message.name));
     SCENARIO
         .replace("@PROTOCOL@", spec.name())
-        .replace("@MESSAGE@", spec.messages().last().map_or("abort", |message| message.name))
+        .replace("@MESSAGE@", own_message.map_or("abort", |message| message.name))
         .replace("@PARAMS@", &Vec::from_iter(parameters).join("\n"))
         .replace("@REALIZE@", &Vec::from_iter(functionalities).join("\n"))
 }

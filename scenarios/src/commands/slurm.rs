@@ -51,6 +51,7 @@ pub(crate) fn execute(
     let (program, folder) = (text(&std::env::current_exe()?)?, text(&std::env::current_dir()?)?);
     let mut command = vec![program, "run".into(), "--jobs=1".into(), format!("--out={}", args.out)];
     command.extend(args.trace.then(|| "--trace".into()));
+    command.extend(registry.allows_programs.then(|| "--allow-exec".into()));
     command.extend(args.files.assignments.iter().map(|assignment| format!("--set={assignment}")));
     let quoted = |words: &[String]| {
         shlex::try_join(words.iter().map(String::as_str)).expect("arguments hold no NUL")

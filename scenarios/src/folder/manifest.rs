@@ -1,3 +1,6 @@
+use std::collections::BTreeSet;
+use std::fs::File;
+
 use serde::{Deserialize, Serialize};
 use uclab_runtime::registry::Registry;
 
@@ -12,7 +15,8 @@ use crate::scenario::{Additions, Input, Scenario};
 pub(crate) struct Manifest {
     format: u32,
     version: String,
-    /// Covers every point's resolved keys and round trips, and not the files' names or comments.
+    /// Covers every point's resolved keys and round trips, and the files that its command names. It
+    /// does not cover the scenario files' names or comments.
     fingerprint: String,
     pub(crate) shard: Option<Shard>,
     pub(crate) trace: bool,
@@ -29,6 +33,13 @@ impl Manifest {
             hasher
                 .update(settings.as_bytes())
                 .update(format!("{:?}", point.topology().round_trips()).as_bytes());
+        }
+        let mut seen = BTreeSet::new();
+        for path in batch.points.iter().flat_map(|point| &point.program_files) {
+            if seen.insert(path) && path.is_file() {
+                // What uclab cannot read, the program cannot either.
+                let _ = File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
+            }
         }
         Self {
             format: FORMAT,
@@ -60,7 +71,8 @@ impl Manifest {
         if self.version != other.version {
             Some((format!("uclab {}", self.version), elsewhere))
         } else if self.fingerprint != other.fingerprint {
-            Some(("another scenario, or of this one with other keys".into(), elsewhere))
+            let what = "another scenario, or of this one with other keys or another program";
+            Some((what.into(), elsewhere))
         } else if self.shard != other.shard {
             Some((
                 self.shard.map_or("all shards".into(), |shard| format!("shard {shard}")),

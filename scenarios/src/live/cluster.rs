@@ -24,8 +24,9 @@ fn cannot_start(error: io::Error) -> BadInput {
 }
 
 impl Cluster {
-    /// Starts `members` with new keys. The roster has a coordinator too.
-    pub(super) fn start(members: &[Role]) -> Result<(Self, Roster), Error> {
+    /// Starts `members` with new keys. The roster has a coordinator too. They may start programs
+    /// if the run `has_programs`, which the user has allowed then.
+    pub(super) fn start(members: &[Role], has_programs: bool) -> Result<(Self, Roster), Error> {
         let folder =
             tempfile::Builder::new().prefix("uclab-live-").tempdir().map_err(cannot_start)?;
         let roles = members.iter().copied().chain([Role::Coordinator]);
@@ -36,7 +37,8 @@ impl Cluster {
             let mut command = Command::new(std::env::current_exe().map_err(cannot_start)?);
             command
                 .args(["party", "--until-eof", "--id", &member.to_string(), "--roster"])
-                .arg(&roster.path);
+                .arg(&roster.path)
+                .args(has_programs.then_some("--allow-exec"));
             processes.start(command).map_err(cannot_start)?;
         }
         Ok((Self { _processes: processes, _folder: folder }, roster))

@@ -57,7 +57,7 @@ impl<'a> LiveRunner<'a> {
         if let Some(links) = &self.roster {
             return coordinate(links, point, &work, observer);
         }
-        let (cluster, roster) = Cluster::start(&members(point))?;
+        let (cluster, roster) = Cluster::start(&members(point), !point.program_files.is_empty())?;
         let links = Rc::new(QuicWire::open(roster, Role::Coordinator, None)?);
         let report = coordinate(&links, point, &work, observer);
         dismiss(&*links, &members(point));

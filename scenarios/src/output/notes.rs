@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
 use uclab_runtime::load::LoadReport;
 use uclab_runtime::sim::{AbortReport, Interrupted, RunReport, Waiting};
 
@@ -169,7 +170,30 @@ fn run_events(run: &RunReport) -> Vec<String> {
         .chain(interrupted)
         .chain(aborts)
         .chain(run.waiting.iter().map(stall))
+        .chain(outputs(run))
         .collect()
+}
+
+/// The start of each different value in the artifact `outputs`, with the parties that have it.
+fn outputs(run: &RunReport) -> Vec<String> {
+    const MOST_CHARACTERS: usize = 200;
+    let mut groups: Vec<(&Value, Vec<&String>)> = Vec::new();
+    for (party, value) in
+        run.artifacts.get("outputs").and_then(Value::as_object).into_iter().flatten()
+    {
+        match groups.iter_mut().find(|(known, _)| *known == value) {
+            Some((_, parties)) => parties.push(party),
+            None => groups.push((value, vec![party])),
+        }
+    }
+    let describe = |(value, parties): (&Value, _)| {
+        let mut text = value.to_string();
+        if let Some((end, _)) = text.char_indices().nth(MOST_CHARACTERS) {
+            text.replace_range(end.., "...");
+        }
+        format!("Output at {}: {text}", format::list(parties))
+    };
+    groups.into_iter().map(describe).collect()
 }
 
 fn load_events(load: &LoadReport) -> Vec<String> {

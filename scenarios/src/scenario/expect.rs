@@ -6,7 +6,7 @@ use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::{AbortReport, Outcome, RunReport};
 
 use super::bounds::{Bound, Subject};
-use super::keys::{Keys, choice, is_word, list, named, party, text};
+use super::keys::{Keys, choice, declared_name, is_word, list, named, party, text};
 use crate::error::{BadInput, Place};
 use crate::results::PointResult;
 
@@ -34,7 +34,7 @@ impl Expect {
         let checks = Vec::from_iter(spec.checks().iter().map(|check| check.name));
         Ok(Self {
             outcome: keys.read("expect.outcome", named(Outcome::ALL, |outcome| outcome.name()))?,
-            check: keys.read("expect.check", choice(&checks))?,
+            check: keys.read("expect.check", declared_name(spec, &checks))?,
             party: keys.read("expect.party", party(parties))?,
             culprit: keys.read("expect.culprit", |value| match is_word(value, "none") {
                 true => Ok(None),

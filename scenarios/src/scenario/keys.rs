@@ -260,6 +260,17 @@ pub(super) fn choice(names: &[&'static str]) -> impl Fn(&Value) -> Result<&'stat
     named(names, |name| *name)
 }
 
+/// One of the declared `names`, or any name if those of `spec` are open.
+pub(super) fn declared_name(
+    spec: &Spec,
+    names: &[&'static str],
+) -> impl Fn(&Value) -> Result<&'static str, String> {
+    move |value| match spec.has_open_names() {
+        true => uclab_runtime::names::intern(&text(value)?).map_err(|why| format!("a name {why}")),
+        false => choice(names)(value),
+    }
+}
+
 /// One of `parties`, as a number or as text.
 pub(super) fn party(parties: &[PartyId]) -> impl Fn(&Value) -> Result<PartyId, String> {
     move |value| {

@@ -8,7 +8,7 @@ use uclab_runtime::adversary::{ABORT_NOTICE, Action, Rule};
 use uclab_runtime::codec::{MAX_MESSAGE_BYTES, Mutation};
 use uclab_runtime::registry::{Field, Spec};
 
-use super::keys::{Keys, choice, integer, named, party, phase};
+use super::keys::{Keys, choice, declared_name, integer, named, party, phase};
 use super::units;
 use crate::error::BadInput;
 use crate::output::format;
@@ -53,7 +53,7 @@ pub(super) fn read_rule(
         })
     })?;
     let messages = Vec::from_iter(spec.messages().iter().map(|m| m.name).chain([ABORT_NOTICE]));
-    let message = keys.read(&key("message"), choice(&messages))?;
+    let message = keys.read(&key("message"), declared_name(spec, &messages))?;
 
     let mut rule = Rule::new(read_action(keys, table, spec, message)?);
     (rule.from, rule.to, rule.message) = (from, to, message.map(str::to_owned));

@@ -45,6 +45,10 @@ fn leaves(registry: &Registry) -> Leaves {
     };
     for &(key, shape, about) in KEYS {
         add(key.into(), about, of_shape(shape, names(key, registry)));
+        let is_open = ["adversary.rule.N.message", "expect.check"].contains(&key);
+        if is_open && registry.specs().any(Spec::has_open_names) {
+            add(key.into(), about, of_kind(&Kind::Text));
+        }
     }
     for spec in registry.specs() {
         for (prefix, parameters) in

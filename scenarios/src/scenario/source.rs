@@ -87,6 +87,16 @@ impl Source {
         }
     }
 
+    /// Where its programs start. For a stored scenario, that is where its file was.
+    pub(super) fn folder(&self) -> PathBuf {
+        let folder = match &self.home {
+            Home::Folder(folder) => Some(folder.as_path()),
+            Home::Stored(_) => Path::new(&self.name).parent(),
+            Home::Bundled(_) => None,
+        };
+        folder.filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")).to_owned()
+    }
+
     /// The matrix at a path relative to the scenario, which is given at `place`.
     pub(super) fn matrix(
         &self,

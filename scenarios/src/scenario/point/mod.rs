@@ -5,6 +5,7 @@ mod runs;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 use uclab_netsim::Topology;
@@ -59,6 +60,8 @@ pub(crate) struct Point<'r> {
     pub(crate) idle_keys: Vec<String>,
     /// Those that the user wrote, and that have one.
     pub(crate) written_keys: Vec<String>,
+    /// The paths that the words of its programs' command may stand for.
+    pub(crate) program_files: Vec<PathBuf>,
     costs: Costs,
     machines: Vec<Machine>,
     warmup: u64,
@@ -97,8 +100,12 @@ impl<'r> Point<'r> {
         let warmup = keys.read("warmup", integer(0..=MOST_WARMUP))?.unwrap_or(0);
         let (_, protocol) = registry.get(spec.name()).expect("the spec is the registry's");
         workload::read_for_the_plan(&mut keys)?;
+        if registry.allows_programs {
+            keys.settings.allow_programs_in(source.folder());
+        }
         let planned = Planned::new(spec, protocol, &mut keys.settings);
-        let (experiment, usage) = planned.map_err(|error| keys.locate(error))?;
+        let (experiment, mut usage) = planned.map_err(|error| keys.locate(error))?;
+        let program_files = std::mem::take(&mut usage.program_files);
         keys.adopt(usage);
 
         let (mut parties, mut caveats) = (experiment.parties(), experiment.caveats());
@@ -207,6 +214,7 @@ impl<'r> Point<'r> {
             threat,
             search,
             caveats,
+            program_files,
             costs,
             machines,
             warmup,
