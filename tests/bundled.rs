@@ -43,7 +43,7 @@ fn every_bundled_scenario_has_a_name_of_its_own_and_a_folder_that_is_tested() {
         names(&listing["scenarios"]).iter().filter_map(|name| name.split_once('/'))
     {
         assert!(short_names.insert(name), "{name} has a namesake");
-        assert!(["latency", "compare", "faults", "attacks", "uc"].contains(&folder));
+        assert!(["latency", "compare", "faults", "attacks", "papers", "uc"].contains(&folder));
     }
 }
 

@@ -52,7 +52,7 @@ fn a_stored_shard_merges() {
 fn stored_traces_are_drawn_and_runs_replay_if_their_protocol_is_the_same() {
     let (scratch, traced) = (folder_with(&[]), released("0.1.1/traced"));
     uclab_in(scratch.path(), &["report", traced.to_str().unwrap(), "--out", "page.html"]).text();
-    assert!(read(&scratch, "page.html").contains("Timelines"));
+    assert!(read(&scratch, "page.html").contains("class=\"timeline\""));
     let replayed = on_stored("replay", "0.1.1/traced", &["--json"]).points();
     assert_eq!(runs(&replayed), runs(&stored_points("0.1.1/traced")));
     // Key generation has longer proofs since then, and replay does not hide that.

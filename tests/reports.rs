@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::harness::{command, finish, folder_with, read};
+use crate::harness::{command, folder_with, read};
 
 const SWEEP: &str = r#"protocol = "tbbs"
 realize = { keygen = "ideal", prep = "dealt", base_ot = "ideal" }
@@ -13,11 +13,11 @@ params.t = [2, 3]
 network.rtt = ["100ms", "1ms", "0.01s"]
 protocol = ["tbbs", "dkl23"]
 "#;
-const HOSTILE: &str = r#"title = "</title><script>alert(1)</script> \\input{x} 100% & $_\u0001"
+pub const HOSTILE: &str = r#"title = "</title><script>alert(1)</script> \\input{x} 100% & $_\u0001"
 protocol = "all-to-all"
 runs = 7
 network.jitter = "1ms"
-sweep.params.n = [2, 3]
+sweep.params.n = [2, 3, 4]
 [[case]]
 name = "=cmd|' /C calc'!A0"
 [[case]]
@@ -25,7 +25,7 @@ name = "<img src=x onerror=alert(1)>"
 adversary = { corrupt = [2], rule = [{ action = "truncate" }] }
 "#;
 
-fn results(scenario: &str) -> tempfile::TempDir {
+pub fn results(scenario: &str) -> tempfile::TempDir {
     let folder = folder_with(&[("s.toml", scenario)]);
     command(&folder, "run s.toml --trace --out o").text();
     folder
@@ -101,45 +101,6 @@ fn users_text_stays_text_and_failed_phases_are_no_latencies() {
     for table in [report("csv"), read(&folder, "o/results.csv")] {
         assert!(table.contains(",'=cmd") && !table.contains(",=cmd"));
     }
-}
-
-/// Lists what is wrong with the rendered page, in its title.
-const INSPECTION: &str = "<script>
-    const faults = [], count = (selector) => document.querySelectorAll(selector).length;
-    for (const text of document.querySelectorAll('figure text, details[open] text')) {
-        const [own, frame] = [text, text.closest('svg')].map((e) => e.getBoundingClientRect());
-        if (own.left < frame.left || own.right > frame.right || own.bottom > frame.bottom) faults.push(text.textContent);
-    }
-    for (const needed of ['figure .series', '.interval', 'td', '.timeline', '.tampered', '.abort', '.bar'])
-        if (!count(needed)) faults.push('no ' + needed);
-    if (count('img') || count('script') > 1 || performance.getEntriesByType('resource').length) faults.push('foreign');
-    if (document.documentElement.scrollWidth > innerWidth) faults.push('too wide');
-    document.title = 'faults: [' + faults + ']';
-</script>";
-
-#[test]
-#[ignore = "needs chromium"]
-fn the_page_renders_whole_in_a_browser() {
-    let folder = results(HOSTILE);
-    command(&folder, "report o").text();
-    let page =
-        read(&folder, "o/report.html").replace("Content-Security-Policy", "off") + INSPECTION;
-    let path = folder.path().join("page.html");
-    std::fs::write(&path, page).unwrap();
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-        --disable-component-update --disable-sync --window-size=1000,800 --dump-dom";
-    let mut browser = Command::new("chromium");
-    browser
-        .args(flags.split_whitespace())
-        .arg(format!("--user-data-dir={}/profile", folder.path().display()));
-    if finish(Command::new("id").arg("-u")).text().trim() == "0" {
-        browser.arg("--no-sandbox");
-    }
-    let rendered = finish(browser.arg(format!("file://{}", path.display()))).text();
-    assert_eq!(
-        rendered.split(['<', '>']).find(|text| text.starts_with("faults: ")),
-        Some("faults: []")
-    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Values that an adversary or a simulator may see and change.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 
 use uclab_netsim::Nanos;
 
@@ -14,9 +14,22 @@ pub struct Decision<'a> {
     pub(crate) session: &'a Session,
     pub(crate) value: &'a mut dyn Any,
     pub(crate) abort: bool,
+    /// What has been done with the value, if anything.
+    pub(crate) access: Option<Access>,
 }
 
-impl Decision<'_> {
+/// The adversary has had a value of the type with this name.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub(crate) type_name: &'static str,
+    pub(crate) may_change: bool,
+}
+
+impl<'a> Decision<'a> {
+    pub(crate) fn new(party: PartyId, session: &'a Session, value: &'a mut dyn Any) -> Self {
+        Self { party, session, value, abort: false, access: None }
+    }
+
     /// The corrupt party or the functionality that asks.
     pub fn party(&self) -> PartyId {
         self.party
@@ -27,9 +40,18 @@ impl Decision<'_> {
         &self.session.path
     }
 
-    /// The value, if it is a `T`.
+    /// The value, if it is a `T`. A message diagram then says that the adversary controls it.
     pub fn value<T: Any>(&mut self) -> Option<&mut T> {
-        self.value.downcast_mut()
+        let value = self.value.downcast_mut()?;
+        self.access = Some(Access { type_name: type_name::<T>(), may_change: true });
+        Some(value)
+    }
+
+    /// The same for an attack that leaves the value as it is.
+    pub fn read<T: Any>(&mut self) -> Option<&T> {
+        let value = self.value.downcast_ref()?;
+        self.access.get_or_insert(Access { type_name: type_name::<T>(), may_change: false });
+        Some(value)
     }
 
     /// Makes the functionality that asks abort. A party's choice is not affected.

@@ -1,8 +1,9 @@
 //! Hands a deployment to the driver that the scenario asks for.
 
-use crate::deployment::{Deployed, Deployment, Referee};
+use crate::deployment::{Deployed, Deployment, Layout, Referee};
 use crate::env::environment::Env;
 use crate::outputs::Outputs;
+use crate::report::run::Preparation;
 
 impl Env<'_> {
     /// Makes the run's requests of `deployment`, whose parties have these `states`: those of the
@@ -35,7 +36,21 @@ impl Env<'_> {
                     false => crate::workload::follower::run(self, deployed, &workload),
                 }
             }
-            None => crate::script::run(self, deployed),
+            None => {
+                self.note_preparation(&deployment.layout());
+                crate::script::run(self, deployed);
+            }
         }
+    }
+
+    /// All phases so far have prepared for requests. Where those come in batches, a refill would
+    /// repeat every phase that is not declared to be paid for once.
+    fn note_preparation(&mut self, layout: &Layout) {
+        let (ledger, spec) = (&mut self.kernel.ledger, self.kernel.spec);
+        let (once, per_batch) = (0..ledger.len()).partition(|&position| {
+            layout.batch.is_none() || spec.is_one_time(&ledger.report(position).name)
+        });
+        let preparation = Preparation { once, per_batch, batch: layout.batch };
+        self.preparation = Some(preparation).filter(|_| layout.refresh_every == 0);
     }
 }

@@ -7,6 +7,7 @@ static FOLDERS: &[(&str, Dir)] = &[
     ("compare", include_dir!("$CARGO_MANIFEST_DIR/compare")),
     ("faults", include_dir!("$CARGO_MANIFEST_DIR/faults")),
     ("attacks", include_dir!("$CARGO_MANIFEST_DIR/attacks")),
+    ("papers", include_dir!("$CARGO_MANIFEST_DIR/papers")),
     ("uc", include_dir!("$CARGO_MANIFEST_DIR/uc")),
 ];
 

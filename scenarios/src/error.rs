@@ -96,6 +96,11 @@ impl BadInput {
         Self { cause: cause.to_string(), help: help.to_string(), code: None, span: None }
     }
 
+    /// Says which of a scenario's figures is at fault.
+    pub(crate) fn in_figure(self, name: &str) -> Self {
+        Self { cause: format!("the figure `{name}` cannot be drawn: {}", self.cause), ..self }
+    }
+
     /// Says which of a scenario's points is at fault.
     pub(crate) fn at_point(mut self, label: &str) -> Self {
         if !label.is_empty() {

@@ -30,7 +30,7 @@ impl Extrapolator {
 
     /// Collects the corrupt client's signatures, and claims `2 * second - first` for each such pair.
     pub(crate) fn decide(&mut self, port: &mut Port, decision: &mut Decision) {
-        let Some(second) = decision.value::<Credential>() else { return };
+        let Some(second) = decision.read::<Credential>() else { return };
         if let Some(first) = self.0.iter().find(|first| first.signature.e == second.signature.e) {
             let beyond = |(first, second): (&Scalar, &Scalar)| second.double() - first;
             let (one, two) = (&first.signature, &second.signature);

@@ -52,10 +52,10 @@ impl Adversary for KnownInverse {
             own[1] += Scalar::ONE;
             *multiplied = *own;
         }
-        if let Some(Opened { pad, .. }) = decision.value() {
+        if let Some(Opened { pad, .. }) = decision.read() {
             self.0 = *pad;
         }
-        if let Some(&mut Assembled { digest, r, s }) = decision.value() {
+        if let Some(&Assembled { digest, r, s }) = decision.read() {
             port.claim(SecretKey((s * self.0 - digest) * r.invert().unwrap_or(Scalar::ZERO)));
         }
     }

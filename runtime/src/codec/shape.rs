@@ -111,9 +111,25 @@ impl Shape {
 
     /// The first value at `path`. `None` if there is none, or the bytes do not have this shape.
     pub(crate) fn locate(&self, path: &str, bytes: &[u8]) -> Option<(Range<usize>, Leaf)> {
-        let mut walk = Walk { bytes, offset: 0, found: None };
-        walk.through(self, Some(&path.split('.').collect::<Vec<_>>()));
-        walk.found
+        let (wanted, mut found) = (Vec::from_iter(path.split('.')), None);
+        Walk { bytes, offset: 0 }.visit(self, &mut Vec::new(), &mut |path, range, leaf| {
+            if found.is_none() && path == wanted {
+                found = Some((range, leaf));
+            }
+        });
+        found
+    }
+
+    /// The paths of the fields in which two messages differ, by the layout of the `original`.
+    pub(crate) fn differences(&self, original: &[u8], changed: &[u8]) -> Vec<String> {
+        let (mut walk, mut paths) = (Walk { bytes: original, offset: 0 }, Vec::new());
+        walk.visit(self, &mut Vec::new(), &mut |path, range, _| {
+            if original.get(range.clone()) != changed.get(range) && !paths.contains(&path.join("."))
+            {
+                paths.push(path.join("."));
+            }
+        });
+        paths
     }
 }
 
@@ -177,32 +193,34 @@ impl Types<'_> {
 struct Walk<'a> {
     bytes: &'a [u8],
     offset: usize,
-    found: Option<(Range<usize>, Leaf)>,
 }
 
 impl Walk<'_> {
-    /// Steps over one value, with the rest of the `path` while on it. `None` ends the walk.
-    fn through(&mut self, shape: &Shape, path: Option<&[&str]>) -> Option<()> {
+    /// Steps over one value, and shows each leaf in it to `see`. `None` ends the walk.
+    fn visit<'s>(
+        &mut self,
+        shape: &'s Shape,
+        path: &mut Vec<&'s str>,
+        see: &mut impl FnMut(&[&str], Range<usize>, Leaf),
+    ) -> Option<()> {
         match shape {
             Shape::Leaf(leaf) => {
                 let width = leaf.width.or_else(|| self.length())?;
-                let range = self.take(width)?;
-                if path.is_some_and(<[_]>::is_empty) {
-                    self.found = Some((range, *leaf));
-                    return None;
-                }
+                see(path, self.take(width)?, *leaf);
                 Some(())
             }
             Shape::Optional(inner) => {
                 let tag = self.take(1)?.start;
-                if self.bytes[tag] == 0 { Some(()) } else { self.through(inner, path) }
+                if self.bytes[tag] == 0 { Some(()) } else { self.visit(inner, path, see) }
             }
             Shape::List(inner, length) => {
                 let length = length.or_else(|| self.length())?;
-                (0..length).try_for_each(|_| self.through(inner, path))
+                (0..length).try_for_each(|_| self.visit(inner, path, see))
             }
             Shape::Fields(fields) => fields.iter().try_for_each(|(name, shape)| {
-                self.through(shape, path.and_then(|path| path.strip_prefix(&[name.as_str()])))
+                path.push(name);
+                self.visit(shape, path, see)?;
+                path.pop().map(drop)
             }),
             Shape::Opaque => None,
         }

@@ -152,10 +152,11 @@ impl Ctx {
         holds: bool,
         culprit: impl Into<Option<PartyId>>,
     ) -> Result<(), Abort> {
-        if holds || self.host.skips(check) {
+        let culprit = culprit.into();
+        if holds || self.host.skips(check, culprit) {
             return Ok(());
         }
-        Err(Abort::on(check.name, culprit.into()))
+        Err(Abort::on(check.name, culprit))
     }
 
     /// Returns the validated `value`, or aborts if there is none.

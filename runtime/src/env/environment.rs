@@ -20,6 +20,7 @@ use crate::load::Workload;
 use crate::outputs::Outputs;
 use crate::party::PartyId;
 use crate::readers::trace::TraceRecorder;
+use crate::report::run::Preparation;
 use crate::rng::Rng;
 
 /// The environment of one run: it starts phases, hands out inputs, sees outputs, and referees.
@@ -32,6 +33,7 @@ pub struct Env<'a> {
     /// Whether the running code has all outputs, and runs in no other process.
     is_alone: bool,
     pub(crate) recorder: Option<Rc<RefCell<TraceRecorder>>>,
+    pub(crate) preparation: Option<Preparation>,
     pub(crate) ideal: BTreeSet<&'static str>,
     pub(super) wins: BTreeSet<&'static str>,
     pub(super) damage: BTreeSet<&'static str>,
@@ -57,6 +59,7 @@ impl<'a> Env<'a> {
             warmup: 0,
             is_alone: false,
             recorder: None,
+            preparation: None,
             ideal: BTreeSet::new(),
             wins: BTreeSet::new(),
             damage: BTreeSet::new(),

@@ -45,6 +45,7 @@ impl Env<'_> {
             adversary_won: owned(self.wins),
             damage: owned(self.damage),
             phases,
+            preparation: self.preparation,
             artifacts: self.artifacts.unwrap_or_default(),
             ideal: owned(self.ideal),
             assumes: Vec::from_iter(has_free_storage.then(|| "storage".to_owned())),

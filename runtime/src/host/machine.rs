@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use uclab_netsim::Nanos;
 
 use crate::abort::Check;
-use crate::decision::Decision;
+use crate::decision::{Access, Decision};
 use crate::host::compute::Machine;
 use crate::host::mailbox::Mailbox;
 use crate::host::processor::{Processor, Sharing};
@@ -46,6 +46,10 @@ pub(crate) struct Work {
     pub(crate) spans: Vec<(&'static str, Nanos)>,
     pub(crate) stored: u64,
     pub(crate) depth: u32,
+    /// The skipped checks that have failed, each with its culprit.
+    pub(crate) ignored: Vec<(&'static str, Option<PartyId>)>,
+    /// Its values that the adversary has had.
+    pub(crate) accesses: Vec<Access>,
     /// Whether it has left a step to an ideal functionality without calling it.
     pub(crate) skipped_as_ideal: bool,
     /// Whether it has spent time on purpose, or has spread work over threads.
@@ -154,10 +158,11 @@ impl Host {
     }
 
     /// Whether a failure of `check` is to be ignored.
-    pub(crate) fn skips(&self, check: &Check) -> bool {
+    pub(crate) fn skips(&self, check: &Check, culprit: Option<PartyId>) -> bool {
         let skips = self.run.skips(check);
         if skips && !self.corrupt.get() {
             self.run.ignored_failures.borrow_mut().insert(check.name);
+            self.work.borrow_mut().ignored.push((check.name, culprit));
         }
         skips
     }
@@ -165,12 +170,16 @@ impl Host {
     /// Lets those who may see `value` change it: the adversary for a corrupt party or a
     /// functionality, and a simulator for all that it hosts. Returns false if they ask for an abort.
     pub(crate) fn consult(&self, session: &Session, value: &mut dyn Any) -> bool {
-        let mut decision = Decision { party: self.id, session, value, abort: false };
+        let mut decision = Decision::new(self.id, session, value);
         let hooks = self.run.hooks.borrow().clone().filter(|_| !self.corrupt.get());
         hooks.iter().for_each(|hooks| hooks.borrow_mut().decide(&mut decision));
         if self.corrupt.get() || self.id.is_trusted() {
             if let Some(attack) = self.run.attack.as_ref().and_then(Weak::upgrade) {
-                self.unmetered(|| attack.consult(self.run.now.get(), &mut decision));
+                self.unmetered(|| {
+                    decision.access = None;
+                    attack.consult(self.run.now.get(), &mut decision);
+                    self.work.borrow_mut().accesses.extend(decision.access);
+                });
             }
             hooks.iter().for_each(|hooks| hooks.borrow_mut().decided(&mut decision));
         }

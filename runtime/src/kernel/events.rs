@@ -7,6 +7,7 @@ use uclab_netsim::Nanos;
 use crate::host::machine::{Host, Work};
 use crate::packet::Packet;
 use crate::session::Session;
+use crate::spec::declarations::Spec;
 
 /// One thing that has happened. Hosts are given by their position in the run.
 pub(crate) enum Event<'e> {
@@ -17,7 +18,7 @@ pub(crate) enum Event<'e> {
     /// The task that ran last has aborted.
     Aborted { check: &'static str },
     /// The task that ran last has sent `packet` at the time `at` of its host's clock.
-    Posted { packet: &'e Packet, hosts: [usize; 2], at: Nanos },
+    Posted { packet: &'e Packet, hosts: [usize; 2], at: Nanos, is_from_corrupt: bool },
     /// `packet` is on its way. It had the serial `posted_as` when its sender's code sent it.
     Departed {
         packet: &'e Packet,
@@ -25,6 +26,8 @@ pub(crate) enum Event<'e> {
         hosts: [usize; 2],
         at: Nanos,
         propagation: Nanos,
+        /// What declares its message.
+        spec: &'e Spec,
     },
     /// `packet` has reached its receiver.
     Arrived { packet: &'e Packet, hosts: [usize; 2], at: Nanos },

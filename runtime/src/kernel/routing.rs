@@ -36,6 +36,7 @@ impl Scheduler<'_, '_, '_> {
                 packet: &packet,
                 hosts: [kernel.host_index[&packet.from], to],
                 at,
+                is_from_corrupt: kernel.threat.ever_corrupt.contains(&packet.from),
             });
         }
         self.involve(packet.from, &packet);
@@ -208,7 +209,14 @@ impl Scheduler<'_, '_, '_> {
         if !kernel.readers.is_empty() {
             let model = self.network.model().filter(|_| packet.is_between_parties());
             let propagation = model.map_or(0, |(topology, _)| topology.one_way(hosts[0], hosts[1]));
-            kernel.emit(&Event::Departed { packet, posted_as, hosts, at, propagation });
+            kernel.emit(&Event::Departed {
+                packet,
+                posted_as,
+                hosts,
+                at,
+                propagation,
+                spec: kernel.spec,
+            });
         }
     }
 

@@ -155,10 +155,7 @@ impl<'a> Kernel<'a> {
                 let session = Session::root(&[0; 32], label.path(), &[party], 0, 0);
                 for mut state in self.threat.kept_states.values().filter_map(|kept| kept(party)) {
                     let value = &mut *state;
-                    attack.decide(
-                        port,
-                        &mut Decision { party, session: &session, value, abort: false },
-                    );
+                    attack.decide(port, &mut Decision::new(party, &session, value));
                 }
             }
         });

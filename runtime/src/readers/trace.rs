@@ -1,19 +1,24 @@
 //! Writes the trace, and finds critical paths in it.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use uclab_netsim::Nanos;
 
 use crate::kernel::events::{Event, Reader, Turn};
 use crate::packet::Packet;
-use crate::report::trace::{CriticalPath, MAX_ENTRIES, Slice, Trace, TracedHost, Transfer};
+use crate::report::trace::{
+    CriticalPath, IgnoredFailure, MAX_ENTRIES, Slice, Trace, TracedHost, Transfer,
+};
+use crate::spec::declarations::Spec;
 
 #[derive(Default)]
 pub(crate) struct TraceRecorder {
     pub(super) trace: Trace,
     /// Whether the run has outgrown [`MAX_ENTRIES`], so that there is no trace.
     pub(super) has_overflowed: bool,
-    /// Per transfer, the hash of what its sender's code sent.
-    originals: Vec<blake3::Hash>,
+    /// What the code of a corrupt party has sent, by the position of its transfer until that departs.
+    originals: FxHashMap<usize, Rc<[u8]>>,
     /// The transfers by their packets' serials.
     by_serial: FxHashMap<u32, usize>,
     /// Per task whose turn is due, since when, and the transfer that woke it.
@@ -43,13 +48,16 @@ impl Reader for TraceRecorder {
                     slice.abort = Some(check.to_owned());
                 }
             }
-            Event::Posted { packet, hosts, at } => {
+            Event::Posted { packet, hosts, at, is_from_corrupt } => {
                 let position =
                     self.add_transfer(packet, hosts, at, self.trace.slices.len().checked_sub(1));
                 self.by_serial.insert(packet.serial, position);
+                if is_from_corrupt {
+                    self.originals.insert(position, packet.payload.clone());
+                }
             }
-            Event::Departed { packet, posted_as, hosts, at, propagation } => {
-                self.depart(packet, posted_as, hosts, at).propagation_ns = propagation;
+            Event::Departed { packet, posted_as, hosts, at, propagation, spec } => {
+                self.depart(packet, posted_as, hosts, at, spec).propagation_ns = propagation;
             }
             Event::Arrived { packet, hosts, at } => {
                 // One from another process is seen for the first time.
@@ -62,9 +70,22 @@ impl Reader for TraceRecorder {
     }
 }
 
+/// A type's name without its module and its parameters.
+fn short_name(type_name: &str) -> &str {
+    let path = type_name.split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or_default()
+}
+
 impl TraceRecorder {
     fn add_slice(&mut self, turn: &Turn) {
         let (ready_ns, woken_by) = self.woken.remove(&turn.task).unwrap_or((turn.time.start, None));
+        let accessed = |may_change: bool| {
+            let accesses = turn.work.accesses.iter().filter(|own| own.may_change == may_change);
+            accesses.map(|access| short_name(access.type_name).to_owned()).collect()
+        };
+        let ignored = turn.work.ignored.iter();
+        let ignored =
+            ignored.map(|&(check, culprit)| IgnoredFailure { check: check.into(), culprit });
         self.push_slice(
             turn.session.job,
             Slice {
@@ -75,6 +96,9 @@ impl TraceRecorder {
                 end_ns: turn.time.end,
                 woken_by,
                 abort: None,
+                ignored: ignored.collect(),
+                read_by_adversary: accessed(false),
+                set_by_adversary: accessed(true),
             },
         );
     }
@@ -96,7 +120,6 @@ impl TraceRecorder {
         at: Nanos,
         sent_by: Option<usize>,
     ) -> usize {
-        self.originals.push(blake3::hash(&packet.payload));
         self.trace.transfers.push(Transfer {
             from,
             to,
@@ -110,6 +133,8 @@ impl TraceRecorder {
             arrived_ns: None,
             propagation_ns: 0,
             tampered: false,
+            changed_fields: Vec::new(),
+            original_bytes: None,
         });
         self.trace.transfers.len() - 1
     }
@@ -121,6 +146,7 @@ impl TraceRecorder {
         posted_as: u32,
         hosts: [usize; 2],
         at: Nanos,
+        spec: &Spec,
     ) -> &mut Transfer {
         let is_unsent = |position: &usize| {
             let Transfer { from, to, departed_ns, .. } = self.trace.transfers[*position];
@@ -133,8 +159,23 @@ impl TraceRecorder {
         }
         self.by_serial.insert(packet.serial, position);
         let transfer = &mut self.trace.transfers[position];
-        transfer.tampered =
-            known.is_none() || self.originals[position] != blake3::hash(&packet.payload);
+        transfer.tampered = known.is_none();
+        if let Some(original) =
+            self.originals.remove(&position).filter(|own| *own != packet.payload)
+        {
+            let message = spec.messages().iter().find(|message| message.name == packet.name);
+            let shape = message.and_then(|message| message.shape.as_ref());
+            transfer.tampered = true;
+            match shape {
+                _ if original.len() != packet.payload.len() => {
+                    transfer.original_bytes = Some(original.len() as u64);
+                }
+                Some(shape) => {
+                    transfer.changed_fields = shape.differences(&original, &packet.payload)
+                }
+                None => {}
+            }
+        }
         (transfer.bytes, transfer.departed_ns) = (
             packet.payload.len() as u64,
             Some(if packet.has_left { transfer.sent_ns } else { at }),

@@ -61,6 +61,10 @@ pub struct RunReport {
     pub damage: Vec<String>,
     /// The phases, in order.
     pub phases: Vec<PhaseReport>,
+    /// Which of them its requests have needed beforehand. A workload has none, and neither has a
+    /// script with refreshes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preparation: Option<Preparation>,
     /// Public outputs, for other software to check.
     pub artifacts: serde_json::Map<String, serde_json::Value>,
     /// Covers every channel's contents, without times.
@@ -101,6 +105,18 @@ pub struct RunReport {
     #[doc(hidden)]
     #[serde(skip)]
     pub step_times: Vec<StepTime>,
+}
+
+/// The phases before a script's first request, by their positions in the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Preparation {
+    /// Those that serve any number of requests.
+    pub once: Vec<usize>,
+    /// Those that serve one batch of requests.
+    pub per_batch: Vec<usize>,
+    /// The requests in a batch, if there are batches.
+    pub batch: Option<u64>,
 }
 
 /// The CPU time that all parties have spent on one step in the phases of one name, at a scale of 1.

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use uclab_netsim::Nanos;
 
+use crate::party::PartyId;
+
 /// A run with more messages or slices gets no trace: one that is cut short would have wrong
 /// critical paths.
 pub const MAX_ENTRIES: usize = 500_000;
@@ -60,6 +62,25 @@ pub struct Slice {
     pub woken_by: Option<usize>,
     /// The check on which it aborted.
     pub abort: Option<String>,
+    /// The skipped checks on which it would have aborted.
+    #[serde(default)]
+    pub ignored: Vec<IgnoredFailure>,
+    /// The types of its values that the adversary has read.
+    #[serde(default)]
+    pub read_by_adversary: Vec<String>,
+    /// The types of those that the adversary was free to change.
+    #[serde(default)]
+    pub set_by_adversary: Vec<String>,
+}
+
+/// A check that has failed while it was switched off.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct IgnoredFailure {
+    /// Its name.
+    pub check: String,
+    /// Whom it would have blamed.
+    pub culprit: Option<PartyId>,
 }
 
 /// One message.
@@ -90,6 +111,12 @@ pub struct Transfer {
     pub propagation_ns: Nanos,
     /// Whether it differs from what its sender's honest code sent.
     pub tampered: bool,
+    /// The fields in which it does so, as far as they can be told.
+    #[serde(default)]
+    pub changed_fields: Vec<String>,
+    /// The size that it had before, if that was another.
+    #[serde(default)]
+    pub original_bytes: Option<u64>,
 }
 
 /// The chain of work and messages that a phase's latency consists of. The parts add up to it.

@@ -79,7 +79,8 @@ impl<D: Deployment> Driver<'_, '_, '_, D> {
         self.slowest =
             self.slowest.max(Some(Completion { latency, arrival: arrival.time, job, party }));
         self.tally.complete(&arrival, end, attempt.ordinal);
-        if self.replace(arrival.client, end) && latency == 0 {
+        // A live client's clock is behind the driver's. That is no part of its next request's latency.
+        if self.replace(arrival.client, end.max(self.now())) && latency == 0 {
             self.env.kernel.run.bug.replace(Some(Bug::TimeStandsStill));
         }
     }

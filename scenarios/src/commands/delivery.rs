@@ -7,7 +7,10 @@ use super::Completion;
 use crate::error::{BadInput, Error};
 use crate::folder::{Folder, Manifest};
 use crate::output;
+use crate::output::terminal::one_line;
+use crate::report::paper;
 use crate::results::Results;
+use crate::results::request::{NamedFigure, Print};
 use crate::runner::{Batch, Records};
 use crate::scenario::Scenario;
 
@@ -31,13 +34,23 @@ impl Delivery {
         out: &mut dyn Write,
     ) -> Result<Results, Error> {
         let is_whole = records.len() == batch.slots().len();
-        let results = batch.assemble(records, self.strict);
-        folder
-            .iter()
-            .filter(|_| is_whole)
-            .try_for_each(|folder| folder.publish(scenarios, &results))?;
+        let mut results = batch.assemble(records, self.strict);
+        results.figures = figures(scenarios, batch, &results);
+        let folder = folder.filter(|_| is_whole);
+        folder.iter().try_for_each(|folder| folder.publish(scenarios, &results))?;
         output::print(&results, self.json, out)?;
         out.flush()?;
+        if let Some(folder) =
+            folder.filter(|_| !results.figures.is_empty() && batch.shard.is_none())
+        {
+            // The runs are saved, and a figure that cannot be drawn takes nothing from them.
+            let home = folder.path.join("figures");
+            let failures = paper::save_all(&results, Print::default(), &home)?;
+            failures
+                .iter()
+                .for_each(|failure| eprintln!("warning: {}", one_line(&failure.to_string())));
+            eprintln!("The figures are in {}.", home.display());
+        }
         Ok(results)
     }
 
@@ -67,4 +80,14 @@ impl Delivery {
         let results = self.deliver(scenarios, batch, records, folder.as_ref(), out)?;
         Ok(Completion::of(results.failures()))
     }
+}
+
+/// The figures of `scenarios`, each with its file as `results` call that.
+fn figures(scenarios: &[Scenario], batch: &Batch, results: &Results) -> Vec<NamedFigure> {
+    let as_in_results = |figure: &NamedFigure| {
+        let mut points = results.points.iter();
+        let point = points.find(|point| batch.points[point.number - 1].file == figure.file)?;
+        Some(NamedFigure { file: point.file.clone(), ..figure.clone() })
+    };
+    scenarios.iter().flat_map(|scenario| &scenario.figures).filter_map(as_in_results).collect()
 }

@@ -1,12 +1,14 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use uclab_runtime::registry::Registry;
 
 use super::{Completion, Files};
-use crate::error::Error;
-use crate::explore::{Exploration, Explorer};
+use crate::error::{BadInput, Error};
+use crate::explore::{Exploration, Explorer, Violation};
+use crate::folder::write_whole;
 use crate::machine;
 use crate::output::terminal::one_line;
 use crate::output::{format, json};
@@ -21,6 +23,9 @@ pub(crate) struct Args {
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
+    /// Save each finding in this new folder, as a scenario and as a message diagram
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Runs at a time [default: one per core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -31,6 +36,10 @@ pub(crate) fn execute(
     registry: &Registry,
     out: &mut dyn Write,
 ) -> Result<Completion, Error> {
+    if let Some(folder) = args.out.as_ref().filter(|folder| !is_free(folder)) {
+        let cause = format!("{} exists, and is not an empty folder", folder.display());
+        return Err(BadInput::new(cause, "choose another with --out").into());
+    }
     let scenarios = args.files.load(Purpose::Explore, registry)?;
     let points = points(&scenarios);
     points.iter().try_for_each(|point| point.admit(Feature::Explore))?;
@@ -53,11 +62,39 @@ pub(crate) fn execute(
         explored.iter().try_for_each(|(point, found)| describe(point, found, out))?;
     }
     out.flush()?;
+    let violations = explored.iter().filter_map(|(_, found)| found.violation.as_ref());
+    for (number, violation) in (1..).zip(violations) {
+        match &args.out {
+            Some(folder) => save(violation, &folder.join(format!("finding-{number}")))?,
+            None if number == 1 => {
+                eprintln!("--out DIR saves each finding with a message diagram.")
+            }
+            None => {}
+        }
+    }
     let failures = explored.iter().filter_map(|(point, found)| {
         let violation = found.violation.as_ref()?;
         Some(point.blame(&point.place, format!("{} does not hold", violation.invariant)))
     });
     Ok(Completion::of(&Vec::from_iter(failures.chain(unmet))))
+}
+
+fn is_free(folder: &Path) -> bool {
+    !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
+/// `stem` is the path of its files without their extensions.
+fn save(violation: &Violation, stem: &Path) -> Result<(), Error> {
+    for (extension, text) in
+        [("toml", Some(&violation.scenario)), ("svg", violation.diagram.as_ref())]
+    {
+        if let Some(text) = text {
+            let path = stem.with_extension(extension);
+            write_whole(&path, |file| file.write_all(text.as_bytes()))?;
+            eprintln!("Saved {}.", path.display());
+        }
+    }
+    Ok(())
 }
 
 fn never_tripped(point: &Point, found: &Exploration) -> Vec<&'static str> {

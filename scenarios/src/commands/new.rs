@@ -8,10 +8,11 @@ use uclab_runtime::names::is_reserved;
 use uclab_runtime::registry::{Registry, Spec};
 
 use super::{Completion, find_protocol};
-use crate::error::{BadInput, Error};
+use crate::bundled;
+use crate::error::{BadInput, Error, suggest};
 use crate::machine::VERSION;
 use crate::output::format;
-use crate::scenario::literal;
+use crate::scenario::{Scenario, literal};
 
 const SCENARIO: &str = include_str!("../../template/scenario.toml.in");
 const MANIFEST: &str = include_str!("../../template/Cargo.toml.in");
@@ -24,6 +25,9 @@ pub(crate) struct Args {
     /// The scenario's protocol [default: the first in `uclab list`]
     #[arg(long, conflicts_with = "as_crate")]
     protocol: Option<String>,
+    /// Copy this bundled scenario, with the matrices that it names
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["as_crate", "protocol"])]
+    from: Option<String>,
     /// Create a crate with a small protocol and a realization of its own
     #[arg(long = "crate")]
     as_crate: bool,
@@ -51,6 +55,9 @@ pub(crate) fn execute(
             create(&path.join(name), text)?;
         }
         writeln!(out, "Created {shown}. In it, try `cargo run --release -- run toss.toml`.")?;
+    } else if let Some(name) = &args.from {
+        copy_bundled(name, path, registry)?;
+        writeln!(out, "Created {shown}. Try `uclab run {shown}`.")?;
     } else {
         let first = registry.specs().next().map_or("", Spec::name);
         create(
@@ -63,6 +70,21 @@ pub(crate) fn execute(
         writeln!(out, "Created {shown}. Try `uclab run {shown}`.")?;
     }
     Ok(Completion::Held)
+}
+
+fn copy_bundled(name: &str, path: &Path, registry: &Registry) -> Result<(), Error> {
+    let Some((full_name, text)) = bundled::find(name) else {
+        let short = |(full, _): (String, _)| full.rsplit('/').next().unwrap_or_default().to_owned();
+        let help = suggest(name, bundled::scenarios().map(short));
+        return Err(BadInput::new(format!("no bundled scenario is called `{name}`"), help).into());
+    };
+    for (matrix, contents) in Scenario::bundled_matrices(&full_name, text, registry)? {
+        let copy = path.with_file_name(matrix);
+        if !fs::read_to_string(&copy).is_ok_and(|there| there == contents) {
+            create(&copy, &contents)?;
+        }
+    }
+    create(path, text)
 }
 
 /// Copies the sources and the scenarios. Files that end in `.in` are filled in first, and the new

@@ -52,6 +52,10 @@ pub(crate) fn execute(
         if provenance.version != machine::VERSION {
             again.trace_hash.clone_from(&report.trace_hash);
         }
+        if report.preparation.is_none() {
+            // It was recorded before runs had this.
+            again.preparation = None;
+        }
         if migration::is_before_0_2(&provenance.version) {
             migration::remove_later_fields(&mut again);
         }

@@ -10,4 +10,4 @@ mod plan;
 mod search;
 mod simpler;
 
-pub(crate) use search::{Exploration, Explorer};
+pub(crate) use search::{Exploration, Explorer, Violation};

@@ -13,6 +13,7 @@ use super::invariants::{self, Breach, PROGRESS};
 use super::panics;
 use super::plan::Plan;
 use crate::error::BadInput;
+use crate::report::diagram;
 use crate::runner::{Progress, in_parallel};
 use crate::scenario::{Point, Scenario, Search, run_seed};
 
@@ -25,6 +26,8 @@ pub(crate) struct Violation {
     pub(crate) detail: String,
     /// A minimal scenario file that shows it.
     pub(crate) scenario: String,
+    /// Its messages as SVG, unless its run does not end or has too many to trace.
+    pub(crate) diagram: Option<String>,
 }
 
 #[derive(Default)]
@@ -147,7 +150,18 @@ impl<'r> Explorer<'_, 'r> {
                 .with("expect.adversary_won", report.adversary_won)
                 .with("expect.damage", report.damage);
         }
-        Some(Violation { invariant, detail, scenario: plan.to_toml() })
+        Some(Violation {
+            invariant,
+            detail,
+            diagram: self.diagram(&plan),
+            scenario: plan.to_toml(),
+        })
+    }
+
+    fn diagram(&self, plan: &Plan) -> Option<String> {
+        let (point, run) = (self.resolve(plan).ok()?, self.run(plan.clone(), true).ok()?.report?);
+        let meanings = point.meanings(std::slice::from_ref(&run));
+        Some(diagram::svg(&diagram::Story::of(&run, &point.settings, &meanings)?))
     }
 }
 

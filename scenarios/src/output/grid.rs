@@ -4,11 +4,15 @@ use comfy_table::{CellAlignment, ContentArrangement};
 use maud::{Markup, html};
 
 use super::terminal::one_line;
-use super::{latex, new_table};
+use super::{format, latex, new_table};
+use crate::intern;
+use crate::results::PointResult;
 
 #[derive(Default)]
 pub(crate) struct Grid {
     columns: Vec<Column>,
+    /// On a page, these stand in place of the first column.
+    keys: Vec<Column>,
 }
 
 struct Column {
@@ -18,6 +22,31 @@ struct Column {
 }
 
 impl Grid {
+    /// A table whose rows are about these `points`. Text names each by its label, and a page has a
+    /// column for the case and for each swept key.
+    pub(crate) fn of_points<'a>(points: impl Iterator<Item = &'a PointResult> + Clone) -> Self {
+        let mut keys = Self::default();
+        keys.names("case", points.clone().map(|point| point.case.clone().unwrap_or_default()));
+        let mut swept = Vec::new();
+        for key in points.clone().flat_map(|point| point.swept.keys()) {
+            intern(&mut swept, key);
+        }
+        for key in &swept {
+            let short = key.rsplit('.').next().unwrap_or_default();
+            let is_unique =
+                swept.iter().filter(|own| own.ends_with(&format!(".{short}"))).count() < 2;
+            let value = |point: &PointResult| point.swept.get(*key).map(format::value);
+            let cells = points.clone().map(|point| value(point).unwrap_or_default());
+            keys.names(if is_unique { short } else { key }, cells);
+        }
+        let mut grid = Self::default();
+        grid.names("point", points.map(|point| point.label.clone()));
+        if !grid.columns.is_empty() {
+            grid.keys = keys.columns;
+        }
+        grid
+    }
+
     /// Adds a column of names, unless it is empty throughout.
     pub(crate) fn names(&mut self, title: &str, cells: impl IntoIterator<Item = String>) {
         self.add(title, false, cells.into_iter().collect());
@@ -83,16 +112,18 @@ impl Grid {
     }
 
     pub(crate) fn html(&self) -> Markup {
-        let mut lines = self.lines(one_line);
-        let header = lines.next().unwrap_or_default();
+        let others = self.columns.iter().skip(self.keys.len().min(1));
+        let columns = Vec::from_iter(self.keys.iter().chain(others));
         html! {
             div.scroll { table {
-                thead { tr { @for (title, column) in header.iter().zip(&self.columns) {
-                    th.figure[column.holds_figures] { (title) }
+                thead { tr { @for column in &columns {
+                    th.figure[column.holds_figures] { (one_line(&column.title)) }
                 } } }
-                tbody { @for cells in lines { tr { @for (cell, column) in cells.iter().zip(&self.columns) {
-                    td.figure[column.holds_figures] { (cell) }
-                } } } }
+                tbody { @for row in 0..columns.first().map_or(0, |column| column.cells.len()) {
+                    tr { @for column in &columns {
+                        td.figure[column.holds_figures] { (one_line(&column.cells[row])) }
+                    } }
+                } }
             } }
         }
     }

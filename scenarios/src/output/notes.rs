@@ -14,6 +14,9 @@ use crate::results::metric::percent;
 /// Different notes per point beyond this are left to the JSON.
 const MOST_NOTES: usize = 20;
 
+/// A figure says more exactly what its values are, and so leaves this out.
+pub(crate) const MEDIANS: &str = " Figures are medians.";
+
 pub(crate) struct Group {
     /// The points that the notes are about, unless it is all.
     pub(crate) about: Option<String>,
@@ -61,7 +64,7 @@ pub(crate) fn names(points: &[&PointResult]) -> Vec<String> {
 
 /// The words that the names at `members` share if those single them out, and otherwise their cases
 /// or the names themselves.
-fn describe(members: &[usize], points: &[&PointResult], names: &[String]) -> String {
+pub(crate) fn describe(members: &[usize], points: &[&PointResult], names: &[String]) -> String {
     let has = |name: &str, word: &str| name.split(' ').any(|own| own == word);
     let words = names[members[0]].split(' ');
     let shared = Vec::from_iter(words.filter(|word| members.iter().all(|&k| has(&names[k], word))));
@@ -86,7 +89,7 @@ pub(crate) fn conditions(point: &PointResult, provenance: &Provenance) -> Vec<St
         Some("declared") => {
             "Computation takes its declared costs, and any other is free.".to_owned()
         }
-        _ => format!("Computation is measured, on {provenance}. Figures are medians."),
+        _ => format!("Computation is measured, on {provenance}.{MEDIANS}"),
     }];
     notes.push(format!("The network is {}.", point.network()));
     if point.text("network.model") == Some("live") {
@@ -121,7 +124,7 @@ fn shared_by_clients(point: &PointResult) -> Option<String> {
     (!shared.is_empty()).then(|| format!("The clients share {shared}, at no cost."))
 }
 
-fn events(point: &PointResult) -> Vec<String> {
+pub(crate) fn events(point: &PointResult) -> Vec<String> {
     let mut events = Vec::new();
     for event in point.runs.iter().flat_map(run_events) {
         if events.len() == MOST_NOTES {

@@ -25,8 +25,7 @@ pub(super) fn by_site(points: &[PointResult]) -> Grid {
         let own = sites(point.shown_phases());
         rows.extend(own.iter().filter(|_| own.len() > 1).map(|&site| (point, site)));
     }
-    let mut grid = Grid::default();
-    grid.names("point", rows.iter().map(|(point, _)| point.label.clone()));
+    let mut grid = Grid::of_points(rows.iter().map(|(point, _)| *point));
     grid.names("requests from", rows.iter().map(|(_, site)| (*site).to_owned()));
     for Metric { name, title, unit, .. } in Metric::of_requests(None) {
         let cell = |(point, site): &(&PointResult, &str)| {
@@ -79,8 +78,7 @@ pub(super) fn by_party(points: &[PointResult]) -> Grid {
             rows.extend(groups(&own).into_iter().map(|group| (point, name, group)));
         }
     }
-    let mut grid = Grid::default();
-    grid.names("point", rows.iter().map(|(point, ..)| point.label.clone()));
+    let mut grid = Grid::of_points(rows.iter().map(|(point, ..)| *point));
     grid.names("bytes in", rows.iter().map(|(_, phase, _)| (*phase).clone()));
     let who =
         |group: &Group| span(group.iter().map(|(party, _)| *party), |party| party.to_string());

@@ -78,9 +78,26 @@ pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
     tables.into_iter().filter(Grid::has_figures).collect()
 }
 
+/// The main figures of the phases called `phase`.
+pub(crate) fn brief(points: &[PointResult], phase: &str) -> Grid {
+    let rows =
+        Vec::from_iter(points.iter().flat_map(rows).filter(|row| row.phases[0].name == phase));
+    let rows = Vec::from_iter(&rows);
+    let names: &[&str] = match phase {
+        "load" => &["p50", "p99", "failed", "requests", "throughput"],
+        _ => &["latency", "rounds", "bytes", "cpu"],
+    };
+    let mut grid = named(&rows, "phase");
+    add_medians(
+        &mut grid,
+        &rows,
+        &Vec::from_iter(names.iter().filter_map(|name| Metric::named(name))),
+    );
+    grid
+}
+
 fn named(rows: &[&Row], title: &str) -> Grid {
-    let mut grid = Grid::default();
-    grid.names("point", rows.iter().map(|row| row.point.label.clone()));
+    let mut grid = Grid::of_points(rows.iter().map(|row| row.point));
     let with_turn = |turn| {
         BTreeSet::from_iter(
             rows.iter().filter(|row| row.turn == Some(turn)).map(|row| &row.phases[0].name),

@@ -2,14 +2,23 @@
 
 use crate::output::format;
 
+#[derive(Clone)]
 pub(super) struct Axis {
-    ends: [f64; 2],
-    logarithmic: bool,
+    pub(super) ends: [f64; 2],
+    pub(super) logarithmic: bool,
     pub(super) ticks: Vec<(f64, String)>,
 }
 
+/// An axis that reaches 100,000 abbreviates its thousands, millions and billions.
 fn numbered(ticks: impl IntoIterator<Item = f64>) -> Vec<(f64, String)> {
-    ticks.into_iter().map(|tick| (tick, format::number(tick))).collect()
+    let ticks = Vec::from_iter(ticks);
+    let is_long = ticks.last().is_some_and(|&last| last >= 1e5);
+    let label = |tick: f64| {
+        let mut prefixes = [(1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter();
+        let (size, prefix) = prefixes.find(|own| is_long && tick >= own.0).unwrap_or((1.0, ""));
+        format::number(tick / size) + prefix
+    };
+    ticks.iter().map(|&tick| (tick, label(tick))).collect()
 }
 
 impl Axis {
@@ -62,7 +71,23 @@ impl Axis {
 
     /// `title`, with a word on the scale unless it is linear.
     pub(super) fn title(&self, title: &str) -> String {
-        if self.logarithmic { format!("{title}, log scale") } else { title.to_owned() }
+        if self.logarithmic { format!("{title}, log\u{a0}scale") } else { title.to_owned() }
+    }
+
+    /// The ticks whose labels have room on an axis of this `length`, at even steps. `extent` is what a
+    /// label takes along the axis.
+    pub(super) fn roomy_ticks(
+        &self,
+        length: f64,
+        extent: impl Fn(&str) -> f64,
+    ) -> Vec<&(f64, String)> {
+        let fit = |[a, b]: [&(f64, String); 2]| {
+            (self.fraction(b.0) - self.fraction(a.0)) * length
+                >= (extent(&a.1) + extent(&b.1)) / 2.0
+        };
+        let every = |step: usize| Vec::from_iter(self.ticks.iter().step_by(step));
+        let mut choices = (1..=self.ticks.len()).map(every);
+        choices.find(|ticks| ticks.windows(2).all(|two| fit([two[0], two[1]]))).unwrap_or_default()
     }
 
     /// Where `value` lies, from 0 to 1.

@@ -99,13 +99,18 @@ impl Dimension {
         SCALES.into_iter().find(fits).filter(|_| !["file", "case"].contains(&&*self.0))
     }
 
+    /// The value that `text` is, on `scale`.
+    pub(super) fn parse(text: &str, scale: Scale) -> Option<f64> {
+        (scale.read)(&text.parse::<f64>().map_or_else(|_| text.into(), Value::from))
+    }
+
     pub(super) fn number(&self, point: &PointResult, scale: Scale) -> Option<f64> {
         (scale.read)(&self.value(point)?)
     }
 
     pub(super) fn equals(&self, point: &PointResult, wanted: &str) -> bool {
         let same_amount = |scale: Scale| {
-            self.number(point, scale).is_some_and(|own| (scale.read)(&wanted.into()) == Some(own))
+            self.number(point, scale).is_some_and(|own| Self::parse(wanted, scale) == Some(own))
         };
         self.text(point).is_some_and(|own| own.eq_ignore_ascii_case(wanted))
             || SCALES.into_iter().any(same_amount)

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use super::drawing::pdf;
 use super::tabulate::CSV_START;
 use crate::error::{BadInput, Error};
 use crate::folder::write_whole;
@@ -11,6 +12,8 @@ use crate::folder::write_whole;
 pub(crate) enum Format {
     Html,
     Svg,
+    Pdf,
+    Pgfplots,
     Csv,
     Latex,
     Markdown,
@@ -22,6 +25,8 @@ impl Format {
         match &*path.extension()?.to_str()?.to_lowercase() {
             "html" | "htm" => Some(Self::Html),
             "svg" => Some(Self::Svg),
+            "pdf" => Some(Self::Pdf),
+            "pgf" | "tikz" => Some(Self::Pgfplots),
             "csv" => Some(Self::Csv),
             "tex" => Some(Self::Latex),
             "md" | "markdown" => Some(Self::Markdown),
@@ -29,13 +34,14 @@ impl Format {
         }
     }
 
-    /// The comment that ends a file with `text`, by which it is known again. CSV has no comments.
-    fn last_line(self, text: &str) -> String {
-        let hash = &blake3::hash(text.as_bytes()).to_hex()[..16];
+    /// The comment that ends a file with these `contents`, by which it is known again. CSV has no
+    /// comments, and a PDF must end with its own.
+    fn last_line(self, contents: &[u8]) -> String {
+        let hash = &blake3::hash(contents).to_hex()[..16];
         match self {
             Self::Html | Self::Svg | Self::Markdown => format!("<!-- uclab report {hash} -->\n"),
-            Self::Latex => format!("% uclab report {hash}\n"),
-            Self::Csv => String::new(),
+            Self::Latex | Self::Pgfplots => format!("% uclab report {hash}\n"),
+            Self::Csv | Self::Pdf => String::new(),
         }
     }
 }
@@ -49,15 +55,21 @@ fn is_untouched_report(contents: &str) -> bool {
     contents.is_empty()
         || contents.starts_with(CSV_START)
         || is_first_versions_page
-        || [Format::Html, Format::Latex].iter().any(|format| format.last_line(text) == last_line)
+        || [Format::Html, Format::Latex]
+            .iter()
+            .any(|format| format.last_line(text.as_bytes()) == last_line)
 }
 
-pub(crate) fn save(path: &Path, format: Format, text: &str) -> Result<(), Error> {
-    let is_replaceable =
-        || path.is_file() && fs::read_to_string(path).is_ok_and(|old| is_untouched_report(&old));
-    if path.exists() && !is_replaceable() {
+pub(crate) fn save(path: &Path, format: Format, contents: &[u8]) -> Result<(), Error> {
+    let is_untouched = |old: Vec<u8>| {
+        pdf::is_untouched(&old) || str::from_utf8(&old).is_ok_and(is_untouched_report)
+    };
+    if path.exists() && !(path.is_file() && fs::read(path).is_ok_and(is_untouched)) {
         let cause = format!("{} exists, and is not a report as uclab wrote it", path.display());
         return Err(BadInput::new(cause, "choose another file with --out, or remove it").into());
     }
-    write_whole(path, |file| write!(file, "{text}{}", format.last_line(text)))
+    write_whole(path, |file| {
+        file.write_all(contents)?;
+        file.write_all(format.last_line(contents).as_bytes())
+    })
 }

@@ -1,25 +1,24 @@
-//! From stored results to plots, tables and a page.
+//! From stored results to plots, tables, diagrams and a page.
+//!
+//! A `Figure` has the values that a request asks for, and a `Chart` gives them axes and words. That
+//! becomes pgfplots code, or a `Drawing`, which in turn becomes SVG or PDF.
 
 mod axis;
+mod chart;
+mod choices;
+pub(crate) mod diagram;
 mod dimension;
+mod drawing;
+mod events;
 mod figure;
 pub(crate) mod file;
+mod naming;
 pub(crate) mod page;
+pub(crate) mod paper;
+pub(crate) mod pgfplots;
+mod phases;
 pub(crate) mod plot;
-mod remarks;
-mod request;
+mod style;
 pub(crate) mod tabulate;
-mod timeline;
 
 pub(crate) use figure::Figure;
-pub(crate) use request::Request;
-
-/// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [&str; 7] =
-    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
-const FONT: &str = "Helvetica, Arial, sans-serif";
-
-/// A coordinate, short enough to keep files small.
-fn px(value: f64) -> String {
-    format!("{value:.1}")
-}

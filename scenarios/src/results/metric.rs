@@ -18,6 +18,8 @@ pub(crate) enum Unit {
     Count,
     /// Of a count.
     Thousandths,
+    /// Of a ratio.
+    Millionths,
 }
 
 impl Unit {
@@ -28,6 +30,7 @@ impl Unit {
             Self::Bytes => format::bytes(amount),
             Self::Count => amount.to_string(),
             Self::Thousandths => format::significant(amount as f64 / 1e3, true),
+            Self::Millionths => format::significant(amount as f64 / 1e6, true),
         }
     }
 
@@ -45,6 +48,7 @@ impl Unit {
         match self {
             _ if amount == NEVER => String::new(),
             Self::Thousandths => format::number(amount as f64 / 1e3),
+            Self::Millionths => format::number(amount as f64 / 1e6),
             _ => amount.to_string(),
         }
     }
@@ -106,7 +110,12 @@ impl Metric {
     /// Whether its value for `phase` is that of an ideal stand-in, and so says nothing. What parties
     /// store is the same whoever made it.
     pub(crate) fn is_ideal_in(&self, phase: &PhaseReport) -> bool {
-        phase.ideal && !self.name.starts_with("stored-bytes")
+        phase.ideal && self.is_cost_of_making()
+    }
+
+    /// Whether an ideal stand-in would lower it.
+    pub(crate) fn is_cost_of_making(&self) -> bool {
+        !self.name.starts_with("stored-bytes")
     }
 
     /// Whether it depends on how far the links' windows have opened.

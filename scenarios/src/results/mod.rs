@@ -6,10 +6,12 @@ pub(crate) mod metric;
 pub(crate) mod migration;
 pub(crate) mod parts;
 pub(crate) mod paths;
+pub(crate) mod request;
 pub(crate) mod sample;
+pub(crate) mod sum;
 pub(crate) mod turn;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -31,6 +33,9 @@ pub(crate) struct Results {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<Shard>,
     pub(crate) points: Vec<PointResult>,
+    /// Those that the scenarios describe.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) figures: Vec<request::NamedFigure>,
 }
 
 /// A point with its runs.
@@ -54,6 +59,10 @@ pub(crate) struct PointResult {
     pub(crate) caveats: Vec<String>,
     /// The expectations that did not hold.
     pub(crate) failures: Vec<String>,
+    /// What its attack, and the checks and findings in its runs, mean. The keys are those such as
+    /// `check.echo-matches`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) meanings: BTreeMap<String, String>,
     pub(crate) runs: Vec<RunReport>,
 }
 
@@ -76,6 +85,10 @@ impl PointResult {
     /// Whether computation takes time, be that measured or declared.
     pub(crate) fn has_computation(&self) -> bool {
         self.text("compute.mode") != Some("free")
+    }
+
+    pub(crate) fn is_measured(&self) -> bool {
+        !matches!(self.text("compute.mode"), Some("free" | "declared"))
     }
 
     pub(crate) fn has_expectations(&self) -> bool {

@@ -151,7 +151,7 @@ impl<'a> Batch<'a> {
         let mut points = Vec::from_iter(points);
         self.fail_idle_costs(&mut points);
         paths::shorten(&mut points);
-        Results { format: FORMAT, points, provenance, shard: self.shard }
+        Results { format: FORMAT, points, provenance, shard: self.shard, figures: Vec::new() }
     }
 
     /// Like any key, a cost is fine if it has an effect at some point of its file.
@@ -223,6 +223,7 @@ impl<'a> Batch<'a> {
             assumes: runs.iter().flat_map(|run| run.assumes.iter().cloned()).collect(),
             caveats,
             failures,
+            meanings: point.meanings(&runs),
             runs,
         };
         result.failures.extend(point.broken_bounds(&result, &numbers));

@@ -33,13 +33,14 @@ pub(super) struct Bound {
 }
 
 /// Reads a limit in the `unit` of its metric.
-fn limit(unit: Unit) -> impl Fn(&Value) -> Result<u64, String> {
+pub(super) fn limit(unit: Unit) -> impl Fn(&Value) -> Result<u64, String> {
     move |value| {
         let number = value.as_f64().filter(|number| (0.0..1e15).contains(number));
         match unit {
             Unit::Nanoseconds => units::duration(value),
             Unit::Bytes => units::bytes(value),
             Unit::Count => value.as_u64().ok_or("give a whole number, such as 2".into()),
+            Unit::Millionths => Err("a ratio has no such value".into()),
             Unit::Thousandths => number
                 .map(|number| (1e3 * number).round() as u64)
                 .ok_or("give a number, such as 499.5".into()),

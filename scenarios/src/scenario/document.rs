@@ -6,7 +6,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::known::{COSTS, LISTS, SECTIONS, holds_table};
+use super::known::{COSTS, FIGURES, LISTS, SECTIONS, holds_table};
 use super::sweep::Axis;
 use crate::error::{BadInput, Place};
 
@@ -45,6 +45,8 @@ pub(super) struct Layer {
 #[derive(Default)]
 pub(super) struct Document {
     pub(super) layer: Layer,
+    /// The keys of its figures, which are those of no point.
+    pub(super) figures: Layer,
     pub(super) axes: Vec<Axis>,
     pub(super) cases: Vec<(String, Document)>,
 }
@@ -110,6 +112,7 @@ impl Document {
                 "sweep" if document.axes.is_empty() => {
                     document.axes = Axis::read_all(node, &key_place)?
                 }
+                FIGURES if !is_case => document.figures.add(&key, &key_place, node)?,
                 _ => document.layer.add(&key, &key_place, node)?,
             }
         }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use Shape::{
-    Findings, Flag, Integer, Name, Names, Number, Ordinals, Parties, Quantity, Rate, Share, Text,
+    Findings, Flag, Integer, Labels, Name, Names, Number, Ordinals, Parties, Quantity, Rate, Share,
+    Sources, Text,
 };
 use uclab_runtime::registry::{Registry, Spec};
 
+use super::document::Layer;
 use super::keys::Keys;
 use super::sweep::Draft;
 use crate::error::{BadInput, Place, nearest, suggest};
@@ -34,6 +36,10 @@ pub(crate) enum Shape {
     Parties,
     /// Names, one name, or `false`.
     Findings,
+    /// A table of texts, under any keys.
+    Labels,
+    /// A list of tables with `source`, `values` and `beside`.
+    Sources,
 }
 
 /// Every key outside `[params]` and `[realize]`. `N` stands for a table's number in its list.
@@ -128,6 +134,24 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
     ("explore.faults", Share, "The share of trials in which faults are drawn; default \"50%\""),
     ("output.phases", Names, "The phases that tables show; default all. The JSON always has all"),
     ("output.artifacts", Flag, "Whether the JSON has keys and signatures; default true"),
+    ("figure.N.name", Text, "The name of a figure's files, in small letters, digits and hyphens"),
+    ("figure.N.title", Text, "The start of its caption; by default the scenario's title"),
+    ("figure.N.x", Text, "As --x of `uclab report`"),
+    ("figure.N.y", Text, "As --y of `uclab report`"),
+    ("figure.N.series", Names, "The keys that get a line per value"),
+    ("figure.N.phase", Text, "A phase; or \"total\", or several such as \"setup,expand\", for their sum"),
+    ("figure.N.where", Names, "Keeps the points that meet all of these, such as \"t=3\" or \"case=a|b\""),
+    ("figure.N.x_scale", Name, "`linear` or `log`"),
+    ("figure.N.y_scale", Name, "`linear` or `log`"),
+    ("figure.N.stack", Name, "Splits each value by `phase`, `step` or `path`"),
+    ("figure.N.baseline", Text, "Divides each value by that of the point with this value, such as \"protocol=dkl23\""),
+    ("figure.N.x_label", Text, "The title of the x axis, without its unit"),
+    ("figure.N.y_label", Text, "The title of the y axis, without its unit"),
+    ("figure.N.labels", Labels, "What to call keys, values, phases and steps, such as { dkl23 = \"DKL+23\" }"),
+    ("figure.N.order", Names, "The values whose series, panels and bars come first"),
+    ("figure.N.font", Name, "For a PDF: `times`, the default, `computer-modern` or `libertine`"),
+    ("figure.N.width", Text, "In print: \"column\", the default, \"page\", or a length such as \"12.2cm\""),
+    ("figure.N.published", Sources, "Other people's figures: tables with a `source`, its `values` by x, and the points that they stand `beside`"),
     ("expect.outcome", Name, "Every run ends in this: `success`, `abort` or `stalled`"),
     ("expect.check", Name, "In every run, some abort is on this check"),
     ("expect.party", Name, "That abort is at this party"),
@@ -144,7 +168,9 @@ pub(crate) const KEYS: &[(&str, Shape, &str)] = &[
 
 /// The keys that hold a list of tables.
 pub(super) const LISTS: &[&str] =
-    &["adversary.rule", "adversary.move", "request", "fault", "host", "expect.bound"];
+    &["adversary.rule", "adversary.move", "request", "fault", "host", "expect.bound", FIGURES];
+/// The list that belongs to the whole file, and not to its points.
+pub(super) const FIGURES: &str = "figure";
 /// The table whose keys are the names of steps.
 pub(super) const COSTS: &str = "compute.costs";
 /// The tables that may be empty.
@@ -174,6 +200,7 @@ fn protocol_keys(spec: &Spec) -> impl Iterator<Item = String> {
 /// A key must be known to the protocol of some point; the other points ignore it.
 pub(super) fn refuse_unknown(
     drafts: &[Draft],
+    figures: &Layer,
     source: &Place,
     registry: &Registry,
 ) -> Result<(), BadInput> {
@@ -190,6 +217,12 @@ pub(super) fn refuse_unknown(
         known.extend(registry.specs().flat_map(protocol_keys));
     }
     let entries = drafts.iter().flat_map(|draft| &draft.layer.entries);
+    let mut of_points = entries.clone();
+    if let Some((_, entry)) = of_points.find(|(key, _)| key.starts_with(&format!("{FIGURES}."))) {
+        let help = "put [[figure]] at the top level, and choose its points with `where`";
+        return Err(entry.key_place.error("a figure belongs to the whole file", help));
+    }
+    let entries = entries.chain(&figures.entries);
     let unknown =
         entries.filter(|(key, entry)| !entry.is_implied && !known.contains(&generalise(key)));
     if let Some((key, entry)) = unknown.min_by_key(|(_, entry)| entry.key_place.span.start) {
@@ -226,7 +259,7 @@ fn suggest_key(key: &str, known: &[String]) -> String {
         None if siblings.is_empty()
             || (section.is_empty() && nearest(&name, &siblings).is_none()) =>
         {
-            let sections = format::list(SECTIONS.iter().chain(&["sweep", "case"]));
+            let sections = format::list(SECTIONS.iter().chain(&["sweep", "case", FIGURES]));
             format!(
                 "the top level has format, title, protocol, seed, runs, warmup and the tables {sections}"
             )
@@ -238,7 +271,7 @@ fn suggest_key(key: &str, known: &[String]) -> String {
 /// Whether a table at `key` is that key's value, and not a set of further keys.
 pub(super) fn holds_table(key: &str) -> bool {
     let key = generalise(key);
-    KEYS.iter().any(|(known, shape, _)| *known == key && *shape == Ordinals)
+    KEYS.iter().any(|(known, shape, _)| *known == key && matches!(shape, Ordinals | Labels))
 }
 
 pub(super) fn holds_names(key: &str) -> bool {

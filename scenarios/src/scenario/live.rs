@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use uclab_runtime::PartyId;
 use uclab_runtime::live::Patience;
-use uclab_runtime::load::{Choice, Refill, Workload};
+use uclab_runtime::load::{Arrivals, Choice, Refill, Workload};
 use uclab_runtime::registry::Spec;
 use uclab_runtime::sim::Machine;
 
@@ -17,6 +17,8 @@ use super::model::MODEL;
 use super::{hosts, units};
 use crate::error::BadInput;
 use crate::machine;
+
+const BY_THE_COORDINATOR: &str = "as the coordinator has to hear and decide first";
 
 #[derive(Clone, Copy)]
 pub(crate) struct LiveKeys {
@@ -103,6 +105,15 @@ impl LiveKeys {
                 "a live party has one thread, so its requests wait while it works on a refill"
                     .into(),
             );
+        }
+        if workload.is_some_and(|workload| workload.hedges) {
+            caveats.push(format!("live, a hedge starts late, {BY_THE_COORDINATOR}"));
+        }
+        if workload.is_some_and(|workload| matches!(workload.arrivals, Arrivals::Concurrent { .. }))
+        {
+            caveats.push(format!(
+                "live, a request follows the last one late, {BY_THE_COORDINATOR}, which lowers the throughput"
+            ));
         }
         if !self.shaped {
             let of_hosts = hosts::LINK_KEYS.iter().flat_map(|name| hosts::keys_named(keys, name));

@@ -9,6 +9,7 @@ mod conflicts;
 mod document;
 mod expect;
 mod faults;
+mod figures;
 mod hosts;
 mod keys;
 mod known;
@@ -29,6 +30,8 @@ mod units;
 mod unused;
 mod workload;
 mod write;
+
+use std::collections::BTreeMap;
 
 pub(crate) use cloud::REGIONS;
 pub(crate) use conflicts::{CONFLICTS, Feature};
@@ -52,6 +55,7 @@ pub(crate) use workload::DEFAULT_DURATION as DEFAULT_WORKLOAD_DURATION;
 pub(crate) use write::{literal, resolved_files, to_toml};
 
 use crate::error::BadInput;
+use crate::results::request::NamedFigure;
 
 /// What the points are resolved for.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +82,7 @@ pub(crate) struct Scenario<'r> {
     pub(crate) file: String,
     pub(crate) input: Input,
     pub(crate) points: Vec<Point<'r>>,
+    pub(crate) figures: Vec<NamedFigure>,
 }
 
 impl<'r> Scenario<'r> {
@@ -122,6 +127,16 @@ impl<'r> Scenario<'r> {
         keys.any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)))
     }
 
+    /// The matrices that the bundled scenario with this `name` and `text` reads, by their paths.
+    pub(crate) fn bundled_matrices(
+        name: &str,
+        text: &str,
+        registry: &'r Registry,
+    ) -> Result<BTreeMap<String, String>, BadInput> {
+        let source = Source::bundled(name, text);
+        Ok(Self::load(&source, &Additions::default(), Purpose::Run, registry)?.0.input.matrices)
+    }
+
     /// Loads another `text` that may name this scenario's matrices.
     pub(crate) fn with_text(&self, text: String, registry: &'r Registry) -> Result<Self, BadInput> {
         Self::reload(&Input { text, ..self.input.clone() }, &Additions::default(), registry)
@@ -150,14 +165,17 @@ impl<'r> Scenario<'r> {
         let defaults = parse_all(&additions.defaults)?.into_iter();
         let defaults: Vec<Layer> = defaults.map(|lower| lower.layer.implied()).collect();
         let drafts = sweep::expand(&defaults, &document, &overrides, &source.start)?;
-        known::refuse_unknown(&drafts, &source.start, registry)?;
+        let mut figures = document.figures.clone();
+        overrides.iter().for_each(|upper| figures.stack(&upper.figures));
+        known::refuse_unknown(&drafts, &figures, &source.start, registry)?;
         let (mut points, mut unused) = (Vec::new(), Unused::default());
         for draft in drafts {
             let label = draft.label.clone();
             let point = Point::resolve(draft, source, purpose, registry, &mut unused);
             points.push(point.map_err(|error| error.at_point(&label))?);
         }
-        Ok((Self { file: source.name.clone(), input: source.input(), points }, unused))
+        let figures = figures::read_all(&figures, source, &points, registry)?;
+        Ok((Self { file: source.name.clone(), input: source.input(), points, figures }, unused))
     }
 }
 

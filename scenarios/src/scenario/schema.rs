@@ -116,6 +116,12 @@ fn of_shape(shape: Shape, names: BTreeSet<&str>) -> Value {
             let stage = json!({ "type": "object", "properties": { "at": rate, "rate": rate }, "required": ["at", "rate"], "additionalProperties": false });
             json!({ "anyOf": [rate, { "type": "array", "items": stage }] })
         }
+        Shape::Labels => json!({ "type": "object", "additionalProperties": { "type": "string" } }),
+        Shape::Sources => {
+            let keys = json!({ "source": { "type": "string" }, "beside": list, "values": { "type": "object" } });
+            let table = json!({ "type": "object", "properties": keys, "required": ["source", "values"], "additionalProperties": false });
+            json!({ "type": "array", "items": table })
+        }
         Shape::Name => name,
         Shape::Names => list,
         Shape::Parties => json!({ "anyOf": [list, { "enum": ["servers", "clients"] }] }),
@@ -163,6 +169,9 @@ fn names(key: &str, registry: &Registry) -> BTreeSet<&'static str> {
             "adversary.rule.N.message" => {
                 spec.messages().iter().map(|m| m.name).chain([ABORT_NOTICE]).collect()
             }
+            "figure.N.x_scale" | "figure.N.y_scale" => vec!["linear", "log"],
+            "figure.N.stack" => vec!["phase", "step", "path"],
+            "figure.N.font" => vec!["times", "computer-modern", "libertine"],
             "output.phases" => spec.phases().into(),
             "weaken.skip" => spec.checks().iter().filter(|c| c.skippable).map(|c| c.name).collect(),
             "distinguish.layer" => spec.layers().iter().map(|layer| layer.name).collect(),

@@ -57,8 +57,7 @@ impl Source {
         if (!path.exists() || path.is_dir())
             && let Some((name, text)) = bundled::find(name)
         {
-            let home = Home::Bundled(name.split('/').next().unwrap_or_default().to_owned());
-            return Ok(Self::new(&name, text.to_owned(), home));
+            return Ok(Self::bundled(&name, text));
         }
         let text = read_text(path).map_err(|error| {
             let names = bundled::scenarios().map(|(name, _)| name);
@@ -70,6 +69,11 @@ impl Source {
             BadInput::new(format!("cannot read {name}: {error}"), help)
         })?;
         Ok(Self::new(name, text, Home::Folder(path.parent().unwrap_or(path).to_owned())))
+    }
+
+    pub(super) fn bundled(name: &str, text: &str) -> Self {
+        let home = Home::Bundled(name.split('/').next().unwrap_or_default().to_owned());
+        Self::new(name, text.to_owned(), home)
     }
 
     pub(super) fn stored(input: &Input) -> Self {

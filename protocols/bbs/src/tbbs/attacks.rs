@@ -85,7 +85,7 @@ impl TwoSets {
 impl Adversary for TwoSets {
     fn decide(&mut self, _: &mut Port, decision: &mut Decision) {
         let path = decision.path().to_owned();
-        if let Some(presignature) = decision.value::<Presignature>() {
+        if let Some(presignature) = decision.read::<Presignature>() {
             self.requests.entry(path).or_default().corrupt_a += presignature.a;
         }
     }

@@ -24,7 +24,7 @@ struct KeyShifter<G>(PhantomData<G>);
 impl<G: Curve> Adversary for KeyShifter<G> {
     fn decide(&mut self, port: &mut Port, decision: &mut Decision) {
         let in_refresh = decision.path().starts_with("refresh");
-        if let Some(polynomial) = decision.value::<Polynomial<G::Scalar>>().filter(|_| in_refresh) {
+        if in_refresh && let Some(polynomial) = decision.value::<Polynomial<G::Scalar>>() {
             *polynomial = Polynomial::random(1, port.rng());
         }
     }
@@ -197,7 +197,7 @@ impl<G: Curve> Pool<G> {
 
 impl<G: Curve> Adversary for Pool<G> {
     fn decide(&mut self, port: &mut Port, decision: &mut Decision) {
-        if let Some(key) = decision.value::<KeyShare<G>>() {
+        if let Some(key) = decision.read::<KeyShare<G>>() {
             self.0.insert(key.number, *key.secret);
             port.claim(SecretKey(interpolate(&self.0)));
         }

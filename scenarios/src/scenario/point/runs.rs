@@ -1,6 +1,6 @@
 //! Making a point's runs, and judging them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use uclab_netsim::PacedNetwork;
 use uclab_quic::{QuicNetwork, Stack};
@@ -143,6 +143,24 @@ impl<'r> Point<'r> {
         }
         let idle = failures.into_iter().map(|(place, text)| self.blame(place, text));
         self.unmet_expectation(&runs).into_iter().chain(idle).collect()
+    }
+
+    /// What the names in `runs` mean, for a report that has no registry.
+    pub(crate) fn meanings(&self, runs: &[RunReport]) -> BTreeMap<String, String> {
+        let is_named = |name: &str, run: &RunReport| {
+            let aborts = run.aborts.iter().map(|abort| &abort.check);
+            let findings = run.adversary_won.iter().chain(&run.damage);
+            aborts.chain(&run.ignored_failures).chain(findings).any(|own| own == name)
+        };
+        let checks = self.spec.checks().iter().map(|own| ("check", own.name, own.summary));
+        let findings = self.spec.findings().iter().map(|own| ("finding", own.name, own.summary));
+        let named =
+            checks.chain(findings).filter(|own| runs.iter().any(|run| is_named(own.1, run)));
+        let attack = self.threat.attack.map(|own| ("attack", own.name, own.summary));
+        named
+            .chain(attack)
+            .map(|(kind, name, text)| (format!("{kind}.{name}"), text.into()))
+            .collect()
     }
 
     /// What `--strict` holds against `runs`, beyond the scenario's own expectations.

@@ -128,10 +128,10 @@ impl Adversary for KeyThief {
                 offsets.iter_mut().zip(terms).filter(|(_, [_, right])| *right == SCALAR_MASK);
             with_mask.for_each(|(offset, _)| *offset ^= 1);
         }
-        if let Some(challenge) = decision.value::<Challenge>() {
+        if let Some(challenge) = decision.read::<Challenge>() {
             self.challenge = Some(challenge.clone());
         }
-        if let Some(opened) = decision.value::<Opened>() {
+        if let Some(opened) = decision.read::<Opened>() {
             let peers = PartyId::servers(self.n).into_iter().filter(|&peer| peer != self.cheater);
             self.scalars =
                 peers.filter_map(|peer| Some((peer, self.solve(opened, peer)?))).collect();

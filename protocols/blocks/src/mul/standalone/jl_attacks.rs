@@ -93,7 +93,7 @@ impl Adversary for Bisector {
                 cheat::comparing_reply(pair, input, &own_inputs[0], &threshold, port.rng());
             *reply = cheating.map(|(share, message)| (vec![share], message));
         }
-        if let Some(&mut ProductsRight(is_right)) = decision.value() {
+        if let Some(&ProductsRight(is_right)) = decision.read() {
             (self.found, self.value) = (self.found + 1, 2 * self.value + u64::from(is_right));
             port.claim(HonestBits::new(INPUT_BITS - self.found..INPUT_BITS, self.value));
         }

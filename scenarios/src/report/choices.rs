@@ -1,47 +1,26 @@
-//! What a figure is asked to show, and the choices that fill in the rest.
+//! The choices that fill in what a request for a figure leaves out.
 
 use std::collections::BTreeMap;
 
 use super::dimension::Dimension;
+use super::phases::Phases;
 use crate::error::{BadInput, suggest};
 use crate::output::format;
+use crate::results::PointResult;
 use crate::results::metric::Metric;
-use crate::results::{PointResult, choice};
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Spacing {
-    Linear,
-    Log,
-}
-
-/// What a figure is to show. All that is left out is chosen from the results.
-#[derive(Clone, Default, PartialEq, clap::Args)]
-pub(crate) struct Request {
-    /// The key along the x axis, such as params.t or t; or `case` or `party`; or `time` or `site` within a workload
-    #[arg(long, value_name = "KEY")]
-    pub(super) x: Option<String>,
-    /// latency (the default), rounds, messages, bytes, sent-bytes, received-bytes.PARTY, cpu, total-cpu, stored-bytes, spans.NAME, path.PART; of a workload p50, p99 (the default), throughput, sites.SITE.p99 and more
-    #[arg(long, value_name = "METRIC")]
-    pub(super) y: Option<String>,
-    /// The keys that get one line per value. Any other key that varies gets one panel per value
-    #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
-    pub(super) series: Vec<String>,
-    /// The phase [default: the last]
-    #[arg(long, value_name = "NAME")]
-    pub(super) phase: Option<String>,
-    /// Keep only the points with this value
-    #[arg(long = "where", value_name = "KEY=VALUE")]
-    pub(super) conditions: Vec<String>,
-    /// [default: log if the values are spread so]
-    #[arg(long, value_name = "SCALE")]
-    pub(super) x_scale: Option<Spacing>,
-    /// [default: log if the values are spread so]
-    #[arg(long, value_name = "SCALE")]
-    pub(super) y_scale: Option<Spacing>,
-}
-
-pub(super) fn label(dimensions: &[Dimension], point: &PointResult) -> String {
+fn label(dimensions: &[Dimension], point: &PointResult) -> String {
     format::list(dimensions.iter().filter_map(|dimension| dimension.label(point)))
+}
+
+/// The key and the value of `KEY=VALUE`.
+pub(super) fn condition<'t>(
+    text: &'t str,
+    points: &[&PointResult],
+) -> Result<(Dimension, &'t str), BadInput> {
+    let malformed = || BadInput::new(format!("`{text}` has no value"), "write KEY=VALUE");
+    let (key, value) = text.split_once('=').ok_or_else(malformed)?;
+    Ok((Dimension::named(key, points)?, value.trim()))
 }
 
 pub(super) fn select<'a>(
@@ -49,41 +28,20 @@ pub(super) fn select<'a>(
     conditions: &[String],
 ) -> Result<Vec<&'a PointResult>, BadInput> {
     let mut points = all.to_vec();
-    for condition in conditions {
-        let malformed =
-            || BadInput::new(format!("--where {condition} has no value"), "write KEY=VALUE");
-        let (key, value) = condition.split_once('=').ok_or_else(malformed)?;
-        let dimension = Dimension::named(key, all)?;
+    for text in conditions {
+        let (dimension, value) = condition(text, all)?;
         let help = suggest(value, dimension.values(&points).into_iter().flatten());
-        points.retain(|point| dimension.equals(point, value.trim()));
+        let wanted = || std::iter::once(value).chain(value.split('|').map(str::trim));
+        points.retain(|point| wanted().any(|value| dimension.equals(point, value)));
         if points.is_empty() {
-            return Err(BadInput::new(format!("no point has {condition}"), help));
+            return Err(BadInput::new(format!("no point has {text}"), help));
         }
     }
     Ok(points)
 }
 
-pub(super) fn choose_phase(
-    points: &[&PointResult],
-    name: Option<&str>,
-    metric: Option<&str>,
-) -> Result<String, BadInput> {
-    let known = choice::phase_names(points);
-    let found = match name {
-        Some(name) => known.iter().copied().find(|known| known.eq_ignore_ascii_case(name)),
-        None => {
-            let metric = metric.and_then(|name| find_metric(points, name));
-            choice::default_phase(points, &metric.unwrap_or_else(Metric::latency))
-        }
-    };
-    let name = name.unwrap_or_default();
-    let refusal =
-        || BadInput::new(format!("the results have no phase `{name}`"), suggest(name, &known));
-    found.map(str::to_owned).ok_or_else(refusal)
-}
-
 /// A span may also be called by its name alone.
-fn find_metric(points: &[&PointResult], name: &str) -> Option<Metric> {
+pub(super) fn find_metric(points: &[&PointResult], name: &str) -> Option<Metric> {
     let spans = || Metric::spans(points.iter().flat_map(|point| point.phases()));
     Metric::named(&name.to_lowercase())
         .or_else(|| spans().into_iter().find(|own| own.is_called(name)))
@@ -91,15 +49,20 @@ fn find_metric(points: &[&PointResult], name: &str) -> Option<Metric> {
 
 pub(super) fn choose_metric(
     points: &[&PointResult],
-    phase: &str,
+    phases: &Phases,
     name: Option<&str>,
 ) -> Result<Metric, BadInput> {
-    let (name, has) =
-        (name.unwrap_or("latency"), |own: &Metric| choice::has_metric(points, phase, own));
+    let samples =
+        Vec::from_iter(points.iter().flat_map(|point| phases.samples(point, None).phases));
+    let has = |metric: &Metric| {
+        samples.iter().any(|phase| metric.of(phase).is_some())
+            && points.iter().any(|point| metric.applies(point))
+    };
+    let name = name.unwrap_or("latency");
     find_metric(points, name).filter(has).ok_or_else(|| {
         let all = Metric::all(points.iter().flat_map(|point| point.phases()));
         let help = suggest(name, all.into_iter().filter(has).map(|metric| metric.name));
-        BadInput::new(format!("the phase {phase} has no `{name}` in these results"), help)
+        BadInput::new(format!("the phase {phases} has no `{name}` in these results"), help)
     })
 }
 

@@ -6,9 +6,9 @@ use maud::{Markup, html};
 use uclab_runtime::sim::PhaseReport;
 use uclab_runtime::trace::{Slice, Trace, Transfer};
 
-use super::axis::Axis;
-use super::{COLOURS, FONT, px};
 use crate::output::format;
+use crate::report::axis::Axis;
+use crate::report::drawing::svg::{FONT, px};
 use crate::results::metric::Metric;
 
 const WIDTH: f64 = 880.0;
@@ -18,6 +18,8 @@ const RIGHT: f64 = WIDTH - 30.0;
 const MOST_MARKS: usize = 600;
 const MOST_NAMED: usize = 12;
 const ALARM: &str = "#d00000";
+/// Those of the parts of a critical path. The first is that of computation.
+const COLOURS: [&str; 4] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7"];
 const CRITICAL: &str = "#111";
 
 struct Timeline<'a> {
@@ -86,12 +88,12 @@ pub(super) fn draw(trace: &Trace, position: usize, phase: &PhaseReport) -> Marku
         .take(MOST_MARKS);
     let bottom = 10.0 + timeline.lanes.len() as f64 * lane_height;
     html! {
-        svg.timeline role="img" width=(px(WIDTH)) viewBox={ "0 0 " (px(WIDTH)) " " (px(bottom + 26.0)) } font-family=(FONT) font-size="11" {
+        div.scroll { svg.timeline role="img" width=(px(WIDTH)) viewBox={ "0 0 " (px(WIDTH)) " " (px(bottom + 26.0)) } font-family=(FONT) font-size="11" {
             title { "Timeline of " (phase.name) }
             (timeline.frame(bottom))
             @for (k, transfer) in transfers { (timeline.transfer(transfer, carried.contains(k))) }
             @for (k, slice) in slices { (timeline.slice(slice, on_path.contains(k))) }
-        }
+        } }
         @if crowded { p.note { "There are too many messages to draw: this is the critical path, and what went wrong." } }
         @if !meddling.is_empty() { p.note.alarm { (meddling.join("; ")) "." } }
         (split(phase))
