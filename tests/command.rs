@@ -103,3 +103,24 @@ fn every_log_line_has_the_virtual_time_and_the_party() {
     assert!(finished.stderr.lines().all(|line| line.contains("time=") && line.contains("party=")));
     assert_eq!(finished.points().len(), 1);
 }
+
+#[test]
+fn uclab_cpu_caps_the_instructions_and_changes_no_byte() {
+    let scenario = "protocol = 'tbbs'\ncompute.mode = 'free'\nrealize = { keygen = 'ideal', setup = 'distributed' }\n\
+        params = { n = 2, batch = 2048, weight = 1 }";
+    let folder = crate::harness::folder_with(&[("s.toml", scenario)]);
+    let under = |limit: &str| {
+        let mut uclab = std::process::Command::new(crate::harness::UCLAB);
+        crate::harness::finish(
+            uclab.env("UCLAB_CPU", limit).current_dir(&folder).args(["run", "s.toml", "--json"]),
+        )
+    };
+    let (limits, portable) = (["portable", "aes", "avx2", "avx512"], under("portable").points());
+    for (position, limit) in limits.into_iter().enumerate() {
+        let results = under(limit).json();
+        let mut in_use = results["provenance"]["engine"].as_str().unwrap().split('+');
+        assert!(in_use.all(|own| limits[..=position].contains(&own)), "{limit}");
+        assert_eq!(results["points"][0], portable[0], "{limit}");
+    }
+    under("sse").refused_with("UCLAB_CPU");
+}

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
+use uclab_primitives::Instructions;
 use uclab_runtime::Bug;
 use uclab_runtime::registry::Registry;
 
@@ -82,6 +83,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
     registry.allows_programs = cli.allow_exec || runs_nothing;
     let out = &mut Printable(io::BufWriter::new(io::stdout()));
     let command = || {
+        Instructions::allowed().map_err(|cause| BadInput::new(cause, "change it, or unset it"))?;
         let verdict = match &cli.command {
             Command::Run(args) => run::execute(args, &registry, out),
             Command::Calibrate(args) => calibrate::execute(args, &registry, out),

@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use uclab_primitives::Instructions;
+use uclab_primitives::dpf::Engine;
+use uclab_primitives::ntt::Ntt;
 use uclab_quic::{BULK_BYTES, Stack};
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -17,6 +20,9 @@ pub(crate) struct Provenance {
     pub(crate) version: String,
     cpu: String,
     profile: String,
+    /// The vector instructions in use. Earlier results do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    engine: Option<String>,
 }
 
 impl Provenance {
@@ -28,13 +34,27 @@ impl Provenance {
             version: VERSION.to_owned(),
             cpu: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
             profile: if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned(),
+            engine: Some(instructions_in_use()),
         }
+    }
+}
+
+/// Those of the point functions, and those of the transform if they differ, as in `aes+avx2`.
+fn instructions_in_use() -> String {
+    /// A size that fills the registers of every kernel.
+    const SIZE: usize = 64;
+    let trees = Engine::fastest().instructions();
+    let transform = Ntt::new(SIZE).map(|ntt| ntt.instructions());
+    match transform.filter(|&own| own != trees && own != Instructions::Portable) {
+        Some(transform) => format!("{}+{}", trees.name(), transform.name()),
+        None => trees.name().to_owned(),
     }
 }
 
 impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} in a {} build", self.cpu, self.profile)
+        let engine = self.engine.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        write!(f, "{}{engine} in a {} build", self.cpu, self.profile)
     }
 }
 

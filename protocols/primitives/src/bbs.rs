@@ -9,12 +9,12 @@ use pairing::{MillerLoopResult, MultiMillerLoop};
 use rand_core::CryptoRng;
 use serde::{Deserialize, Serialize};
 
-use crate::fixed_base::{Table, add_public, add_secret};
+use crate::fixed_base::{self, Table, secret_sum};
 
 /// Beyond so many generators, a multi-exponentiation is as fast as their tables.
 const MOST_TABLES: usize = 65;
 
-type Adder = fn(&mut dyn Iterator<Item = G1Affine>) -> G1Projective;
+type TableSum = fn(&[Arc<Table>], &[Scalar]) -> G1Projective;
 
 /// Which signature scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,7 +141,7 @@ impl Scheme {
     /// `factor * h0` in constant time, or the identity in the lean variant.
     #[doc(hidden)]
     pub fn times_h0(&self, factor: &Scalar) -> G1Projective {
-        self.sum(0, self.h0().map_or(&[], |_| std::slice::from_ref(factor)), add_secret)
+        self.sum(0, self.h0().map_or(&[], |_| std::slice::from_ref(factor)), secret_sum)
     }
 
     /// The sum of `m_k * h_k` over the attributes from position `first` on. Not constant time.
@@ -150,15 +150,14 @@ impl Scheme {
     /// If there are too many.
     #[doc(hidden)]
     pub fn attribute_sum(&self, first: usize, messages: &[Scalar]) -> G1Projective {
-        self.sum(usize::from(self.variant.has_s()) + first, messages, add_public)
+        self.sum(usize::from(self.variant.has_s()) + first, messages, fixed_base::public_sum)
     }
 
-    fn sum(&self, first: usize, scalars: &[Scalar], add: Adder) -> G1Projective {
+    fn sum(&self, first: usize, scalars: &[Scalar], sum: TableSum) -> G1Projective {
         let tables = self.tables.get(first..).unwrap_or_default();
         let rest = tables.len().min(scalars.len())..;
         let points = &self.generators[first..][..scalars.len()];
-        let mut terms = tables.iter().zip(scalars).flat_map(|(table, scalar)| table.terms(scalar));
-        add(&mut terms) + public_sum(&points[rest.clone()], &scalars[rest])
+        sum(tables, scalars) + public_sum(&points[rest.clone()], &scalars[rest])
     }
 
     /// `g1 + s * h0 + sum of m_k * h_k`, leaving out h0 without `s`. It takes constant time in `s`
@@ -169,7 +168,7 @@ impl Scheme {
     pub fn base(&self, messages: &[Scalar], s: Option<Scalar>) -> G1Projective {
         assert!(messages.len() == self.attributes() && (s.is_none() || self.variant.has_s()));
         let first = usize::from(self.variant.has_s());
-        self.origin + self.sum(0, s.as_slice(), add_secret) + self.sum(first, messages, add_secret)
+        self.origin + self.sum(0, s.as_slice(), secret_sum) + self.sum(first, messages, secret_sum)
     }
 
     /// Signs with the whole secret key.
@@ -186,7 +185,7 @@ impl Scheme {
         rng: &mut impl CryptoRng,
     ) -> Signature {
         let s = self.variant.has_s().then(|| Scalar::random(rng));
-        let base = base + self.sum(0, s.as_slice(), add_secret);
+        let base = base + self.sum(0, s.as_slice(), secret_sum);
         loop {
             let e = Scalar::random(rng);
             if let Some(inverse) = (key + e).invert().into_option() {
@@ -197,9 +196,24 @@ impl Scheme {
 
     /// Verifies a signature. The identity is neither a valid `a` nor a valid key.
     pub fn verify(&self, key: &PublicKey, messages: &[Scalar], signature: &Signature) -> bool {
-        messages.len() == self.attributes()
-            && signature.s.is_some() == self.variant.has_s()
+        self.fits(messages, signature)
             && key.divides(&self.base(messages, signature.s), &signature.a, &signature.e)
+    }
+
+    /// The same for messages that have crossed the network in the clear. It is quicker, and takes
+    /// constant time only in the signature.
+    #[doc(hidden)]
+    pub fn verify_open(&self, key: &PublicKey, messages: &[Scalar], signature: &Signature) -> bool {
+        let base = || {
+            self.origin
+                + self.sum(0, signature.s.as_slice(), secret_sum)
+                + self.attribute_sum(0, messages)
+        };
+        self.fits(messages, signature) && key.divides(&base(), &signature.a, &signature.e)
+    }
+
+    fn fits(&self, messages: &[Scalar], signature: &Signature) -> bool {
+        messages.len() == self.attributes() && signature.s.is_some() == self.variant.has_s()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Multiples of a point of G1 that is known in advance, in constant time and without doublings.
+//! Multiples of a point of G1 that is known in advance, without doublings.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -10,12 +10,34 @@ use group::Group;
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
-/// A scalar is 64 digits from -7 to 8, in base 16.
-const DIGITS: usize = 64;
-const HIGHEST_DIGIT: usize = 8;
+/// A secret scalar is 64 digits from -7 to 8, in base 16. Every entry of a row is read for each.
+const HIGHEST_SECRET_DIGIT: usize = 8;
+/// A public one is 32 digits from -127 to 128, in base 256.
+const HIGHEST_PUBLIC_DIGIT: usize = 128;
 
-/// Per position i, the point times `16^i` times each positive digit: 48 KiB.
-pub(crate) struct Table(Vec<[G1Affine; HIGHEST_DIGIT]>);
+/// Per position, the point times that power of the base, times each positive digit.
+pub(crate) struct Table {
+    /// It takes 48 KiB.
+    for_secrets: Vec<[G1Affine; HIGHEST_SECRET_DIGIT]>,
+    /// It takes 384 KiB.
+    for_public: Vec<[G1Affine; HIGHEST_PUBLIC_DIGIT]>,
+}
+
+/// The rows for digits up to `HIGHEST`, in base `2 * HIGHEST`.
+fn rows<const HIGHEST: usize>(mut unit: G1Projective) -> Vec<[G1Affine; HIGHEST]> {
+    let digits = 256 / (2 * HIGHEST).ilog2() as usize;
+    let mut multiples = Vec::new();
+    for _ in 0..digits {
+        multiples.extend(iter::successors(Some(unit), |last| Some(last + unit)).take(HIGHEST));
+        unit = multiples.last().map_or(unit, |highest| highest + highest);
+    }
+    // blst shares one inversion among all points, and blstrs does not.
+    let affine = blst::p1_affines::from(&Vec::from_iter(multiples.iter().map(|p| *p.as_ref())));
+    let mut rows = vec![[G1Affine::default(); HIGHEST]; digits];
+    iter::zip(rows.as_flattened_mut(), affine.as_slice())
+        .for_each(|(entry, point)| *entry.as_mut() = *point);
+    rows
+}
 
 impl Table {
     /// Each table is made once and kept for good, so `point` must be one of a few constants.
@@ -25,26 +47,28 @@ impl Table {
         tables.entry(point.to_compressed()).or_insert_with(|| Self::new(*point).into()).clone()
     }
 
-    fn new(mut unit: G1Projective) -> Self {
-        let mut multiples = Vec::new();
-        for _ in 0..DIGITS {
-            multiples
-                .extend(iter::successors(Some(unit), |last| Some(last + unit)).take(HIGHEST_DIGIT));
-            unit = multiples.iter().last().map_or(unit, |highest| highest + highest);
-        }
-        // blst shares one inversion among all points, and blstrs does not.
-        let affine = blst::p1_affines::from(&Vec::from_iter(multiples.iter().map(|p| *p.as_ref())));
-        let mut rows = vec![[G1Affine::default(); HIGHEST_DIGIT]; DIGITS];
-        iter::zip(rows.as_flattened_mut(), affine.as_slice())
-            .for_each(|(entry, point)| *entry.as_mut() = *point);
-        Self(rows)
+    fn new(point: G1Projective) -> Self {
+        Self { for_secrets: rows(point), for_public: rows(point) }
     }
 
-    /// Points that add up to the point times `scalar`.
-    pub(crate) fn terms(&self, scalar: &Scalar) -> impl Iterator<Item = G1Affine> {
+    /// Points that add up to the point times `scalar`. Which are read depends on the scalar.
+    fn public_terms(&self, scalar: &Scalar) -> impl Iterator<Item = G1Affine> {
+        // The top byte is at most 0x73, so no carry is left over.
+        let mut carry = 0;
+        self.for_public.iter().zip(scalar.to_bytes_le()).filter_map(move |(row, byte)| {
+            let value = usize::from(byte) + carry;
+            carry = usize::from(value > HIGHEST_PUBLIC_DIGIT);
+            let magnitude = if carry == 0 { value } else { 256 - value };
+            let term = row[magnitude.checked_sub(1)?];
+            Some(if carry == 0 { term } else { -term })
+        })
+    }
+
+    /// The same in constant time.
+    fn secret_terms(&self, scalar: &Scalar) -> impl Iterator<Item = G1Affine> {
         // The top nibble is at most 7, so no carry is left over.
         let (bytes, mut carry) = (Zeroizing::new(scalar.to_bytes_le()), 0);
-        self.0.iter().enumerate().map(move |(position, row)| {
+        self.for_secrets.iter().enumerate().map(move |(position, row)| {
             let value = (bytes[position / 2] >> (4 * (position % 2)) & 15) + carry;
             carry = (value + 7) >> 4;
             let is_negative = Choice::from(carry);
@@ -60,13 +84,15 @@ impl Table {
     }
 }
 
-/// Adds in constant time.
-pub(crate) fn add_secret(terms: &mut dyn Iterator<Item = G1Affine>) -> G1Projective {
+/// The sum of each table's point times its scalar, in constant time.
+pub(crate) fn secret_sum(tables: &[Arc<Table>], scalars: &[Scalar]) -> G1Projective {
+    let terms = tables.iter().zip(scalars).flat_map(|(table, scalar)| table.secret_terms(scalar));
     terms.fold(G1Projective::identity(), |sum, term| sum + term)
 }
 
-/// Adds in batches that share their inversions, which is faster and not constant time.
-pub(crate) fn add_public(terms: &mut dyn Iterator<Item = G1Affine>) -> G1Projective {
+/// The same from half as many terms, in batches that share their inversions. It is not constant time.
+pub(crate) fn public_sum(tables: &[Arc<Table>], scalars: &[Scalar]) -> G1Projective {
+    let terms = tables.iter().zip(scalars).flat_map(|(table, scalar)| table.public_terms(scalar));
     let (terms, mut sum) =
         (Vec::from_iter(terms.map(|term| *term.as_ref())), G1Projective::identity());
     if !terms.is_empty() {
@@ -77,7 +103,7 @@ pub(crate) fn add_public(terms: &mut dyn Iterator<Item = G1Affine>) -> G1Project
 
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("Table").field(&self.0[0][0]).finish()
+        f.debug_tuple("Table").field(&self.for_secrets[0][0]).finish()
     }
 }
 
@@ -92,19 +118,15 @@ mod tests {
     fn a_table_multiplies_as_the_library_does() {
         let mut rng = Transcript::new("fixed base").rng();
         let point = G1Projective::random(&mut rng);
-        let table = Table::new(point);
+        let tables = vec![Arc::new(Table::new(point)); 3];
         // Every digit, the longest chains of carries, and the largest scalars.
         let small = (0..300).map(Scalar::from).flat_map(|scalar| [scalar, -scalar]);
         let repeated = (0..16).map(|nibble| {
             (0..63).fold(Scalar::ZERO, |sum, _| sum * Scalar::from(16) + Scalar::from(nibble))
         });
         for scalar in small.chain(repeated).chain((0..50).map(|_| Scalar::random(&mut rng))) {
-            let terms = || {
-                [scalar, scalar, -scalar]
-                    .into_iter()
-                    .flat_map(|own| Vec::from_iter(table.terms(&own)))
-            };
-            assert_eq!([add_secret, add_public].map(|add| add(&mut terms())), [point * scalar; 2]);
+            let sums = [secret_sum, public_sum].map(|sum| sum(&tables, &[scalar, scalar, -scalar]));
+            assert_eq!(sums, [point * scalar; 2]);
         }
     }
 }

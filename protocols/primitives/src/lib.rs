@@ -25,6 +25,7 @@ mod fixed_base;
 #[doc(hidden)]
 pub mod gilboa;
 pub mod ietf;
+mod instructions;
 pub mod ntt;
 pub mod ot;
 pub mod pcf;
@@ -33,4 +34,5 @@ pub mod sharing;
 mod transcript;
 
 pub use field::WideField;
+pub use instructions::Instructions;
 pub use transcript::Transcript;

@@ -55,7 +55,9 @@ impl Public {
     }
 
     pub(crate) fn verifies(&self, Credential { messages, signature }: &Credential) -> bool {
-        self.scheme.verify(&self.key, messages, signature)
+        // Unless issuance is blind, the signers have had the messages, and have not hidden them either.
+        let verify = if self.blind.is_some() { Scheme::verify } else { Scheme::verify_open };
+        verify(&self.scheme, &self.key, messages, signature)
     }
 
     /// The last step of every protocol. A failure does not show who cheated.

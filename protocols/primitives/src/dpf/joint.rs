@@ -7,7 +7,7 @@ use ff::Field;
 use rand_core::CryptoRng;
 
 use super::sums::{CHUNK, Sums};
-use super::{Engine, Generator, Key};
+use super::{Engine, Generator, Key, Subtree};
 use crate::ot::random_block;
 
 /// A key with only its upper levels.
@@ -27,8 +27,15 @@ impl Sapling {
         let corrections = [self.0.corrections(), &[[0; 2]]].concat();
         let top = corrections.len().saturating_sub(CHUNK.ilog2() as usize);
         let (mut nodes, mut sums, width) = ([0; CHUNK], [0; 2], 1 << (corrections.len() - top));
-        for subtree in 0..1 << top {
-            Engine::fastest().grow(&self.0, top as u32, subtree, &corrections[top..], &mut nodes);
+        for index in 0..1 << top {
+            let subtree = Subtree {
+                key: &self.0,
+                level: top as u32,
+                index,
+                corrections: &corrections[top..],
+                is_subtracted: false,
+            };
+            Engine::fastest().expand(&subtree, &mut nodes, None);
             for (sum, side) in sums.iter_mut().zip(nodes[..width].chunks(width / 2)) {
                 *sum = side.iter().fold(*sum, |sum, node| sum ^ node);
             }
@@ -47,7 +54,11 @@ impl Sapling {
         let levels = self.0.depth().min(CHUNK.ilog2());
         let (mut nodes, mut sums, mut control_bits) = ([0; CHUNK], Sums::new(), 0u8);
         for subtree in 0..1 << (self.0.depth() - levels) {
-            Engine::fastest().sum_subtree(&self.0, subtree, levels, &mut nodes, &mut sums);
+            Engine::fastest().expand(
+                &Subtree::lowest(&self.0, levels, subtree),
+                &mut nodes,
+                Some(&mut sums),
+            );
             control_bits = nodes[..1 << levels]
                 .iter()
                 .fold(control_bits, |count, node| count.wrapping_add(*node as u8 & 1));

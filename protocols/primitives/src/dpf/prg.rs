@@ -34,14 +34,17 @@ impl Ciphers {
     }
 
     fn hash_all(&self, nodes: &[Node], key: usize, hashes: &mut [u128]) {
-        let mut blocks = [aes::Block::default(); CHUNK];
-        let blocks = &mut blocks[..nodes.len()];
-        for (block, node) in blocks.iter_mut().zip(nodes) {
-            *block = (node & !1).to_le_bytes().into();
-        }
-        self.0[key].encrypt_blocks(blocks);
-        for ((hash, block), node) in hashes.iter_mut().zip(blocks).zip(nodes) {
-            *hash = u128::from_le_bytes((*block).into()) ^ (node & !1);
+        const AT_ONCE: usize = 128;
+        let mut blocks = [aes::Block::default(); AT_ONCE];
+        for (nodes, hashes) in nodes.chunks(AT_ONCE).zip(hashes.chunks_mut(AT_ONCE)) {
+            let blocks = &mut blocks[..nodes.len()];
+            for (block, node) in blocks.iter_mut().zip(nodes) {
+                *block = (node & !1).to_le_bytes().into();
+            }
+            self.0[key].encrypt_blocks(blocks);
+            for ((hash, block), node) in hashes.iter_mut().zip(blocks).zip(nodes) {
+                *hash = u128::from_le_bytes((*block).into()) ^ (node & !1);
+            }
         }
     }
 
@@ -71,21 +74,19 @@ impl Ciphers {
         }
     }
 
-    /// Grows `nodes[0]`, and adds the leaves to `sums`.
-    pub(super) fn sum_subtree(
+    /// Adds the scalars of `leaves` to `sums`.
+    pub(super) fn absorb(
         &self,
-        nodes: &mut [Node; CHUNK],
-        corrections: &[[Node; 2]],
+        leaves: &[Node],
+        flipped_bits: u128,
         output_correction: [u128; 3],
         sums: &mut Sums,
     ) {
-        self.grow(nodes, corrections);
         let mut hashes = [0; CHUNK];
-        let leaves = &nodes[..1 << corrections.len()];
         for (word, correction) in output_correction.into_iter().enumerate() {
             self.hash_all(leaves, FIRST_LEAF_KEY + word, &mut hashes);
             for (index, (leaf, hash)) in leaves.iter().zip(&hashes).enumerate() {
-                sums.add(word, index, *hash);
+                sums.add(word, index, hash ^ flipped_bits);
                 sums.add(word, index, correction & control_mask(*leaf));
             }
         }

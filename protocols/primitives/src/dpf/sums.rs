@@ -8,11 +8,12 @@ use blstrs::Scalar;
 
 use crate::field::{halves, reduce};
 
-/// Leaves per chunk: their sums and seeds fit a 32 KiB first-level cache.
-pub(super) const CHUNK: usize = 256;
+/// Leaves per chunk. Their seeds and the sums of one word stay close to the first-level cache, and
+/// the cost of reaching a subtree is spread over many.
+pub(super) const CHUNK: usize = 1024;
 
 /// Indexed by 128-bit word, leaf and 64-bit limb. Exact for up to 2^32 additions.
-#[repr(align(32))]
+#[repr(align(64))]
 pub(super) struct Sums {
     /// Each limb's sum, modulo 2^64.
     pub(super) wrapped: [[[u64; 2]; CHUNK]; 3],

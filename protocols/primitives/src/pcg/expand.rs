@@ -120,15 +120,24 @@ impl<'a, W: Workers> Expander<'a, W> {
     fn combine(&self, polynomials: &[((usize, usize), Vec<Scalar>)]) -> Vec<Scalar> {
         let (public, stripe) = (&self.public, STRIPE.min(self.params.batch));
         let stripes = self.workers.run(self.params.batch / stripe, |index| {
-            let mut sums = vec![Scalar::ZERO; stripe];
-            for ((i, j), values) in polynomials {
-                for (sum, entry) in sums.iter_mut().zip(index * stripe..) {
-                    let mut value = values[entry];
-                    for multiplier in [i, j].into_iter().filter_map(|index| index.checked_sub(1)) {
-                        value *= &public[multiplier][entry];
+            let entries = index * stripe..(index + 1) * stripe;
+            let add_times = |sums: &mut [Scalar], multiplier: usize, values: &[Scalar]| {
+                for ((sum, &(mut value)), entry) in sums.iter_mut().zip(values).zip(entries.clone()) {
+                    // The first multiplier is 1.
+                    if multiplier > 0 {
+                        value *= &public[multiplier - 1][entry];
                     }
                     *sum += &value;
                 }
+            };
+            // All polynomials with the same a_j are summed before they are multiplied by it.
+            let mut sums = vec![Scalar::ZERO; stripe];
+            for j in 0..=public.len() {
+                let mut inner_sums = vec![Scalar::ZERO; stripe];
+                for ((i, _), values) in polynomials.iter().filter(|((_, own), _)| *own == j) {
+                    add_times(&mut inner_sums, *i, &values[entries.clone()]);
+                }
+                add_times(&mut sums, j, &inner_sums);
             }
             sums
         });

@@ -32,8 +32,8 @@ proptest! {
     }
 
     #[test]
-    fn both_engines_match_point_evaluation(
-        log_len in 0..10u32,
+    fn every_engine_matches_point_evaluation(
+        log_len in 0..12u32,
         shapes in prop::collection::vec((0..4u32, any::<usize>(), any::<bool>(), 0..2usize), 1..6),
         seed: u64,
     ) {
@@ -50,8 +50,9 @@ proptest! {
             let value = term.key.at(term.window * len + x);
             if term.negate { -value } else { value }
         }).sum()).collect();
-        prop_assert_eq!(&expand(Engine::fastest(), &terms, len), &expected);
-        prop_assert_eq!(&expand(Engine::portable(), &terms, len), &expected);
+        for engine in Engine::available() {
+            prop_assert_eq!(&expand(engine, &terms, len), &expected, "{:?}", engine.instructions());
+        }
     }
 
     #[test]
@@ -75,7 +76,9 @@ fn carries_survive_a_long_sum() {
     let [key, _] = Key::pair(generator(0), 3, 5, &-Scalar::ONE, &mut rng(0));
     let terms = vec![Term { key: &key, window: 0, negate: false }; 100_000];
     let expected: Vec<_> = (0..8).map(|x| key.at(x) * Scalar::from(100_000)).collect();
-    assert_eq!(expand(Engine::fastest(), &terms, 8), expected);
+    for engine in Engine::available() {
+        assert_eq!(expand(engine, &terms, 8), expected, "{:?}", engine.instructions());
+    }
 }
 
 /// The attack on many targets: evaluate one guess at a node, and look for the result in every tree.

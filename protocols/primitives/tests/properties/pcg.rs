@@ -4,6 +4,7 @@ use blstrs::Scalar;
 use ff::Field;
 use proptest::prelude::*;
 use uclab_primitives::dpf::Instance;
+use uclab_primitives::Instructions;
 use uclab_primitives::ntt::Ntt;
 use uclab_primitives::pcg::{
     Correlation, Distribution, Expander, Noise, OneThread, Params, Seed, Workers,
@@ -105,4 +106,21 @@ fn the_order_of_the_jobs_does_not_change_the_shares() {
         Expander::new(params, b"session", &OutOfOrder).shares(&[&seed]),
         Expander::new(params, b"session", &OneThread).shares(&[&seed])
     );
+}
+
+#[test]
+fn every_kernel_transforms_as_the_portable_code_does() {
+    let mut rng = rng(1);
+    // The largest size takes two passes. Zeros let the bound on a value grow fastest.
+    for (size, nonzero) in [(8, 8), (16, 16), (64, 64), (512, 512), (1 << 16, 1), (1 << 18, 1 << 18)] {
+        let mut coefficients = vec![Scalar::ZERO; size];
+        coefficients[..nonzero].fill_with(|| Scalar::random(&mut rng));
+        let limits = [Instructions::Portable, Instructions::Avx2, Instructions::Avx512];
+        let [portable, avx2, avx512] = limits.map(|limit| {
+            let mut values = coefficients.clone();
+            Ntt::within(size, limit).unwrap().evaluate(&mut values);
+            values
+        });
+        assert!(portable == avx2 && portable == avx512, "{size}");
+    }
 }
