@@ -35,7 +35,7 @@ fn dkl23_takes_two_round_trips_where_the_others_take_one() {
 }
 
 #[test]
-fn every_realisation_variant_and_blindness_signs() {
+fn every_realization_variant_and_blindness_signs() {
     let points = points(
         r#"
         protocol = "dkl23"

@@ -4,7 +4,7 @@ use crate::harness::{figure, items, phase, points, run};
 use crate::oracle::{valid_signatures, verifies};
 
 #[test]
-fn every_realisation_signs_for_every_signer_set() {
+fn every_realization_signs_for_every_signer_set() {
     let points = points(
         r#"
         protocol = "tbbs"

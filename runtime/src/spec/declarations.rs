@@ -48,9 +48,9 @@ pub struct Spec {
 pub struct Functionality {
     /// The key, and the name under which results list it when it is ideal.
     pub name: &'static str,
-    /// What it does, and what its realisations are.
+    /// What it does, and what its realizations are.
     pub summary: String,
-    /// Its realisations. The first is the default.
+    /// Its realizations. The first is the default.
     pub realizations: Vec<&'static str>,
 }
 

@@ -103,7 +103,7 @@ fn describe(spec: &Spec, out: &mut dyn Write) -> io::Result<()> {
         let key = format!("realize.{}", functionality.name);
         [key, functionality.realizations.join(", "), functionality.summary.clone()]
     });
-    section(out, ["functionality", "realisations, default first", "meaning"], functionalities)?;
+    section(out, ["functionality", "realizations, default first", "meaning"], functionalities)?;
     let messages = spec.messages().iter().map(|message| {
         let fields = message.fields.iter().map(|field| format!("{} ({})", field.name, field.kind));
         [message.name.into(), fields.collect::<Vec<_>>().join(", ")]

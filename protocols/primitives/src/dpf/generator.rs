@@ -9,10 +9,20 @@ use crate::Transcript;
 
 /// Two keys make a node's children, and three stretch a leaf.
 pub(super) const KEYS_PER_TREE: usize = 5;
+pub(super) const FIRST_LEAF_KEY: usize = 2;
 
 /// The public keys of one tree's pseudorandom generator. Both parties must use the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Generator(pub(super) [[u8; 16]; KEYS_PER_TREE]);
+
+impl Generator {
+    /// The generator of the same tree, whose leaves stretch to other, independent scalars.
+    pub fn second_output(mut self) -> Self {
+        let mut rng = Transcript::new("dpf second output").bytes(self.0.as_flattened()).rng();
+        rng.fill_bytes(self.0[FIRST_LEAF_KEY..].as_flattened_mut());
+        self
+    }
+}
 
 /// Names a list of trees, such as those of one seed.
 #[derive(Clone, Copy, Debug)]

@@ -73,6 +73,13 @@ impl Sapling {
         (sum, count & 2 != 0)
     }
 
+    /// The same tree with [other outputs](Generator::second_output), which can take a second payload.
+    pub fn second_output(&self) -> Self {
+        let mut key = self.0.clone();
+        key.generator = key.generator.second_output();
+        Self(key)
+    }
+
     /// The finished key.
     pub fn finish(self, output_correction: Scalar) -> Key {
         self.0.with_output_correction(output_correction)

@@ -21,8 +21,8 @@ use prg::{Ciphers, Node};
 use sums::{CHUNK, Sums};
 use vector::Kernel;
 
-use crate::{Instructions, WideField};
 use crate::ntt::reverse_bits;
+use crate::{Instructions, WideField};
 
 /// An aligned run of one key's outputs, to be added or subtracted.
 #[derive(Clone, Copy)]

@@ -5,14 +5,12 @@ use aes::Aes128Enc;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use blstrs::Scalar;
 
-use super::generator::{Generator, KEYS_PER_TREE};
+use super::generator::{FIRST_LEAF_KEY, Generator, KEYS_PER_TREE};
 use super::sums::{CHUNK, Sums};
 use crate::WideField;
 
 /// A 127-bit seed, with the control bit below it.
 pub(super) type Node = u128;
-
-pub(super) const FIRST_LEAF_KEY: usize = 2;
 
 /// All ones if the control bit is set.
 pub(super) fn control_mask(node: Node) -> Node {

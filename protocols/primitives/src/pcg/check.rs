@@ -4,6 +4,9 @@
 //! polynomials. Each factor has one more term for this, its mask, which stands at position 0 of a
 //! polynomial of its own, and makes the factor's value uniform. **The design is uclab's own, and is
 //! unproved.**
+//!
+//! Point functions that [wrap](Correlation::wraps) give the product's remainder modulo `X^N + 1`. For
+//! the check, each of their trees has a second output, and those give the quotient.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +18,7 @@ use super::expand::Workers;
 use super::seed::Correlation;
 use super::{Noise, Params, Slot};
 use crate::Transcript;
-use crate::dpf::{Engine, Instance, Key, Term};
+use crate::dpf::{Engine, Generator, Instance, Key, Term};
 
 /// One side of a product, with its mask as the last term.
 #[derive(Clone)]
@@ -95,11 +98,32 @@ impl Challenge {
     }
 
     /// This party's share of the product of the two factors' values. `encoded` are its keys, in the
-    /// order of [`Correlation::points_with_masks`]. They are read and expanded as a seed's are, so
-    /// that what is checked is what will be used. `None` if they do not decode.
+    /// order of [`Correlation::points_with_masks`], and then those of the quotient if there is one.
+    /// They are read and expanded as a seed's are, so that what is checked is what will be used.
+    /// `None` if they do not decode.
     pub fn share_of(
         &self,
         instance: &Instance,
+        correlation: Correlation,
+        encoded: &[u8],
+        workers: &impl Workers,
+    ) -> Option<Scalar> {
+        if !correlation.wraps(&self.params) {
+            return self.value_of_keys(instance.generators(), correlation, encoded, workers);
+        }
+        let (remainder, quotient) = encoded.split_at(encoded.len() / 2);
+        let remainder =
+            self.value_of_keys(instance.generators(), correlation, remainder, workers)?;
+        let second_outputs = instance.generators().map(Generator::second_output);
+        let quotient = self.value_of_keys(second_outputs, correlation, quotient, workers)?;
+        let modulus = self.point.pow_vartime([self.params.batch as u64]) + Scalar::ONE;
+        Some(remainder + modulus * quotient)
+    }
+
+    /// The weighted sum of one key for each point function, at the point.
+    fn value_of_keys(
+        &self,
+        generators: impl Iterator<Item = Generator>,
         correlation: Correlation,
         encoded: &[u8],
         workers: &impl Workers,
@@ -110,7 +134,7 @@ impl Challenge {
         if encoded.len() != points.len() * key_len {
             return None;
         }
-        let keys = instance.generators().zip(encoded.chunks(key_len));
+        let keys = generators.zip(encoded.chunks(key_len));
         let keys: Vec<Key> =
             keys.map(|(generator, key)| Key::decode(generator, key)).collect::<Option<_>>()?;
 
@@ -120,7 +144,7 @@ impl Challenge {
         for ([left, right], key) in points.into_iter().zip(&keys) {
             let (left, right) = (lefts[left], rights[right]);
             let (p, q) = (left.polynomial, right.polynomial);
-            for window in 0..correlation.windows() {
+            for window in 0..correlation.windows(params) {
                 let group = [p.min(q), p.max(q), left.block + right.block + window];
                 groups.entry(group).or_default().push(Term { key, window, negate: false });
             }

@@ -85,7 +85,7 @@ impl<'a, W: Workers> Expander<'a, W> {
                 let (i, j) = (left.polynomial, right.polynomial);
                 let by_block =
                     terms.entry((i.min(j), i.max(j))).or_insert_with(|| vec![Vec::new(); blocks]);
-                for window in 0..seed.correlation.windows() {
+                for window in 0..seed.correlation.windows(params) {
                     // X^N = -1: what passes the end comes back negated.
                     let block = left.block + right.block + window;
                     by_block[block % blocks].push(Term { key, window, negate: block >= blocks });
@@ -122,7 +122,8 @@ impl<'a, W: Workers> Expander<'a, W> {
         let stripes = self.workers.run(self.params.batch / stripe, |index| {
             let entries = index * stripe..(index + 1) * stripe;
             let add_times = |sums: &mut [Scalar], multiplier: usize, values: &[Scalar]| {
-                for ((sum, &(mut value)), entry) in sums.iter_mut().zip(values).zip(entries.clone()) {
+                for ((sum, &(mut value)), entry) in sums.iter_mut().zip(values).zip(entries.clone())
+                {
                     // The first multiplier is 1.
                     if multiplier > 0 {
                         value *= &public[multiplier - 1][entry];

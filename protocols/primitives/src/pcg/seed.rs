@@ -1,7 +1,8 @@
 use blstrs::Scalar;
 use rand_core::CryptoRng;
+use subtle::{Choice, ConditionallySelectable};
 
-use super::{Noise, Params, Slot};
+use super::{Distribution, Noise, Params, Slot};
 use crate::dpf::{Instance, Key};
 
 /// What a pair of seeds multiplies.
@@ -22,14 +23,21 @@ impl Correlation {
         params.slots().flat_map(move |left| right.clone().map(move |right| (left, right)))
     }
 
-    /// The number of blocks in a point function's domain: a sum of two offsets needs two.
-    pub(super) fn windows(self) -> usize {
-        if self == Self::Vole { 1 } else { 2 }
+    /// Whether a sum of two offsets wraps around within one block. With uniform noise the block is the
+    /// whole ring, where X^N = -1, so the wrap can go into the payload's sign. That halves the domain.
+    pub fn wraps(self, params: &Params) -> bool {
+        self == Self::Ole && params.distribution == Distribution::Uniform
+    }
+
+    /// The number of blocks in a point function's domain. A sum of two offsets needs two, unless it
+    /// wraps.
+    pub(super) fn windows(self, params: &Params) -> usize {
+        if self == Self::Vole || self.wraps(params) { 1 } else { 2 }
     }
 
     /// The depth of its point functions.
     pub fn depth(self, params: &Params) -> u32 {
-        (params.block_len() * self.windows()).ilog2()
+        (params.block_len() * self.windows(params)).ilog2()
     }
 
     /// The number of terms in its two factors. There is a point function for each pair of them,
@@ -89,7 +97,10 @@ impl Seed {
             left.terms.iter().flat_map(|left| right.iter().map(move |right| (left, right)));
         for (product, generator) in products.zip(instance.generators()) {
             let ((left_offset, left_value), (right_offset, right_value)) = product;
-            let (position, payload) = (left_offset + right_offset, left_value * right_value);
+            let (sum, payload) = (left_offset + right_offset, left_value * right_value);
+            let (position, has_wrapped) =
+                (sum & ((1 << depth) - 1), Choice::from((sum >> depth) as u8));
+            let payload = Scalar::conditional_select(&payload, &-payload, has_wrapped);
             let keys = Key::pair(generator, depth, position, &payload, rng);
             seeds.iter_mut().zip(keys).for_each(|(seed, key)| seed.keys.push(key));
         }

@@ -3,8 +3,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use blstrs::Scalar;
 use ff::Field;
 use proptest::prelude::*;
-use uclab_primitives::dpf::Instance;
 use uclab_primitives::Instructions;
+use uclab_primitives::dpf::Instance;
 use uclab_primitives::ntt::Ntt;
 use uclab_primitives::pcg::{
     Correlation, Distribution, Expander, Noise, OneThread, Params, Seed, Workers,
@@ -84,7 +84,7 @@ fn the_noise_has_the_papers_weight() {
     let params = Params::new(2048, Distribution::Uniform).unwrap();
     let key_len = uclab_primitives::dpf::Key::encoded_len;
     assert_eq!(Correlation::Vole.seed_len(&params), 4 * 16 * key_len(11));
-    assert_eq!(Correlation::Ole.seed_len(&params), 4 * 16 * 4 * 16 * key_len(12));
+    assert_eq!(Correlation::Ole.seed_len(&params), 4 * 16 * 4 * 16 * key_len(11));
 }
 
 /// Takes the odd jobs backwards, and then the even ones.
@@ -112,7 +112,9 @@ fn the_order_of_the_jobs_does_not_change_the_shares() {
 fn every_kernel_transforms_as_the_portable_code_does() {
     let mut rng = rng(1);
     // The largest size takes two passes. Zeros let the bound on a value grow fastest.
-    for (size, nonzero) in [(8, 8), (16, 16), (64, 64), (512, 512), (1 << 16, 1), (1 << 18, 1 << 18)] {
+    for (size, nonzero) in
+        [(8, 8), (16, 16), (64, 64), (512, 512), (1 << 16, 1), (1 << 18, 1 << 18)]
+    {
         let mut coefficients = vec![Scalar::ZERO; size];
         coefficients[..nonzero].fill_with(|| Scalar::random(&mut rng));
         let limits = [Instructions::Portable, Instructions::Avx2, Instructions::Avx512];

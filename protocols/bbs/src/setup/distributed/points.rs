@@ -2,6 +2,7 @@
 //! multiply the coefficients, and share the function that is that product at that sum.
 
 use blstrs::Scalar;
+use ff::PrimeField;
 use subtle::ConditionallySelectable;
 use uclab_primitives::dpf::{Instance, Sapling};
 use uclab_primitives::ot::bit_mask;
@@ -34,7 +35,8 @@ pub(super) struct PointInputs {
     pub(super) payloads: Vec<Scalar>,
 }
 
-/// This party's encoded keys, in the order of [`Correlation::points_with_masks`].
+/// This party's encoded keys, in the order of [`Correlation::points_with_masks`]. If the
+/// positions wrap, the keys of the quotient follow, which only the check needs.
 pub(super) async fn generate(
     ctx: &Ctx,
     peer: &Peer,
@@ -45,10 +47,12 @@ pub(super) async fn generate(
     let terms = correlation.points_with_masks(params);
     let offsets = terms.iter().map(|point| factor.terms[point[usize::from(!is_left)]].0).collect();
     let payloads = multiply(&ctx.child("payloads"), peer, params, &half, &terms).await?;
-    let PointInputs { offsets, payloads, .. } =
+    let PointInputs { offsets, mut payloads, .. } =
         ctx.choose(PointInputs { correlation, is_left, terms, offsets, payloads }).await;
     let depth = correlation.depth(params) as usize;
-    let positions = add(&ctx.child("positions"), peer, is_left, &offsets, depth).await?;
+    let width = depth + usize::from(correlation.wraps(params));
+    let mut positions = add(&ctx.child("positions"), peer, is_left, &offsets, width).await?;
+    let has_wrapped = positions.split_off(depth).pop();
 
     let rng = &mut ctx.rng();
     let generators = instance.generators().take(offsets.len());
@@ -56,6 +60,14 @@ pub(super) async fn generate(
         Vec::from_iter(generators.map(|generator| Sapling::new(generator, !is_left, rng)));
     for (level, bits) in positions.iter().rev().enumerate() {
         grow(&ctx.child(format_args!("level-{level}")), peer, is_left, &mut saplings, bits).await?;
+    }
+    if let Some(has_wrapped) = has_wrapped {
+        // A term c X^(N + k) has the remainder -c X^k and the quotient c X^k.
+        let remainders = negate_if(&ctx.child("wraps"), peer, &payloads, &has_wrapped).await?;
+        let quotients =
+            payloads.iter().zip(&remainders).map(|(c, rest)| (c - rest) * Scalar::TWO_INV);
+        payloads = remainders.iter().copied().chain(quotients).collect();
+        saplings.extend(Vec::from_iter(saplings.iter().map(Sapling::second_output)));
     }
     let corrections = correct_outputs(&ctx.child("outputs"), peer, &saplings, &payloads).await?;
     let mut keys = Vec::new();
@@ -98,10 +110,10 @@ async fn add(
     peer: &Peer,
     is_left: bool,
     offsets: &[u64],
-    depth: usize,
+    width: usize,
 ) -> Result<Vec<Vec<bool>>, Abort> {
     let (mut carries, mut sums) = (vec![false; offsets.len()], Vec::<Vec<bool>>::new());
-    for k in 0..depth {
+    for k in 0..width {
         sums.push(
             offsets
                 .iter()
@@ -109,7 +121,7 @@ async fn add(
                 .map(|(offset, carry)| (offset >> k & 1 == 1) ^ carry)
                 .collect(),
         );
-        if k + 1 < depth {
+        if k + 1 < width {
             // The next carry is c xor (a xor c)(b xor c), and this party has a or b in the clear.
             let (x, y) = if is_left { (&sums[k], &carries) } else { (&carries, &sums[k]) };
             let cross = peer
@@ -161,21 +173,29 @@ async fn correct_outputs(
 ) -> Result<Vec<Scalar>, Abort> {
     let leaves =
         ctx.span("trees", || ctx.parallel(saplings.len(), |point| saplings[point].leaves()));
-    let signed = |(&(sum, sign), payload): (&(Scalar, bool), &Scalar)| {
-        (
-            Scalar::conditional_select(&(payload - sum), &(sum - payload), u8::from(sign).into()),
-            sign,
-        )
+    let missing =
+        Vec::from_iter(leaves.iter().zip(payloads).map(|((sum, _), payload)| payload - sum));
+    let signs = Vec::from_iter(leaves.iter().map(|&(_, sign)| sign));
+    let own = negate_if(ctx, peer, &missing, &signs).await?;
+    peer.open_scalars(ctx, &own).await
+}
+
+/// Takes additive shares of `values` and xor shares of `signs`. Returns shares of the values, negated
+/// where the sign is set.
+async fn negate_if(
+    ctx: &Ctx,
+    peer: &Peer,
+    values: &[Scalar],
+    signs: &[bool],
+) -> Result<Vec<Scalar>, Abort> {
+    let signed = |(value, &sign): (&Scalar, &bool)| {
+        Scalar::conditional_select(value, &-value, u8::from(sign).into())
     };
-    let (missing, signs): (Vec<Scalar>, Vec<bool>) =
-        leaves.iter().zip(payloads).map(signed).unzip();
+    let own = Vec::from_iter(values.iter().zip(signs).map(signed));
     // The peer's share of the sign takes twice this party's term off it.
-    let twice = Vec::from_iter(missing.iter().map(|missing| -(missing + missing)));
+    let twice = Vec::from_iter(own.iter().map(|own| -(own + own)));
     let offer = async |ctx: &Ctx| peer.offer_scalars(ctx, &twice).await;
     let (offered, selected) =
-        ctx.both(offer, async |ctx| peer.select_scalars(ctx, &signs).await).await?;
-    let own = Vec::from_iter(
-        (0..missing.len()).map(|point| missing[point] + offered[point] + selected[point]),
-    );
-    peer.open_scalars(ctx, &own).await
+        ctx.both(offer, async |ctx| peer.select_scalars(ctx, signs).await).await?;
+    Ok((0..own.len()).map(|point| own[point] + offered[point] + selected[point]).collect())
 }

@@ -27,7 +27,11 @@ use crate::setup::interface::{Config, FSetup, Generator};
 const VICTIM: PartyId = PartyId::server(1);
 
 pub(super) fn toy(n: u16) -> (Candidate<FSetup>, RealWorld) {
-    let pcg = Params::new(16, Distribution::Regular).unwrap().with_noise(2, 2).unwrap();
+    toy_with(n, Distribution::Regular)
+}
+
+fn toy_with(n: u16, noise: Distribution) -> (Candidate<FSetup>, RealWorld) {
+    let pcg = Params::new(16, noise).unwrap().with_noise(2, 2).unwrap();
     let config = Config::new(2, n, Variant::Lean, Generator::Pcg(pcg));
     let candidate = Candidate::<FSetup>::declared(declare)
         .with("realize.setup", "distributed")
@@ -44,7 +48,17 @@ fn run(
     attempts: usize,
     seed: u64,
 ) -> (Vec<Endings<Correlations>>, RunReport) {
-    let ((candidate, mut world), mut all) = (toy(n), Vec::new());
+    run_in(toy(n), corrupt, attack, attempts, seed)
+}
+
+fn run_in(
+    (candidate, mut world): (Candidate<FSetup>, RealWorld),
+    corrupt: &[PartyId],
+    attack: impl Adversary + 'static,
+    attempts: usize,
+    seed: u64,
+) -> (Vec<Endings<Correlations>>, RunReport) {
+    let (n, mut all) = (world.config.n, Vec::new());
     let simulation = candidate.simulation(n).seed(seed).corrupt(corrupt).attack(Box::new(attack));
     let report = simulation.run(|env| {
         let (_, keys) = deal_keys(&world.config, env);
@@ -163,6 +177,32 @@ fn no_cheat_passes_with_a_wrong_correlation_and_each_is_caught_under_some_noise(
             }
         }
         assert!(caught > 0, "{cheat:?} in {instance} never has an effect");
+    }
+}
+
+#[test]
+fn with_uniform_noise_no_cheat_at_the_wrap_passes_with_a_wrong_correlation() {
+    /// The first output correction of the quotient follows those of 5 by 5 point functions.
+    const QUOTIENT: usize = 25 * 32;
+    let cheater = PartyId::server(2);
+    for cheat in [
+        Cheat::Position,
+        Cheat::Correction("positions/3", 0, 1),
+        Cheat::Correction("wraps", 0, 1),
+        Cheat::BothSides("outputs", 0, 1),
+        Cheat::BothSides("outputs", QUOTIENT, 1),
+    ] {
+        let is_caught = |&seed: &u64| {
+            let attack = Cheater { cheat, instance: "1-2/ole-e/2".into(), adapts: false };
+            let (endings, report) =
+                run_in(toy_with(2, Distribution::Uniform), &[cheater], attack, 1, seed);
+            match checks_at(&report, VICTIM)[..] {
+                [] => assert_eq!(fit(&endings[0], [VICTIM, cheater]), Some(true), "{cheat:?}"),
+                ref checks => assert_eq!(checks, ["setup-products"], "{cheat:?}"),
+            }
+            !report.aborts.is_empty()
+        };
+        assert!((0..8).filter(is_caught).count() > 0, "{cheat:?} never has an effect");
     }
 }
 

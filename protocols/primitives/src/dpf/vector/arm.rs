@@ -9,7 +9,9 @@ use crate::Instructions;
 use crate::dpf::Generator;
 
 type Register = uint8x16_t;
-const REGISTERS: usize = 8;
+
+/// ARM adds a round's key at its start, where x86 does so at its end.
+const MIDDLE_KEYS: std::ops::Range<usize> = 1..9;
 
 pub(super) fn available() -> Vec<Kernel> {
     // The casts between blocks and registers rely on the usual order of bytes.
@@ -42,23 +44,29 @@ fn schedules(generator: &Generator) -> Schedules {
 #[inline]
 #[target_feature(enable = "aes")]
 fn hash_one(keys: &[u128; 11], seed: u128) -> u128 {
-    cast(hash(keys, [repeat(seed)]))
+    let mut block = first_round(repeat(seed), keys);
+    for &key in &keys[MIDDLE_KEYS] {
+        block = middle_round(block, repeat(key));
+    }
+    cast(xor(last_round(block, keys), repeat(seed)))
 }
 
-/// `AES(seed) xor seed`. ARM adds a round's key at its start, where x86 does so at its end.
 #[inline]
 #[target_feature(enable = "aes")]
-fn hash<const COUNT: usize>(keys: &[u128; 11], seeds: [Register; COUNT]) -> [Register; COUNT] {
-    let mut state = seeds;
-    for &key in &keys[..9] {
-        for block in &mut state {
-            *block = vaesmcq_u8(vaeseq_u8(*block, repeat(key)));
-        }
-    }
-    for (block, seed) in state.iter_mut().zip(seeds) {
-        *block = xor(vaeseq_u8(*block, repeat(keys[9])), xor(seed, repeat(keys[10])));
-    }
-    state
+fn first_round(block: Register, keys: &[u128; 11]) -> Register {
+    middle_round(block, repeat(keys[0]))
+}
+
+#[inline]
+#[target_feature(enable = "aes")]
+fn middle_round(block: Register, key: Register) -> Register {
+    vaesmcq_u8(vaeseq_u8(block, key))
+}
+
+#[inline]
+#[target_feature(enable = "aes")]
+fn last_round(block: Register, keys: &[u128; 11]) -> Register {
+    xor(vaeseq_u8(block, repeat(keys[9])), repeat(keys[10]))
 }
 
 #[inline]

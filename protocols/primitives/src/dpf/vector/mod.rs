@@ -10,9 +10,9 @@ mod kernel;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use super::Subtree;
 use super::prg::Node;
 use super::sums::{CHUNK, Sums};
-use super::Subtree;
 use crate::Instructions;
 
 /// Grows a subtree into the nodes, and adds its leaves to the sums if there are any.

@@ -60,41 +60,32 @@ fn hash_one(keys: &[u128; 11], seed: u128) -> u128 {
 /// Defines the module `name`, with the kernel for one width of registers. The three widths have the
 /// same instructions under different names.
 macro_rules! define_width {
-    ($name:ident, $features:literal, [$register:ty; $count:literal],
+    ($name:ident, $features:literal, $register:ty,
      $round:ident, $last_round:ident, $xor:ident, $and:ident, $add:ident,
      $shift_limbs:ident, $shift_words_left:ident, $shift_words_right:ident, $shuffle_words:ident) => {
         mod $name {
             use std::arch::x86_64::{
-                $add as add, $and as and, $last_round, $round, $shift_limbs, $shift_words_left,
-                $shift_words_right, $shuffle_words, $xor as xor,
+                $add as add, $and as and, $last_round, $round as middle_round, $shift_limbs,
+                $shift_words_left, $shift_words_right, $shuffle_words, $xor as xor,
             };
 
             use super::{Schedules, hash_one, schedules};
 
             type Register = $register;
-            const REGISTERS: usize = $count;
+            const MIDDLE_KEYS: std::ops::Range<usize> = 2..10;
 
             super::super::kernel::define_kernel!($features);
 
-            /// `AES(seed) xor seed`. The last round adds a key, and so adds the seed with it.
             #[inline]
             #[target_feature(enable = $features)]
-            fn hash(keys: &[u128; 11], seeds: Registers) -> Registers {
-                let mut state = seeds;
-                for block in &mut state {
-                    *block = xor(*block, repeat(keys[0]));
-                }
-                // If the compiler could unroll this, it would finish one block after another to save
-                // registers, and each round would wait for the one before.
-                for &key in std::hint::black_box(&keys[1..10]) {
-                    for block in &mut state {
-                        *block = $round(*block, repeat(key));
-                    }
-                }
-                for k in 0..REGISTERS {
-                    state[k] = $last_round(state[k], xor(seeds[k], repeat(keys[10])));
-                }
-                state
+            fn first_round(block: Register, keys: &[u128; 11]) -> Register {
+                middle_round(xor(block, repeat(keys[0])), repeat(keys[1]))
+            }
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn last_round(block: Register, keys: &[u128; 11]) -> Register {
+                $last_round(block, repeat(keys[10]))
             }
 
             #[inline]
@@ -115,21 +106,21 @@ macro_rules! define_width {
 
 #[rustfmt::skip]
 define_width!(
-    one_block, "aes,ssse3", [std::arch::x86_64::__m128i; 8],
+    one_block, "aes,ssse3", std::arch::x86_64::__m128i,
     _mm_aesenc_si128, _mm_aesenclast_si128, _mm_xor_si128, _mm_and_si128, _mm_add_epi64,
     _mm_srli_epi64, _mm_slli_epi32, _mm_srai_epi32, _mm_shuffle_epi32
 );
 
 #[rustfmt::skip]
 define_width!(
-    two_blocks, "aes,avx2,vaes", [std::arch::x86_64::__m256i; 8],
+    two_blocks, "aes,avx2,vaes", std::arch::x86_64::__m256i,
     _mm256_aesenc_epi128, _mm256_aesenclast_epi128, _mm256_xor_si256, _mm256_and_si256, _mm256_add_epi64,
     _mm256_srli_epi64, _mm256_slli_epi32, _mm256_srai_epi32, _mm256_shuffle_epi32
 );
 
 #[rustfmt::skip]
 define_width!(
-    four_blocks, "aes,avx512f,vaes", [std::arch::x86_64::__m512i; 8],
+    four_blocks, "aes,avx512f,vaes", std::arch::x86_64::__m512i,
     _mm512_aesenc_epi128, _mm512_aesenclast_epi128, _mm512_xor_si512, _mm512_and_si512, _mm512_add_epi64,
     _mm512_srli_epi64, _mm512_slli_epi32, _mm512_srai_epi32, _mm512_shuffle_epi32
 );

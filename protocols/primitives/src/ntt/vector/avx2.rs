@@ -2,8 +2,8 @@
 
 use std::arch::x86_64::{
     __m256i as Register, _mm256_add_epi64 as add, _mm256_and_si256 as and,
-    _mm256_mul_epu32 as product, _mm256_sllv_epi64 as shift_left,
-    _mm256_srlv_epi64 as shift_right, _mm256_sub_epi64 as sub, _mm256_xor_si256 as xor,
+    _mm256_mul_epu32 as product, _mm256_sllv_epi64 as shift_left, _mm256_srlv_epi64 as shift_right,
+    _mm256_sub_epi64 as sub, _mm256_xor_si256 as xor,
 };
 
 const LIMBS: usize = 9;

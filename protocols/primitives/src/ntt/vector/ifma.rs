@@ -16,7 +16,8 @@ const NEGATED_INVERSE: u64 = (1u64 + (1 << 32)).wrapping_neg() & LIMB_MASK;
 super::kernel::define_kernel!(crate::Instructions::Avx512, "avx512f,avx512ifma");
 
 pub(super) fn detect() -> Option<super::Kernel> {
-    (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512ifma")).then_some(KERNEL)
+    (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512ifma"))
+        .then_some(KERNEL)
 }
 
 #[inline]

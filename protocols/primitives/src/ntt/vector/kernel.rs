@@ -79,7 +79,11 @@ macro_rules! define_kernel {
 
         /// The levels that pair entries of different blocks, for a few places in each block at a time.
         #[target_feature(enable = $features)]
-        fn split_into_blocks(values: &mut [Scalar], twiddles: &[Scalar], scratch: &mut Vec<Scalars>) {
+        fn split_into_blocks(
+            values: &mut [Scalar],
+            twiddles: &[Scalar],
+            scratch: &mut Vec<Scalars>,
+        ) {
             let (values, stride) = (values.as_chunks_mut().0, BLOCK / LANES);
             let one = pack(&[twiddles[0]; LANES]);
             for column in 0..stride {
@@ -88,7 +92,8 @@ macro_rules! define_kernel {
                     scratch.push(pack(values));
                 }
                 split(scratch, twiddles, 1);
-                for (values, scalars) in values[column..].iter_mut().step_by(stride).zip(&*scratch) {
+                for (values, scalars) in values[column..].iter_mut().step_by(stride).zip(&*scratch)
+                {
                     *values = unpack(scalars, &one);
                 }
             }
@@ -117,14 +122,16 @@ macro_rules! define_kernel {
         ) {
             let mut columns = [[repeat(0); LIMBS]; LANES];
             for limb in 0..LIMBS {
-                let rows: [[u64; LANES]; LANES] = std::array::from_fn(|row| cast(square[row][limb]));
+                let rows: [[u64; LANES]; LANES] =
+                    std::array::from_fn(|row| cast(square[row][limb]));
                 for (index, column) in columns.iter_mut().enumerate() {
                     column[limb] = cast(rows.map(|row| row[index]));
                 }
             }
             for level in 0..LANES.ilog2() {
                 for (part, values) in columns.chunks_mut(LANES >> level).enumerate() {
-                    let own = std::array::from_fn(|lane| twiddles[((first_node + lane) << level) + part]);
+                    let own =
+                        std::array::from_fn(|lane| twiddles[((first_node + lane) << level) + part]);
                     let (low, high) = values.split_at_mut(values.len() / 2);
                     butterflies(low, high, &pack(&own));
                 }
@@ -158,7 +165,8 @@ macro_rules! define_kernel {
         #[target_feature(enable = $features)]
         fn carry(mut limbs: Scalars) -> Scalars {
             for limb in 1..LIMBS {
-                limbs[limb] = add(limbs[limb], shift_right(limbs[limb - 1], repeat(LIMB_BITS as u64)));
+                limbs[limb] =
+                    add(limbs[limb], shift_right(limbs[limb - 1], repeat(LIMB_BITS as u64)));
                 limbs[limb - 1] = and(limbs[limb - 1], repeat(LIMB_MASK));
             }
             limbs
@@ -174,7 +182,10 @@ macro_rules! define_kernel {
             for (index, limb) in limbs.iter_mut().enumerate() {
                 let (word, shift) = (index * LIMB_BITS / 64, (index * LIMB_BITS % 64) as u64);
                 let next = words.get(word + 1).copied().unwrap_or(repeat(0));
-                let bits = xor(shift_right(words[word], repeat(shift)), shift_left(next, repeat(64 - shift)));
+                let bits = xor(
+                    shift_right(words[word], repeat(shift)),
+                    shift_left(next, repeat(64 - shift)),
+                );
                 *limb = and(bits, repeat(LIMB_MASK));
             }
             limbs
@@ -188,7 +199,8 @@ macro_rules! define_kernel {
             // Adding R - p carries beyond the highest limb just if p must be taken off.
             let mut less_p = below_twice_p;
             for limb in 0..LIMBS {
-                less_p[limb] = add(less_p[limb], repeat(LIMB_MASK - MODULUS[limb] + u64::from(limb == 0)));
+                less_p[limb] =
+                    add(less_p[limb], repeat(LIMB_MASK - MODULUS[limb] + u64::from(limb == 0)));
             }
             let less_p = carry(less_p);
             let has_carried = shift_right(less_p[LIMBS - 1], repeat(LIMB_BITS as u64));

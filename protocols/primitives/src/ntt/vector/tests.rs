@@ -41,7 +41,8 @@ fn every_kernel_agrees_with_plain_integers() {
         let radix = (0..256 + kernel.extra_bits).fold(U256::ONE, double);
 
         let size = 2 * kernel.min_size;
-        let [mut values, mut twiddles] = [(); 2].map(|()| Vec::from_iter((0..size).map(|_| draw())));
+        let [mut values, mut twiddles] =
+            [(); 2].map(|()| Vec::from_iter((0..size).map(|_| draw())));
         twiddles[0] = U256::ONE;
         let scaled = Vec::from_iter(twiddles.iter().map(|own| scalar(&own.mul_mod(&radix, &p))));
         let mut transformed = Vec::from_iter(values.iter().map(scalar));

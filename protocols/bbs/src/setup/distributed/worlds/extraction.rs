@@ -38,15 +38,15 @@ impl Pair<'_> {
             |step: String, sender| self.choices.get(&format!("{instance}/{step}/from-{sender}"));
         // The point function with this number has the corrupt server's term, and the other's first.
         let term = |term: usize| {
-            let mut position = 0;
-            for level in 0..correlation.depth(self.pcg) {
+            let (mut position, depth) = (0, correlation.depth(self.pcg));
+            for level in 0..depth {
                 let share =
                     |sender| choices(format!("level-{level}/select"), sender)?.get(term / 8);
                 let bit = (share(self.honest)? ^ share(self.corrupt)?) >> (term % 8) & 1;
                 position = 2 * position + u64::from(bit);
             }
             let coefficient = digits::factor_of(choices(format!("payloads/{term}"), self.honest)?);
-            Some((position.wrapping_sub(honest_offset), coefficient))
+            Some((position.wrapping_sub(honest_offset) % (1 << depth), coefficient))
         };
         let [terms, _] = correlation.terms(self.pcg);
         (0..terms).map(term).collect::<Option<_>>().map(Noise::from_terms)
