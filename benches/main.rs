@@ -2,6 +2,7 @@
 //! the end gives each figure as a ratio to a floor or a peer from the same run.
 
 mod bbs_peer;
+mod earlier_build;
 mod ecdsa_peer;
 mod floors;
 mod harness;
@@ -141,5 +142,8 @@ fn main() {
     ecdsa(&mut figures);
     homomorphic_multiplication(&mut figures);
     kernel(&mut figures);
+    if let Some(earlier) = std::env::var_os("UCLAB_EARLIER") {
+        earlier_build::compare(&mut figures, &earlier);
+    }
     figures.summarize();
 }

@@ -15,6 +15,7 @@ mod faults;
 mod figures;
 mod files;
 mod folders;
+mod guides;
 mod harness;
 mod hosts;
 mod ietf;

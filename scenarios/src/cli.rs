@@ -50,7 +50,7 @@ enum Command {
     /// Search for an adversary that breaks an invariant
     Explore(explore::Args),
     /// Turn saved results into a page of plots and tables, or into one figure or table
-    Report(report::Args),
+    Report(Box<report::Args>),
     /// Repeat saved runs exactly, from their recorded compute times
     Replay(replay::Args),
     /// Join the shards of a run

@@ -118,7 +118,8 @@ mod tests {
     fn a_table_multiplies_as_the_library_does() {
         let mut rng = Transcript::new("fixed base").rng();
         let point = G1Projective::random(&mut rng);
-        let tables = vec![Arc::new(Table::new(point)); 3];
+        let table = Arc::new(Table::new(point));
+        let tables = [table.clone(), table.clone(), table];
         // Every digit, the longest chains of carries, and the largest scalars.
         let small = (0..300).map(Scalar::from).flat_map(|scalar| [scalar, -scalar]);
         let repeated = (0..16).map(|nibble| {

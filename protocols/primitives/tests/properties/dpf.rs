@@ -51,6 +51,7 @@ proptest! {
             if term.negate { -value } else { value }
         }).sum()).collect();
         for engine in Engine::available() {
+            println!("testing trees on {}", engine.instructions().name());
             prop_assert_eq!(&expand(engine, &terms, len), &expected, "{:?}", engine.instructions());
         }
     }

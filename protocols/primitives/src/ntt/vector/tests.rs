@@ -1,4 +1,4 @@
-//! These call no C, so that Miri can run them with instructions that the processor lacks.
+//! An oracle that shares no arithmetic with the kernels or with blst, on values at the field's edges.
 
 use blst::blst_fr;
 use blstrs::Scalar;
@@ -36,7 +36,7 @@ fn every_kernel_agrees_with_plain_integers() {
         None => U256::from_words([(); 4].map(|()| rng.next_u64())).rem(&p),
     };
     for kernel in Kernel::available() {
-        println!("testing {}", kernel.instructions.name());
+        println!("testing the transform on {}", kernel.instructions.name());
         let double = |value: U256, _| value.add_mod(&value, &p);
         let radix = (0..256 + kernel.extra_bits).fold(U256::ONE, double);
 
