@@ -57,6 +57,15 @@ fn parallel_work_shares_the_cores_and_a_phase_can_have_a_cost_of_its_own() {
 }
 
 #[test]
+fn a_message_that_a_span_sends_leaves_after_the_cost_of_that_span() {
+    // The client takes `blind` twice, and sends its proof from within the second.
+    let scenario = "protocol = 'tbbs'\nparams = { n = 2, blind = 'partial' }\nrealize.prep = 'dealt'\n\
+        network = { model = 'flow', rtt = '100ms', bandwidth = 'unlimited' }\n\
+        compute = { mode = 'declared', costs = { blind = '7ms' } }";
+    assert_eq!(figure(&points(scenario)[0], "sign", "latency_ns"), 114_000_000);
+}
+
+#[test]
 fn a_declared_cost_makes_requests_queue() {
     let workload = "workload = { rate = 100, arrivals = 'constant', duration = '1s' }";
     let point = &points(&(declared("sign = '4ms'") + workload))[0];

@@ -37,6 +37,7 @@ impl Ctx {
         bytes: impl Into<Rc<[u8]>>,
         is_raw: bool,
     ) {
+        self.host.charge_open_spans();
         self.host.unmetered(|| {
             let payload = bytes.into();
             for &to in receivers {

@@ -91,10 +91,11 @@ impl Host {
     #[inline]
     pub(crate) fn take_step(&self, session: &Session, step: Step, count: u64) {
         self.count_step(session, step, count);
-        self.charge_step(session, step, count, 1);
+        self.charge_declared(self.declared_cost(session, step, count), 1);
     }
 
-    /// Runs `code` as the span `name`. Only afterwards is it known over how many cores that spreads.
+    /// Runs `code` as the span `name`. A declared cost is charged as late as possible, since only then is
+    /// it known over how many cores the span spreads.
     pub(crate) fn span<T>(
         &self,
         session: &Session,
@@ -102,10 +103,23 @@ impl Host {
         code: impl FnOnce() -> T,
     ) -> T {
         let outer_width = self.step.span_width.replace(Some(1));
+        let outer_cost = self.step.uncharged.get();
+        let cost = self.declared_cost(session, Step::Span(name), 1);
+        self.step.uncharged.set(outer_cost.saturating_add(cost));
         let result = self.within_step(session, Step::Span(name), 1, code);
         let width = self.step.span_width.replace(outer_width).unwrap_or(1);
-        self.charge_step(session, Step::Span(name), 1, width);
+        // A send within the span has charged everything, and then nothing is left.
+        let uncharged = self.step.uncharged.get();
+        self.step.uncharged.set(uncharged.min(outer_cost));
+        self.charge_declared(uncharged.saturating_sub(outer_cost), width);
         result
+    }
+
+    /// Charges the declared costs of the spans that are open, so that no message can leave before the
+    /// work that has made it.
+    #[inline]
+    pub(crate) fn charge_open_spans(&self) {
+        self.charge_declared(self.step.uncharged.take(), self.step.span_width.get().unwrap_or(1));
     }
 
     /// Runs `code`, and charges the times of the `count` jobs that it has spread over threads.
@@ -130,7 +144,7 @@ impl Host {
             self.step.span_width.set(Some(width.max(count)));
             return run();
         }
-        self.charge_step(session, Step::Parallel, count, count);
+        self.charge_declared(self.declared_cost(session, Step::Parallel, count), count);
         self.within_step(session, Step::Parallel, count, run)
     }
 
@@ -160,11 +174,17 @@ impl Host {
         }
     }
 
-    /// Charges the declared cost of so many steps, which use up to `width` cores.
+    /// The declared cost of so many steps, or 0 if the run has no such costs.
     #[inline]
-    fn charge_step(&self, session: &Session, step: Step, count: u64, width: u64) {
-        if let Some(costs) = self.run.costs.as_ref().filter(|_| self.on_meter.get()) {
-            let cpu = costs.cost(session, step).saturating_mul(count);
+    fn declared_cost(&self, session: &Session, step: Step, count: u64) -> Nanos {
+        let costs = self.run.costs.as_ref().filter(|_| self.on_meter.get());
+        costs.map_or(0, |costs| costs.cost(session, step).saturating_mul(count))
+    }
+
+    /// Charges `cpu` for work that uses up to `width` cores.
+    #[inline]
+    fn charge_declared(&self, cpu: Nanos, width: u64) {
+        if cpu > 0 {
             self.charge(cpu, cpu / width.clamp(1, self.usable_cores.get().into()));
         }
     }

@@ -85,4 +85,6 @@ pub(crate) struct CurrentStep {
     pub(crate) position: Cell<Option<usize>>,
     /// Within a span, the most jobs that it has spread over threads at once, or 1.
     pub(super) span_width: Cell<Option<u64>>,
+    /// The declared cost of the open spans, as far as it has not been charged yet.
+    pub(super) uncharged: Cell<Nanos>,
 }
