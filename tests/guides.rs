@@ -42,5 +42,8 @@ fn the_guide_to_latency_compares_two_protocols_on_a_matrix() {
 
 #[test]
 fn the_guide_to_faults_meets_its_expectations() {
-    assert_shows(&follow("docs/faults.md"), &["stalled", "malformed-message", "The adversary won", "no violation"]);
+    assert_shows(
+        &follow("docs/faults.md"),
+        &["stalled", "malformed-message", "The adversary won", "no violation"],
+    );
 }
