@@ -30,7 +30,7 @@ impl Requirement {
 
 pub(crate) const MALFORMED_MESSAGE: Requirement = Requirement::new(
     "malformed-message",
-    "Trips on bytes that do not decode, invalid points and scalars included",
+    "A message decodes, and all of its points and scalars are valid",
 );
 pub(crate) const PEER_ABORTED: Requirement =
     Requirement::new("peer-aborted", "Trips when an awaited party says that it has aborted");

@@ -51,7 +51,7 @@ pub(crate) fn execute(
         compared.iter().try_for_each(|(point, found)| describe(point, found, out))?;
         writeln!(
             out,
-            "This is a test and no proof. Equal worlds are told apart with probability at most {FALSE_ALARM_RATE} per point."
+            "This is a test and no proof. The chance of a false alarm is at most {FALSE_ALARM_RATE} per point."
         )?;
     }
     out.flush()?;

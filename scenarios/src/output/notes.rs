@@ -166,7 +166,7 @@ fn run_events(run: &RunReport) -> Vec<String> {
     let halted = run.halted.iter().map(|why| format!("The run was given up: {why}."));
     let load = run.phases.iter().filter_map(|phase| phase.load.as_deref()).flat_map(load_events);
     let interrupted = run.interrupted.iter().map(|Interrupted { party, phase, .. }| {
-        format!("A fault kept {party} from ending {phase}.")
+        format!("A fault kept party {party} from finishing the phase {phase}.")
     });
     halted
         .chain(load)

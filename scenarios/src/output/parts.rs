@@ -79,7 +79,7 @@ pub(super) fn by_party(points: &[PointResult]) -> Grid {
         }
     }
     let mut grid = Grid::of_points(rows.iter().map(|(point, ..)| *point));
-    grid.names("bytes in", rows.iter().map(|(_, phase, _)| (*phase).clone()));
+    grid.names("bytes during", rows.iter().map(|(_, phase, _)| (*phase).clone()));
     let who =
         |group: &Group| span(group.iter().map(|(party, _)| *party), |party| party.to_string());
     grid.names("party", rows.iter().map(|(.., group)| who(group)));

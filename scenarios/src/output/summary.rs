@@ -72,7 +72,7 @@ pub(crate) fn tables(points: &[PointResult]) -> Vec<Grid> {
         breakdown("requests in", rows.iter(), &Metric::load()),
         parts::by_site(points),
         parts::by_party(points),
-        breakdown("spans in", succeeded.filter(|row| row.phases[0].load.is_none()), &spans),
+        breakdown("spans during", succeeded.filter(|row| row.phases[0].load.is_none()), &spans),
         breakdown("critical path of", rows.iter(), &Metric::path_parts()),
     ];
     tables.into_iter().filter(Grid::has_figures).collect()

@@ -248,7 +248,7 @@ impl Course<'_> {
 
     fn meaning(&self, check: &str) -> String {
         let meaning = self.meanings.get(&format!("check.{check}"));
-        meaning.map(|text| format!(" It checks: {text}.")).unwrap_or_default()
+        meaning.map(|text| format!(" Its meaning: {text}.")).unwrap_or_default()
     }
 
     fn add_stalls(&mut self) {

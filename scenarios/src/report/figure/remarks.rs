@@ -76,7 +76,10 @@ impl Figure<'_> {
                 self.x.0 != "requests" && !matches!(self.phases, Phases::Each(_)),
                 "A sample is the sum over one run.",
             ),
-            (self.request.stack.is_some(), "Each part is summarised by itself."),
+            (
+                self.request.stack.is_some(),
+                "Each part is summarised by itself, so their sum can differ from the median of the whole.",
+            ),
             (self.request.stack == Some(Stack::Step), steps),
             (
                 is_bounded(Bound::AtLeast) || is_bounded(Bound::AtMost),
