@@ -227,9 +227,8 @@ fn a_figure_shows_the_requests_that_failed() {
     let report = |options| command(&folder, &format!("report r --x rate {options}")).text();
     assert!(report("--y p99 --format markdown").contains(&format!("{failed} requests failed")));
     assert!(report("--y p99 --format markdown").contains(" failed |"));
-    assert!(
-        report("--y p99 --format svg").contains('×') && !report("--y throughput").contains('×')
-    );
+    let crosses = |options| report(options).matches("class=\"failures\"").count();
+    assert_eq!([crosses("--y p99 --format svg"), crosses("--y throughput --format svg")], [1, 0]);
     assert!(report("--y p99 --format csv").contains(&format!(",,,,,0,0,,,{failed},")));
     assert!(report("--y throughput --format csv").contains(",load,0.5,0.5,0.5,"));
     assert_eq!(
@@ -280,7 +279,7 @@ fn results_plot_over_time_and_against_the_rate_and_replay() {
         command(&folder, "run s.toml --out r --json").points()[0]["runs"][0]["artifacts"],
         json!({})
     );
-    assert!(command(&folder, "report r --x time --y p99 --format svg").text().contains("time (s)"));
+    assert!(command(&folder, "report r --x time --y p99 --format svg").text().contains("Time (s)"));
     assert!(
         command(&folder, "report r --x rate --y throughput --format markdown")
             .text()

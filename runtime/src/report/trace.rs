@@ -63,13 +63,13 @@ pub struct Slice {
     /// The check on which it aborted.
     pub abort: Option<String>,
     /// The skipped checks on which it would have aborted.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<IgnoredFailure>,
     /// The types of its values that the adversary has read.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read_by_adversary: Vec<String>,
     /// The types of those that the adversary was free to change.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub set_by_adversary: Vec<String>,
 }
 
@@ -112,10 +112,10 @@ pub struct Transfer {
     /// Whether it differs from what its sender's honest code sent.
     pub tampered: bool,
     /// The fields in which it does so, as far as they can be told.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed_fields: Vec<String>,
     /// The size that it had before, if that was another.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub original_bytes: Option<u64>,
 }
 

@@ -48,7 +48,7 @@ const METRICS: &[(&str, &str)] = &[
     ("received-bytes", "Received per party, at most"),
     ("mean", "Mean latency"), ("p50", "Median latency"), ("p95", "95th percentile of latency"),
     ("p99", "99th percentile of latency"), ("p99.9", "99.9th percentile of latency"),
-    ("throughput", "Requests per second"), ("failed", "Failed requests"),
+    ("throughput", "Completed requests per second"), ("failed", "Failed requests"),
     ("utilisation", "Busiest server, in %"), ("bottleneck", "Busiest resource, in %"),
     ("most-attempts", "Most attempts at a request"),
 ];

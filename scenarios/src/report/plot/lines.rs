@@ -136,7 +136,7 @@ fn add_series(sheet: &mut Drawing, frame: &Frame, Series { style, marks }: &Seri
             let (em, ink) = (sheet.font_size, Stroke::solid(style.colour(), 0.1 * sheet.font_size));
             let cross =
                 Path::cross([frame.across(mark.at), frame.bottom - 0.5 * em], 0.25 * em, ink);
-            sheet.add(cross.with_tooltip(&mark.tooltip));
+            sheet.add(cross.of_class("failures").with_tooltip(&mark.tooltip));
         }
     }
 }
