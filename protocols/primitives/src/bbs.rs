@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use blstrs::{Bls12, G1Affine, G1Projective, G2Affine, G2Prepared, G2Projective, Scalar};
+use blstrs::{G1Projective, G2Projective, Scalar};
 use ff::Field;
 use group::Group;
-use pairing::{MillerLoopResult, MultiMillerLoop};
 use rand_core::CryptoRng;
 use serde::{Deserialize, Serialize};
 
 use crate::fixed_base::{self, Table, secret_sum};
+use crate::fixed_pairing::{self, Lines};
 
 /// Beyond so many generators, a multi-exponentiation is as fast as their tables.
 const MOST_TABLES: usize = 65;
@@ -48,17 +48,16 @@ pub struct Signature {
 #[derive(Clone)]
 pub struct PublicKey {
     point: G2Projective,
-    prepared: G2Prepared,
+    lines: Lines,
 }
 
-static PREPARED_G2: LazyLock<G2Prepared> =
-    LazyLock::new(|| G2Affine::from(G2Projective::generator()).into());
+static GENERATOR_LINES: LazyLock<Lines> = LazyLock::new(|| Lines::new(&G2Projective::generator()));
 
 impl PublicKey {
     /// Prepares `point`.
     pub fn new(point: G2Projective) -> Self {
-        LazyLock::force(&PREPARED_G2);
-        Self { point, prepared: G2Affine::from(point).into() }
+        LazyLock::force(&GENERATOR_LINES);
+        Self { point, lines: Lines::new(&point) }
     }
 
     /// The key, `x * g2`.
@@ -71,9 +70,7 @@ impl PublicKey {
         if (a.is_identity() | self.point.is_identity()).into() {
             return false;
         }
-        let (left, right) = (G1Affine::from(a), G1Affine::from(a * e - base));
-        let product = Bls12::multi_miller_loop(&[(&left, &self.prepared), (&right, &PREPARED_G2)]);
-        product.final_exponentiation().is_identity().into()
+        fixed_pairing::product_is_one([(a, &self.lines), (&(a * e - base), &GENERATOR_LINES)])
     }
 }
 

@@ -22,6 +22,7 @@ pub mod dpf;
 mod field;
 pub mod fischlin;
 mod fixed_base;
+mod fixed_pairing;
 #[doc(hidden)]
 pub mod gilboa;
 pub mod ietf;
