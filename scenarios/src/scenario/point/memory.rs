@@ -3,6 +3,7 @@
 
 use uclab_runtime::load::{Arrivals, Choice, RequestCost, Workload};
 use uclab_runtime::sim::Machine;
+use uclab_runtime::trace::{MAX_ENTRIES, Slice, Transfer};
 
 use super::{Mode, Model, Point};
 
@@ -15,7 +16,8 @@ const PER_KEY: u64 = 500;
 const PER_REPORT: u64 = 3000;
 const PER_PARTY_IN_A_REPORT: u64 = 200;
 const PER_WORKLOAD_REPORT: u64 = 3000;
-const PER_TRACED_MESSAGE: u64 = 260;
+/// Its transfer, the slice that it wakes, and the names of its session and its type.
+const PER_TRACED_MESSAGE: u64 = (size_of::<Transfer>() + size_of::<Slice>() + 2 * 32) as u64;
 /// What is left of a finished attempt until its servers would give it up.
 const PER_FINISHED_ATTEMPT: f64 = 1000.0;
 /// The histogram of its latencies.
@@ -72,7 +74,7 @@ impl Point<'_> {
             requests * self.experiment.request_cost().messages
         });
         let messages = self.experiment.messages().saturating_add(under_load);
-        PER_TRACED_MESSAGE * messages.min(uclab_runtime::trace::MAX_ENTRIES as u64)
+        PER_TRACED_MESSAGE * messages.min(MAX_ENTRIES as u64)
     }
 
     /// That of the attempts that are under way at once. If the servers keep up, those are the ones
