@@ -1,4 +1,4 @@
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, VecDeque};
 
@@ -9,6 +9,9 @@ use crate::Nanos;
 ///
 /// Events come in a few interleaved sequences that are in order, such as one for each sender. So
 /// each is dealt onto a sorted run, as in patience sorting, and only the runs' heads need a heap.
+///
+/// Of two events with the same time and rank, the later one never gets onto an earlier run. So the
+/// runs' positions settle such ties.
 pub struct EventQueue<E> {
     /// Those beyond the last of `tails` are empty, and wait to be used again.
     runs: Vec<VecDeque<(Key, E)>>,
@@ -16,28 +19,39 @@ pub struct EventQueue<E> {
     tails: Vec<Key>,
     /// The first key of each, with the run's position.
     heads: BinaryHeap<Reverse<(Key, usize)>>,
-    pushed: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Key {
     time: Nanos,
     rank: u64,
-    sequence: u64,
+}
+
+impl Ord for Key {
+    /// Times are often equal. As one wide number, keys compare without a branch that could be mispredicted.
+    fn cmp(&self, other: &Self) -> Ordering {
+        let wide = |key: &Self| u128::from(key.time) << 64 | u128::from(key.rank);
+        wide(self).cmp(&wide(other))
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl<E> Default for EventQueue<E> {
     fn default() -> Self {
-        Self { runs: Vec::new(), tails: Vec::new(), heads: BinaryHeap::new(), pushed: 0 }
+        Self { runs: Vec::new(), tails: Vec::new(), heads: BinaryHeap::new() }
     }
 }
 
 impl<E> EventQueue<E> {
     /// Schedules `event`. At equal times the lower `rank` goes first.
     pub fn push(&mut self, time: Nanos, rank: u64, event: E) {
-        let key = Key { time, rank, sequence: self.pushed };
-        self.pushed += 1;
-        let run = self.tails.partition_point(|tail| (tail.time, tail.rank) > (time, rank));
+        let key = Key { time, rank };
+        let run = self.tails.partition_point(|tail| *tail > key);
         if let Some(tail) = self.tails.get_mut(run) {
             *tail = key;
         } else {

@@ -45,6 +45,10 @@ impl<T> Link<T> {
             unacknowledged: None,
         }
     }
+
+    fn wants_to_send(&self) -> bool {
+        self.connection == Connection::Open && self.sender.has_backlog()
+    }
 }
 
 /// What a train carries.
@@ -113,14 +117,21 @@ impl<T> PacedNetwork<T> {
         }
     }
 
-    fn link(&mut self, [from, to]: [usize; 2]) -> &mut Link<T> {
-        let position = &mut self.positions[from * self.topology.hosts() + to];
-        if *position == 0 {
-            let sender = Sender::new(self.limits.protocol, self.topology.round_trip(from, to));
-            self.links.push(Link::new(sender, self.is_warm));
-            *position = self.links.len() as u32;
+    #[inline]
+    fn link(&mut self, hosts @ [from, to]: [usize; 2]) -> &mut Link<T> {
+        let pair = from * self.topology.hosts() + to;
+        if self.positions[pair] == 0 {
+            self.positions[pair] = self.add_link(hosts);
         }
-        &mut self.links[*position as usize - 1]
+        &mut self.links[self.positions[pair] as usize - 1]
+    }
+
+    /// Returns the new link's position.
+    #[cold]
+    fn add_link(&mut self, [from, to]: [usize; 2]) -> u32 {
+        let sender = Sender::new(self.limits.protocol, self.topology.round_trip(from, to));
+        self.links.push(Link::new(sender, self.is_warm));
+        self.links.len() as u32
     }
 
     fn path(&self, hosts @ [from, to]: [usize; 2]) -> Path {
@@ -135,9 +146,7 @@ impl<T> PacedNetwork<T> {
     /// Sends all that the link may send now.
     fn pump(&mut self, now: Nanos, hosts @ [from, to]: [usize; 2]) {
         let limits @ Limits { protocol, .. } = self.limits;
-        while self.link(hosts).connection == Connection::Open
-            && self.link(hosts).sender.has_backlog()
-        {
+        while self.link(hosts).wants_to_send() {
             let Path { round_trip, per_packet } = self.path(hosts);
             let largest = (round_trip / FLIGHTS_PER_ROUND_TRIP)
                 .checked_div(per_packet)
