@@ -13,6 +13,7 @@ mod node;
 mod outgoing;
 mod processes;
 mod shaper;
+mod sleeper;
 mod socket;
 mod stripes;
 #[cfg(test)]

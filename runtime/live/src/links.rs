@@ -66,15 +66,17 @@ impl Links {
             wire_bytes: 0,
             last_packet: Instant::now(),
         }));
+        let precise = Arc::new(PreciseTokio::new()?);
         let (mut endpoints, mut buffer_bytes) = (Vec::new(), usize::MAX);
         for address in [address].into_iter().chain(other_version(address, peers)) {
-            let socket = runtime.block_on(Socket::bind(address, traffic.clone()))?;
+            let timer = precise.timer(Instant::now());
+            let socket = runtime.block_on(Socket::bind(address, traffic.clone(), timer))?;
             buffer_bytes = buffer_bytes.min(socket.buffer_bytes()?);
             endpoints.push(Endpoint::new_with_abstract_socket(
                 config::endpoint(key),
                 None,
                 Arc::new(socket),
-                Arc::new(PreciseTokio),
+                precise.clone(),
             )?);
         }
         let (sender, events) = mpsc::channel();

@@ -71,6 +71,7 @@ impl Socket {
     pub(crate) async fn bind(
         address: SocketAddr,
         traffic: Arc<Mutex<Traffic>>,
+        timer: Timer,
     ) -> io::Result<Self> {
         let udp = UdpSocket::bind(address).await?;
         // The system may refuse, or give less. `buffer_bytes` tells.
@@ -81,7 +82,7 @@ impl Socket {
             queued: VecDeque::new(),
             count: 0,
             bytes: 0,
-            timer: Timer::new(Instant::now()),
+            timer,
         };
         Ok(Self { udp, traffic, held: Mutex::new(held) })
     }
