@@ -1,6 +1,7 @@
 //! BBS+ signatures on BLS12-381 (Au, Susilo and Mu), and their lean form (Tessaro and Zhu).
 
 use std::sync::{Arc, LazyLock};
+use std::{iter, slice};
 
 use blstrs::{G1Projective, G2Projective, Scalar};
 use ff::Field;
@@ -13,6 +14,8 @@ use crate::fixed_pairing::{self, Lines};
 
 /// Beyond so many generators, a multi-exponentiation is as fast as their tables.
 const MOST_TABLES: usize = 65;
+/// Up to so many attributes, the base is multiplied faster term by term, from the tables, than as a whole.
+const FEW_ATTRIBUTES: usize = 3;
 
 type TableSum = fn(&[Arc<Table>], &[Scalar]) -> G1Projective;
 
@@ -80,6 +83,8 @@ pub struct Scheme {
     variant: Variant,
     /// g1, or what the standard has in its place.
     origin: G1Projective,
+    /// Only g1 has one, since the standard's origin depends on the key.
+    origin_table: Option<Arc<Table>>,
     /// h0 if the variant has it, then one per attribute.
     generators: Vec<G1Projective>,
     /// Those of the first generators.
@@ -93,7 +98,9 @@ impl Scheme {
         let generator = |index: u64| G1Projective::hash_to_curve(&index.to_be_bytes(), DOMAIN, &[]);
         let first = u64::from(!variant.has_s());
         let generators = (first..=attributes as u64).map(generator).collect();
-        Self::with_generators(variant, G1Projective::generator(), generators)
+        let origin = G1Projective::generator();
+        let origin_table = Some(Table::of(&origin));
+        Self { origin_table, ..Self::with_generators(variant, origin, generators) }
     }
 
     pub(crate) fn with_generators(
@@ -102,7 +109,7 @@ impl Scheme {
         generators: Vec<G1Projective>,
     ) -> Self {
         let tables = generators.iter().take(MOST_TABLES).map(Table::of).collect();
-        Self { variant, origin, generators, tables }
+        Self { variant, origin, origin_table: None, generators, tables }
     }
 
     /// The term of the base that depends on no message.
@@ -138,7 +145,7 @@ impl Scheme {
     /// `factor * h0` in constant time, or the identity in the lean variant.
     #[doc(hidden)]
     pub fn times_h0(&self, factor: &Scalar) -> G1Projective {
-        self.sum(0, self.h0().map_or(&[], |_| std::slice::from_ref(factor)), secret_sum)
+        self.sum(0, self.h0().map_or(&[], |_| slice::from_ref(factor)), secret_sum)
     }
 
     /// The sum of `m_k * h_k` over the attributes from position `first` on. Not constant time.
@@ -148,6 +155,24 @@ impl Scheme {
     #[doc(hidden)]
     pub fn attribute_sum(&self, first: usize, messages: &[Scalar]) -> G1Projective {
         self.sum(usize::from(self.variant.has_s()) + first, messages, fixed_base::public_sum)
+    }
+
+    /// `factor * (g1 + sum of m_k * h_k)`, in constant time in the factor alone.
+    ///
+    /// # Panics
+    /// If there are too many messages.
+    #[doc(hidden)]
+    pub fn times_base(&self, factor: &Scalar, messages: &[Scalar]) -> G1Projective {
+        match &self.origin_table {
+            Some(origin_table) if messages.len() <= FEW_ATTRIBUTES => {
+                let tables = &self.tables[usize::from(self.variant.has_s())..][..messages.len()];
+                let terms =
+                    iter::zip(tables, messages).map(|(table, message)| (table, message * factor));
+                let terms = terms.chain([(origin_table, *factor)]);
+                terms.map(|(table, scalar)| secret_sum(slice::from_ref(table), &[scalar])).sum()
+            }
+            _ => (self.origin + self.attribute_sum(0, messages)) * factor,
+        }
     }
 
     fn sum(&self, first: usize, scalars: &[Scalar], sum: TableSum) -> G1Projective {

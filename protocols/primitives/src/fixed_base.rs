@@ -10,14 +10,15 @@ use group::Group;
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
-/// A secret scalar is 64 digits from -7 to 8, in base 16. Every entry of a row is read for each.
-const HIGHEST_SECRET_DIGIT: usize = 8;
+/// A secret scalar is 43 digits from -31 to 32, in base 64. Every entry of a row is read for each.
+const SECRET_DIGIT_BITS: usize = 6;
+const HIGHEST_SECRET_DIGIT: usize = 1 << (SECRET_DIGIT_BITS - 1);
 /// A public one is 32 digits from -127 to 128, in base 256.
 const HIGHEST_PUBLIC_DIGIT: usize = 128;
 
 /// Per position, the point times that power of the base, times each positive digit.
 pub(crate) struct Table {
-    /// It takes 48 KiB.
+    /// It takes 129 KiB.
     for_secrets: Vec<[G1Affine; HIGHEST_SECRET_DIGIT]>,
     /// It takes 384 KiB.
     for_public: Vec<[G1Affine; HIGHEST_PUBLIC_DIGIT]>,
@@ -25,7 +26,7 @@ pub(crate) struct Table {
 
 /// The rows for digits up to `HIGHEST`, in base `2 * HIGHEST`.
 fn rows<const HIGHEST: usize>(mut unit: G1Projective) -> Vec<[G1Affine; HIGHEST]> {
-    let digits = 256 / (2 * HIGHEST).ilog2() as usize;
+    let digits = 256usize.div_ceil((2 * HIGHEST).ilog2() as usize);
     let mut multiples = Vec::new();
     for _ in 0..digits {
         multiples.extend(iter::successors(Some(unit), |last| Some(last + unit)).take(HIGHEST));
@@ -66,22 +67,39 @@ impl Table {
 
     /// The same in constant time.
     fn secret_terms(&self, scalar: &Scalar) -> impl Iterator<Item = G1Affine> {
-        // The top nibble is at most 7, so no carry is left over.
+        // The top digit has three bits, so no carry is left over.
         let (bytes, mut carry) = (Zeroizing::new(scalar.to_bytes_le()), 0);
         self.for_secrets.iter().enumerate().map(move |(position, row)| {
-            let value = (bytes[position / 2] >> (4 * (position % 2)) & 15) + carry;
-            carry = (value + 7) >> 4;
+            let (highest, first_bit) = (HIGHEST_SECRET_DIGIT as u8, position * SECRET_DIGIT_BITS);
+            let two_bytes = [0, 1].map(|k| bytes.get(first_bit / 8 + k).copied().unwrap_or(0));
+            let value =
+                (u16::from_le_bytes(two_bytes) >> (first_bit % 8)) as u8 % (2 * highest) + carry;
+            carry = (value + highest - 1) >> SECRET_DIGIT_BITS;
             let is_negative = Choice::from(carry);
-            let magnitude = u8::conditional_select(&value, &(16 - value), is_negative);
-            let mut term = row[0];
-            for (digit, entry) in (1u8..).zip(row).skip(1) {
-                term.conditional_assign(entry, digit.ct_eq(&magnitude));
-            }
-            // Negating branches on the identity, which therefore comes in last.
-            term.conditional_assign(&-term, is_negative);
-            G1Affine::conditional_select(&term, &G1Affine::default(), magnitude.ct_eq(&0))
+            let magnitude = u8::conditional_select(&value, &(2 * highest - value), is_negative);
+            let mut term = select(row, magnitude);
+            // Negating the whole point would branch on the identity.
+            let y = term.y();
+            term.as_mut().y =
+                ConditionallySelectable::conditional_select(&y, &-y, is_negative).into();
+            term
         })
     }
+}
+
+/// The entry of `row` for this `digit`, in constant time. For zero it is all zeros, which is the identity.
+fn select(row: &[G1Affine], digit: u8) -> G1Affine {
+    let (mut x, mut y) = ([0; 6], [0; 6]);
+    for (own_digit, entry) in (1u8..).zip(row) {
+        let mask = u64::from(own_digit.ct_eq(&digit).unwrap_u8()).wrapping_neg();
+        for limb in 0..6 {
+            x[limb] |= entry.as_ref().x.l[limb] & mask;
+            y[limb] |= entry.as_ref().y.l[limb] & mask;
+        }
+    }
+    let mut term = G1Affine::default();
+    (term.as_mut().x.l, term.as_mut().y.l) = (x, y);
+    term
 }
 
 /// The sum of each table's point times its scalar, in constant time.
@@ -90,7 +108,7 @@ pub(crate) fn secret_sum(tables: &[Arc<Table>], scalars: &[Scalar]) -> G1Project
     terms.fold(G1Projective::identity(), |sum, term| sum + term)
 }
 
-/// The same from half as many terms, in batches that share their inversions. It is not constant time.
+/// The same from fewer terms, in batches that share their inversions. It is not constant time.
 pub(crate) fn public_sum(tables: &[Arc<Table>], scalars: &[Scalar]) -> G1Projective {
     let terms = tables.iter().zip(scalars).flat_map(|(table, scalar)| table.public_terms(scalar));
     let (terms, mut sum) =
@@ -122,8 +140,9 @@ mod tests {
         let tables = [table.clone(), table.clone(), table];
         // Every digit, the longest chains of carries, and the largest scalars.
         let small = (0..300).map(Scalar::from).flat_map(|scalar| [scalar, -scalar]);
-        let repeated = (0..16).map(|nibble| {
-            (0..63).fold(Scalar::ZERO, |sum, _| sum * Scalar::from(16) + Scalar::from(nibble))
+        let repeated = [(64, 42), (256, 31)].into_iter().flat_map(|(base, length)| {
+            let append = move |sum: Scalar, digit| sum * Scalar::from(base) + Scalar::from(digit);
+            (0..base).map(move |digit| iter::repeat_n(digit, length).fold(Scalar::ZERO, append))
         });
         for scalar in small.chain(repeated).chain((0..50).map(|_| Scalar::random(&mut rng))) {
             let sums = [secret_sum, public_sum].map(|sum| sum(&tables, &[scalar, scalar, -scalar]));

@@ -131,7 +131,8 @@ mod tests {
         let seconds = [Scalar::ZERO, Scalar::ONE, b];
         let pairs = Vec::from_iter(firsts.iter().flat_map(|first| {
             seconds.iter().map(move |second| {
-                let (p, q) = (G1Projective::generator() * first, G2Projective::generator() * second);
+                let (p, q) =
+                    (G1Projective::generator() * first, G2Projective::generator() * second);
                 (p, Lines::new(&q), pairing(&p.into(), &q.into()))
             })
         }));

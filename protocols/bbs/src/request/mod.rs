@@ -10,7 +10,7 @@ use blstrs::{G1Projective, Scalar};
 use serde::{Deserialize, Serialize};
 use uclab_blocks::wire;
 use uclab_primitives::Transcript;
-use uclab_primitives::bbs::Signature;
+use uclab_primitives::bbs::{Scheme, Signature};
 use uclab_primitives::sharing::Quorum;
 use uclab_runtime::registry::Spec;
 use uclab_runtime::{Abort, Check, Ctx, PartyId, Requirement, messages};
@@ -179,8 +179,21 @@ impl Job {
 
     /// `g1`, plus the commitment, plus the attributes in the clear in their generators.
     pub(crate) fn base(&self, public: &Public) -> G1Projective {
-        let clear = public.scheme.attribute_sum(Self::first_in_the_clear(public), &self.messages);
-        self.commitment.iter().fold(public.scheme.origin() + clear, |sum, hidden| sum + hidden)
+        self.base_in(&public.scheme, Self::first_in_the_clear(public))
+    }
+
+    /// The same for a task that cannot borrow all that is public.
+    pub(crate) fn base_in(&self, scheme: &Scheme, first_in_the_clear: usize) -> G1Projective {
+        let clear = scheme.attribute_sum(first_in_the_clear, &self.messages);
+        self.commitment.iter().fold(scheme.origin() + clear, |sum, hidden| sum + hidden)
+    }
+
+    /// `factor` times the base, in constant time in the factor.
+    pub(crate) fn times_base(&self, public: &Public, factor: &Scalar) -> G1Projective {
+        match public.blind {
+            Some(_) => self.base(public) * factor,
+            None => public.scheme.times_base(factor, &self.messages),
+        }
     }
 
     pub(crate) fn digest(&self) -> [u8; 32] {

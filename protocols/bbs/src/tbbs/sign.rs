@@ -53,10 +53,10 @@ pub(super) async fn serve(
     blame: Option<Blame>,
 ) -> Result<Job, Abort> {
     let job = Job::receive(ctx, public, records).await?;
-    let Contribution { partial, base, presignature } = contribute(ctx, public, stock, &job).await?;
+    let Contribution { partial, presignature } = contribute(ctx, public, stock, &job).await?;
     ctx.send(ctx.client(), &partial)?;
     if blame.is_some() {
-        Blame::stand_by(ctx, public, &job, base, partial, presignature);
+        Blame::stand_by(ctx, public, &job, partial, presignature);
     }
     Ok(job)
 }
@@ -78,7 +78,6 @@ pub(super) async fn sign_together(
 /// A partial signature, and what it was made from.
 struct Contribution {
     partial: PartialSignature,
-    base: G1Projective,
     presignature: Presignature,
 }
 
@@ -91,11 +90,8 @@ async fn contribute(
     // Step 1: taking a presignature spends it, whatever happens next.
     let presignature = stock.take(ctx, job.index, &job.signers).await?;
     // Step 2
-    Ok(ctx.span("sign", || {
-        let base = job.base(public);
-        let partial = PartialSignature::new(&public.scheme, &base, &presignature);
-        Contribution { partial, base, presignature }
-    }))
+    let partial = ctx.span("sign", || PartialSignature::new(public, job, &presignature));
+    Ok(Contribution { partial, presignature })
 }
 
 async fn finish(

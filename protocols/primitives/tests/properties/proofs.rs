@@ -85,3 +85,17 @@ fn the_base_is_the_same_within_and_beyond_the_tables() {
         }
     }
 }
+
+#[test]
+fn a_multiple_of_the_base_is_the_same_for_few_and_for_many_attributes() {
+    for variant in [Variant::Plus, Variant::Lean] {
+        for attributes in 0..6 {
+            let scheme = Scheme::new(variant, attributes);
+            let factors = scalars(attributes + 1, &mut rng(4));
+            let (factor, messages) = factors.split_first().unwrap();
+            let terms = scheme.attribute_generators().iter().zip(messages).map(|(h, m)| h * m);
+            let base = terms.fold(scheme.origin(), |sum, term| sum + term);
+            assert_eq!(scheme.times_base(factor, messages), base * factor);
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use blstrs::{G1Projective, Scalar};
+use blstrs::Scalar;
 use serde::{Deserialize, Serialize};
 use uclab_blocks::keygen::number;
 use uclab_runtime::registry::{Invalid, Key, Settings, Spec};
@@ -76,18 +76,19 @@ impl Blame {
         ctx: &Ctx,
         public: &Public,
         job: &Job,
-        base: G1Projective,
         partial: PartialSignature,
         presignature: Presignature,
     ) {
-        let (public_key, h0, job) = (*public.key.point(), public.scheme.h0().copied(), job.clone());
+        let (public_key, scheme, job) = (*public.key.point(), public.scheme.clone(), job.clone());
+        let first_in_the_clear = Job::first_in_the_clear(public);
         let answer_once = async move |ctx: &Ctx| {
             let BlameRequest { index, digest } = ctx.recv(ctx.client()).await?;
             if (index, digest) != (job.index, job.digest()) {
                 return Ok(());
             }
             let answer = ctx.span("blame", || {
-                let case = Case::new(public_key, digest, base, h0);
+                let base = job.base_in(&scheme, first_in_the_clear);
+                let case = Case::new(public_key, digest, base, scheme.h0().copied());
                 case.answer(number(ctx.me()), &partial, &presignature, &mut ctx.rng())
             });
             ctx.send(ctx.client(), &answer)
