@@ -13,7 +13,7 @@ const PER_CONNECTION: u64 = 80 << 10;
 const PER_PACED_LINK: u64 = 500;
 /// Of a point as every shard loads it, and once more as the results have it.
 const PER_KEY: u64 = 500;
-const PER_REPORT: u64 = 3000;
+const PER_REPORT: u64 = 4500;
 const PER_PARTY_IN_A_REPORT: u64 = 200;
 const PER_WORKLOAD_REPORT: u64 = 3000;
 /// Its transfer, the slice that it wakes, and the names of its session and its type.
