@@ -29,6 +29,7 @@ fn an_estimate_is_of_one_shard_and_within_twice_its_peak() {
         compute.mode = 'free'\nworkload = { rate = 200, duration = '1s', timeout = '5s' }";
     for (scenario, shards, flags) in [
         (overloaded, 1, ""),
+        ("protocol = 'bbs'\nparams.attributes = 64", 1, ""),
         ("protocol = 'all-to-all'\nparams = { n = 50, rounds = 10 }\nruns = 8", 1, "--trace"),
         ("protocol = 'all-to-all'\nsweep.seed = { from = 1, to = 5000 }", 1, ""),
         ("protocol = 'all-to-all'\nruns = 1000000", 50, ""),

@@ -84,7 +84,9 @@ impl Issuance {
     /// Roughly what one request takes up.
     pub(crate) fn memory(&self) -> u64 {
         let attributes = self.settings.read(&ATTRIBUTES) as u64;
-        1000 * attributes * u64::from(self.committee.t)
+        // At most 66 points have a table of half a megabyte, and making those takes a few more.
+        let tables = (attributes + 2).min(66) * 550_000 + 4_000_000;
+        tables + 1000 * attributes * u64::from(self.committee.t)
     }
 
     pub(crate) fn report_memory(&self) -> u64 {
