@@ -6,7 +6,7 @@ pub(crate) use on_a_descriptor::Sleeper;
 pub(crate) use on_a_thread::Sleeper;
 
 /// The system wakes tokio's own thread. A shaped link sleeps once for every packet, and a second thread
-/// would double what that costs.
+/// would have to be woken each time as well.
 #[cfg(target_os = "linux")]
 mod on_a_descriptor {
     use std::io;

@@ -81,7 +81,7 @@ impl Issuance {
             .collect()
     }
 
-    /// Roughly what one request takes up.
+    /// Roughly what the tables of the generators and one request take up.
     pub(crate) fn memory(&self) -> u64 {
         let attributes = self.settings.read(&ATTRIBUTES) as u64;
         // At most 66 points have a table of half a megabyte, and making those takes a few more.
